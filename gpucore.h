@@ -593,6 +593,38 @@ GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue);
 /* ======== src/api/attention.h ======== */
 /* ---- Attention (docs/attention.md) ---- */
 
+/* y[b, h, i, :] = softmax(scores[b, h, i, :]) v[b, h, :, :], where scores = scale * q k^T, soft-capped, plus the
+ * biases. The axes are [batch, heads, tokens, width], with any strides; at rank 3 there is no batch. k and v may have
+ * fewer heads, each serving a run of q's, and v's width may differ from k's. Widths are at most 256. q is F16, BF16 or
+ * F32; k and v have its type, or are Q8_0 or Q4_0. y is of any of q's three types. A query that sees no key gives
+ * zeros.
+ *
+ * A sequence's last query stands at its last key's position, and each other one a position before the next.
+ * An optional tensor is absent while all zero. The device reads them all when the call runs. */
+typedef struct gpucore_attention_options {
+    double scale;    /* 0 means 1 / sqrt(width) */
+    double soft_cap; /* if not 0, a score s becomes soft_cap * tanh(s / soft_cap) */
+    int causal;      /* a query sees no key past its own position */
+    int64_t window;  /* if not 0, a query sees only the keys fewer than this many positions from its own */
+
+    gpucore_tensor mask;         /* a bias, broadcast to [batch, heads, queries, keys]; -inf hides a key */
+    gpucore_tensor alibi_slopes; /* F32 [heads]: a bias of -slope times the key's distance from the query */
+    gpucore_tensor sinks;        /* F32 [heads]: the score of one more key, whose value is zero */
+
+    /* I32 [batch], clamped to the tensors' extents. What lies past a length is never used, and y is zero there. */
+    gpucore_tensor query_lengths, key_lengths;
+    /* I32 [batch, pages]: the pages that hold each sequence's keys, in order. k and v are then
+     * [pages in all, heads, keys of a page, width]. A page number outside them fails the next wait. */
+    gpucore_tensor block_table;
+
+    /* F32 [batch, heads, queries]: the logarithm of the softmax's denominator, or -inf where that is empty.
+     * gpucore_attention writes it, and gpucore_attention_gradient needs it. */
+    gpucore_tensor log_sum_exp;
+    const char *config; /* NULL: the library chooses. Else an engine, parameters or both */
+} gpucore_attention_options;
+GPUCORE_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor q, gpucore_tensor k,
+                                             gpucore_tensor v, const gpucore_attention_options *options);
+
 /* ======== src/api/indexing.h ======== */
 /* ---- Scans, sorting and indexing (docs/indexing.md) ---- */
 
@@ -877,12 +909,12 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 50953
+#line 53209
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
 }
-#line 886
+#line 918
 #endif
 
 
@@ -32686,6 +32718,121 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_fill(gpucore_queue *queue, g
 
 GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
     static const char *const file_0[] = {
+        "// y = softmax(scale q kᵀ + biases) v, a block of keys at a time, so that the scores are never stored (FlashAttention).",
+        "//",
+        "// The queries of all the heads that share a key head are the rows of one matrix, and a block takes a tile of M rows.",
+        "// A mainloop takes it through the keys, and an engine (engines/) multiplies. For decoding, the keys are split among",
+        "// several blocks, and attention_combine.cu joins their results. This file turns the host's macros into template",
+        "// arguments.",
+        "#include \"kernels/attention/tokens.cuh\"",
+        "#include \"kernels/formats/Q4_0.cuh\"",
+        "#include \"kernels/formats/Q8_0.cuh\"",
+        "#include GEMM_ENGINE_FILE",
+        "#include MAINLOOP_FILE",
+        "",
+        "struct Attention {",
+        "    typedef GEMM_ENGINE Engine;",
+        "    typedef TokenStorage<Q_TYPE, Unquantised, Q_ALIGNED> Q;",
+        "    typedef TokenStorage<K_TYPE, K_FORMAT, K_ALIGNED> K;",
+        "    typedef TokenStorage<V_TYPE, V_FORMAT, V_ALIGNED> V;",
+        "    typedef Y_TYPE Y;",
+        "    typedef MASK_TYPE Mask;",
+        "",
+        "    // The widths are padded with zeros to what the engine multiplies, and pass through shared memory in PIECES.",
+        "    static constexpr int WIDTH = PADDED_WIDTH, VALUE_WIDTH = PADDED_VALUE_WIDTH, PIECES = WIDTH_PIECES;",
+        "    static constexpr int M = TILE_ROWS, N = TILE_KEYS, TEAM_M = TEAM_ROWS, STAGES = RING_STAGES;",
+        "    static constexpr int BLOCK_THREADS = THREADS;",
+        "    static constexpr bool USES_TMA = WITH_TMA, IS_Y_ALIGNED = Y_ALIGNED, IS_PAGED = WITH_PAGES;",
+        "    static constexpr bool HAS_MASK = WITH_MASK, HAS_ALIBI = WITH_ALIBI, HAS_CAP = WITH_CAP;",
+        "    // Otherwise the scale is positive, and is applied for free along with the exponential.",
+        "    static constexpr bool SCALES_FIRST = WITH_SCALE_FIRST;",
+        "};",
+        "",
+        "static_assert(Mainloop<Attention>::SHARED_CHUNKS * 16 <= SHARED_BYTES, \"the host must provide the shared memory\");",
+        "",
+        "// A pointer is null where its tensor is absent. `workspace` is scratch memory for the mainloop's own use.",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
+        "    attention(const Byte *__restrict__ q, const Byte *__restrict__ k, const Byte *__restrict__ v, Y_TYPE *y,",
+        "              float *log_sum_exp, const MASK_TYPE *__restrict__ mask, const float *__restrict__ slopes,",
+        "              const float *__restrict__ sinks, const int *__restrict__ query_lengths,",
+        "              const int *__restrict__ key_lengths, const int *__restrict__ block_table, uint4 *workspace,",
+        "              Problem problem) {",
+        "    Mainloop<Attention>::run(",
+        "        problem, {q, k, v, y, log_sum_exp, mask, slopes, sinks, query_lengths, key_lengths, block_table, workspace});",
+        "}",
+        NULL};
+    static const char *const file_1[] = {
+        "// Joins the results of an attention whose keys were split, in a fixed order. A block takes one row of y.",
+        "//",
+        "// `parts` is [split, row, padded width], and `logarithms` has the log-sum-exp of each of those rows.",
+        "//",
+        "//   Y_TYPE, WITH_PTX",
+        "//",
+        "// Example: attention_combine, Y_TYPE=half, WITH_PTX=0",
+        "#include \"kernels/attention/exponential.cuh\"",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "constexpr int RUN = 4;",
+        "",
+        "struct Problem {",
+        "    Axis rows[3]; // queries, heads and batches; x is the log-sum-exp",
+        "    Index splits, width, width_stride;",
+        "    int has_log_sum_exp;",
+        "};",
+        "",
+        "// A run of a row, as a weighted sum whose weights are relative to `highest`.",
+        "struct Partial {",
+        "    float highest, total, sums[RUN];",
+        "",
+        "    __device__ void add(const Partial &other) {",
+        "        float raised = fmaxf(highest, other.highest);",
+        "        float own = power_of_two((highest - raised) * LOG2_E), theirs = power_of_two((other.highest - raised) * LOG2_E);",
+        "        highest = raised;",
+        "        total = total * own + other.total * theirs;",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++) sums[i] = sums[i] * own + other.sums[i] * theirs;",
+        "    }",
+        "};",
+        "",
+        "// The threads are in groups that span a row, and the groups take the splits in turn.",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    attention_combine(Y_TYPE *y, float *log_sum_exp, const float *__restrict__ parts,",
+        "                      const float *__restrict__ logarithms, Problem problem) {",
+        "    __shared__ Partial partials[THREADS];",
+        "    const int runs = max((int)(problem.width + RUN - 1) / RUN, 1), groups = THREADS / runs;",
+        "    const int group = (int)threadIdx.x / runs, run = (int)threadIdx.x % runs;",
+        "",
+        "    Partial joined = {-FLT_MAX, 0, {}};",
+        "#pragma unroll 4",
+        "    for (Index split = group < groups ? group : problem.splits; split < problem.splits; split += groups) {",
+        "        Index row = split * (Index)gridDim.x + (Index)blockIdx.x;",
+        "        Partial part = {logarithms[row], 1};",
+        "        load_run(parts + (row * runs + run) * RUN, part.sums);",
+        "        joined.add(part);",
+        "    }",
+        "    partials[threadIdx.x] = joined;",
+        "    __shared_barrier();",
+        "    if (group > 0) return;",
+        "    for (int other = 1; other < min((Index)groups, problem.splits); other++) joined.add(partials[other * runs + run]);",
+        "",
+        "    Offsets offsets = locate(problem.rows, (Index)blockIdx.x);",
+        "#pragma unroll",
+        "    for (int i = 0; i < RUN; i++)",
+        "        if (run * RUN + i < problem.width)",
+        "            y[offsets.y + (run * RUN + i) * problem.width_stride] =",
+        "                convert<Y_TYPE>(joined.total == 0 ? 0 : joined.sums[i] / joined.total);",
+        "    if (problem.has_log_sum_exp && run == 0)",
+        "        log_sum_exp[offsets.x] = joined.total == 0 ? -INFINITY : joined.highest + __logf(joined.total);",
+        "}",
+        NULL};
+    static const char *const file_2[] = {
+        "// Zeroes a counter in scratch memory, before a kernel whose blocks take tickets from it.",
+        "//",
+        "// Example: clear_word",
+        "__global__ void clear_word(unsigned *word) { *word = 0; }",
+        NULL};
+    static const char *const file_3[] = {
         "// y = x, element by element, between any two types and layouts.",
         "//",
         "//   X_TYPE, Y_TYPE, AXES",
@@ -32762,7 +32909,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_1[] = {
+    static const char *const file_4[] = {
         "// A convolution in which each group has one input channel. window/walk.cuh shares out the work.",
         "//",
         "//   W_TYPE, ACCUMULATOR_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION",
@@ -32842,7 +32989,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_2[] = {
+    static const char *const file_5[] = {
         "// The weight gradient of a depthwise convolution, in parts for gemm_finish.cu to add up: [split][channel][tap].",
         "//",
         "// It walks the forward pass's windows (window/walk.cuh), with dy in the place of the output. A block sums one line of",
@@ -32913,7 +33060,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_part(problem, layout, seat, line, sums, parts + split * problem.channel_count * layout.channel_pitch);",
         "}",
         NULL};
-    static const char *const file_3[] = {
+    static const char *const file_6[] = {
         "// C[M, N] = epilogue(A[M, K] B[K, N]), for matrices and, as an implicit GEMM, for convolution.",
         "//",
         "// A block computes tiles of C. A mainloop (gemm/) takes it along K, an engine (engines/) multiplies the tiles (tile/),",
@@ -32951,7 +33098,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Mainloop<Gemm>::run(problem, {a, b, workspace}, epilogue);",
         "}",
         NULL};
-    static const char *const file_4[] = {
+    static const char *const file_7[] = {
         "// The second half of split-K: adds the partial sums, always in the same order, and runs the epilogue.",
         "//",
         "// `parts` is [split][batch][M][N], with each row padded to a multiple of 8. PART_LANES threads share the parts of one",
@@ -32991,7 +33138,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_5[] = {
+    static const char *const file_8[] = {
         "// y = (x - mean) / sqrt(variance + epsilon) * weight + bias along one axis. reduce/held.cuh shares out the work.",
         "//",
         "//   HOW   MOMENTS for layer norm. SUM_SQUARES for RMS norm, which takes the mean to be 0",
@@ -33170,7 +33317,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_6[] = {
+    static const char *const file_9[] = {
         "// Copies x to a dense y whose lines are longer, and ends them with zeros.",
         "//",
         "//   X_TYPE, AXES",
@@ -33209,7 +33356,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (first + i * THREADS < problem.count) store_packed<RUN>(y + (first + i * THREADS) * RUN, runs[i]);",
         "}",
         NULL};
-    static const char *const file_7[] = {
+    static const char *const file_10[] = {
         "// Reduces each window of each channel, leaving out the padding. window/walk.cuh shares out the work.",
         "//",
         "//   COUNT_PADDING   1 if a mean counts the taps in the padding too",
@@ -33363,7 +33510,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        y[walk.origins.c] = convert<Y>(result_of(state, count_taps(problem, windows, walk, 0)));",
         "}",
         NULL};
-    static const char *const file_8[] = {
+    static const char *const file_11[] = {
         "// To and from quantised blocks (formats/).",
         "//",
         "//   PLAIN_TYPE   of the tensor that isn't quantised",
@@ -33417,7 +33564,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_9[] = {
+    static const char *const file_12[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
         "//   KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -33539,7 +33686,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
         "}",
         NULL};
-    static const char *const file_10[] = {
+    static const char *const file_13[] = {
         "// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.",
         "//",
         "//   LOGARITHM     1 for the logarithm of that",
@@ -33640,7 +33787,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_11[] = {
+    static const char *const file_14[] = {
         "// The tuner's data, and its check.",
         "//",
         "//   X_TYPE",
@@ -33707,7 +33854,1057 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (position < problem.count && found[position] != expected[position]) atomicMax(differs, 1);",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_15[] = {
+        "// The usual mainloop. A block of keys passes through two buffers in turn: the pieces of k, then those of v. While the",
+        "// teams multiply one piece, the next is on its way.",
+        "#pragma once",
+        "#include \"kernels/attention/results.cuh\"",
+        "#include \"kernels/attention/scores.cuh\"",
+        "#include \"kernels/attention/tokens.cuh\"",
+        "#include \"kernels/tile/multiply.cuh\"",
+        "#include \"kernels/tile/unpack.cuh\"",
+        "",
+        "// A team's rows, as they pass through the blocks of keys.",
+        "template <typename Attention> struct Team {",
+        "    typedef typename Attention::Engine Engine;",
+        "    static constexpr int M = Attention::TEAM_M, N = Attention::N, PIECE = Attention::VALUE_WIDTH / Attention::PIECES;",
+        "    // Opaque sums are unpacked in parts, which take no more shared memory than the scores.",
+        "    static constexpr int PART = Engine::IS_OPAQUE ? smaller(PIECE & -PIECE, N & -N) : PIECE;",
+        "    static constexpr int PARTS = Attention::VALUE_WIDTH / PART;",
+        "    typedef UnpackedTile<Engine, M, N> Scores;",
+        "    typedef UnpackedTile<Engine, M, PART> Part;",
+        "    typedef RegisterOperand<Engine, M, N> Weights;",
+        "    static constexpr int ROWS = Scores::ROWS, SCRATCH_CHUNKS = larger(Scores::SCRATCH_CHUNKS, Weights::SCRATCH_CHUNKS);",
+        "",
+        "    int scratch;",
+        "    OnlineSoftmax<ROWS> softmax;",
+        "    Accumulator<Engine, M, PART> sums[PARTS];",
+        "",
+        "    __device__ void rescale(const float (&peaks)[ROWS]) {",
+        "        float factors[ROWS];",
+        "        softmax.raise(peaks, factors);",
+        "#pragma unroll",
+        "        for (int i = 0; i < PARTS; i++) {",
+        "            Part part;",
+        "            part.unpack(sums[i], scratch);",
+        "            part.map_rows(Times(), factors);",
+        "            part.pack(sums[i], scratch);",
+        "        }",
+        "    }",
+        "",
+        "    // Rescaling opaque sums is slow, so it waits until a weight would pass 256. The largest weight is then no longer an",
+        "    // exact 1, so the totals take the weights as the engine will round them.",
+        "    __device__ void weigh(Scores &scores, Weights &weights) {",
+        "        float peaks[ROWS];",
+        "        scores.reduce_rows(Larger(), -FLT_MAX, peaks);",
+        "        if (!Engine::IS_OPAQUE || __syncthreads_or(softmax.would_pass(peaks, 8))) rescale(peaks);",
+        "        softmax.weigh(scores);",
+        "        if constexpr (Engine::IS_OPAQUE) {",
+        "#pragma unroll",
+        "            for (int i = 0; i < Scores::COUNT; i++)",
+        "                scores.values[i] = convert<float>(convert<typename Engine::Element>(scores.values[i]));",
+        "        }",
+        "        softmax.add(scores);",
+        "        weights.take(scores, scratch);",
+        "    }",
+        "",
+        "    template <typename Tile> __device__ void add_values(const Weights &weights, Tile values, int piece) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < PIECE / PART; i++)",
+        "            multiply_add_operand<Engine>(sums[piece * PIECE / PART + i], weights, values, i * PART);",
+        "    }",
+        "",
+        "    __device__ void store(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, int m) {",
+        "        Results<Attention, typename Scores::Layout> results;",
+        "        results.start(problem, tensors, work, m, softmax);",
+        "#pragma unroll",
+        "        for (int i = 0; i < PARTS; i++) {",
+        "            Part part;",
+        "            part.unpack(sums[i], scratch);",
+        "            results.store(problem, tensors.y, part, i * PART);",
+        "        }",
+        "    }",
+        "};",
+        "",
+        "template <typename Attention> struct Mainloop {",
+        "    typedef typename Attention::Engine Engine;",
+        "    typedef Team<Attention> Own;",
+        "    typedef KeyLines<Attention::IS_PAGED> Lines;",
+        "    static constexpr int M = Attention::M, N = Attention::N, PIECES = Attention::PIECES;",
+        "    static constexpr int K_PIECE = Attention::WIDTH / PIECES, LOADERS = Attention::BLOCK_THREADS;",
+        "    typedef ScoredTile<Engine, typename Attention::Q, M, Attention::WIDTH> QTile;",
+        "    typedef ScoredTile<Engine, typename Attention::K, N, K_PIECE> KTile;",
+        "    typedef WeightedTile<Engine, typename Attention::V, N, Own::PIECE> VTile;",
+        "    typedef TokenLoader<Engine, typename Attention::Q, M, Attention::WIDTH, LOADERS> QLoader;",
+        "    typedef TokenLoader<Engine, typename Attention::K, N, K_PIECE, LOADERS> KLoader;",
+        "    typedef TokenLoader<Engine, typename Attention::V, N, Own::PIECE, LOADERS> VLoader;",
+        "    static constexpr int BUFFER_CHUNKS = larger(KTile::CHUNKS, VTile::CHUNKS);",
+        "    static constexpr int SCRATCH_START = gpucore_alternating_chunks(QTile::CHUNKS, BUFFER_CHUNKS, 0);",
+        "    static constexpr int SHARED_CHUNKS = SCRATCH_START + M / Own::M * Own::SCRATCH_CHUNKS;",
+        "",
+        "    static __device__ KTile keys(int piece) { return {QTile::CHUNKS + piece % 2 * BUFFER_CHUNKS}; }",
+        "    static __device__ VTile values(int piece) { return {keys(PIECES + piece).start}; }",
+        "",
+        "    static __device__ void run(const Problem &problem, Tensors<Attention> tensors) {",
+        "        const typename Attention::Q q = {tensors.q, problem.width, problem.q.width};",
+        "        const typename Attention::K k = {tensors.k, problem.width, problem.k.width};",
+        "        const typename Attention::V v = {tensors.v, problem.value_width, problem.v.width};",
+        "        const Work work = work_at(problem, tensors, (Index)blockIdx.x);",
+        "        const int m = (int)Engine::team() * Own::M;",
+        "        const QTile queries = {0};",
+        "",
+        "        KLoader k_loader;",
+        "        VLoader v_loader;",
+        "        k_loader.begin(k, Lines{problem, work, problem.k, tensors.block_table, work.end_key - N}, 0, keys(0));",
+        "        QLoader::load(q, QueryLines{problem, work, problem.q}, queries);",
+        "        k_loader.finish(keys(0));",
+        "",
+        "        Scorer<Attention, typename Own::Scores::Layout> scorer;",
+        "        Own team;",
+        "        scorer.start(problem, tensors, work, m);",
+        "        team.scratch = SCRATCH_START + (int)Engine::team() * Own::SCRATCH_CHUNKS;",
+        "        team.softmax.start(Attention::SCALES_FIRST ? 1 : problem.scale);",
+        "#pragma unroll",
+        "        for (int i = 0; i < Own::PARTS; i++) team.sums[i].clear();",
+        "        await_tiles<Engine>();",
+        "",
+        "#pragma unroll 1",
+        "        for (Index first = work.end_key - N; first + N > work.first_key; first -= N) {",
+        "            const Lines k_lines = {problem, work, problem.k, tensors.block_table, first};",
+        "            const Lines v_lines = {problem, work, problem.v, tensors.block_table, first};",
+        "            const Lines next_k_lines = {problem, work, problem.k, tensors.block_table, first - N};",
+        "",
+        "            Accumulator<Engine, Own::M, N> products;",
+        "            products.clear();",
+        "#pragma unroll 1",
+        "            for (int piece = 0; piece < PIECES - 1; piece++) {",
+        "                k_loader.begin(k, k_lines, (piece + 1) * K_PIECE, keys(piece + 1));",
+        "                multiply_add_tiles<Engine, K_PIECE>(products, queries, keys(piece), {m, 0, 0}, piece * K_PIECE);",
+        "                k_loader.finish(keys(piece + 1));",
+        "                await_tiles<Engine>();",
+        "            }",
+        "            v_loader.begin(v, v_lines, 0, values(0));",
+        "            multiply_add_tiles<Engine, K_PIECE>(products, queries, keys(PIECES - 1), {m, 0, 0}, (PIECES - 1) * K_PIECE);",
+        "            v_loader.finish(values(0));",
+        "            await_tiles<Engine>();",
+        "",
+        "            typename Own::Weights weights;",
+        "#pragma unroll",
+        "            for (int piece = 0; piece < PIECES; piece++) {",
+        "                if (piece < PIECES - 1)",
+        "                    v_loader.begin(v, v_lines, (piece + 1) * Own::PIECE, values(piece + 1));",
+        "                else",
+        "                    k_loader.begin(k, next_k_lines, 0, keys(0));",
+        "                if (piece == 0) {",
+        "                    typename Own::Scores scores;",
+        "                    scores.unpack(products, team.scratch);",
+        "                    scorer.score(problem, tensors, work, first, scores);",
+        "                    team.weigh(scores, weights);",
+        "                }",
+        "                team.add_values(weights, values(piece), piece);",
+        "                if (piece < PIECES - 1)",
+        "                    v_loader.finish(values(piece + 1));",
+        "                else",
+        "                    k_loader.finish(keys(0));",
+        "                await_tiles<Engine>();",
+        "            }",
+        "        }",
+        "        team.store(problem, tensors, work, m);",
+        "        if constexpr (Attention::IS_PAGED) assert(are_pages_in_range<LOADERS>(problem, work, tensors.block_table));",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_16[] = {
+        "// The hardware's power of two, which is within 2 ulp, and flushes subnormal results to zero.",
+        "#pragma once",
+        "",
+        "constexpr float LOG2_E = 1.44269504f, LN_2 = 0.693147181f;",
+        "",
+        "__device__ float power_of_two(float exponent) {",
+        "#if WITH_PTX",
+        "    float power;",
+        "    asm(\"ex2.approx.ftz.f32 %0, %1;\" : \"=f\"(power) : \"f\"(exponent));",
+        "    return power;",
+        "#else",
+        "    return __expf(exponent * LN_2);",
+        "#endif",
+        "}",
+        NULL};
+    static const char *const file_17[] = {
+        "// A consumer. Exponentials take about half as long as the products, so it hides them twice over: it weighs one block's",
+        "// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores.",
+        "#pragma once",
+        "#include \"kernels/attention/hopper/stages.cuh\"",
+        "#include \"kernels/attention/results.cuh\"",
+        "#include \"kernels/attention/scores.cuh\"",
+        "",
+        "template <typename Attention> struct Consumer {",
+        "    typedef typename Attention::Engine Engine;",
+        "    typedef Stages<Attention> Shared;",
+        "    static constexpr int M = 64, N = Attention::N, CONSUMERS = Shared::CONSUMERS;",
+        "    typedef Accumulator<Engine, M, N> Scores;",
+        "    typedef typename Scores::Layout Layout;",
+        "    typedef typename Engine::template PackedOperand<M, N> Weights;",
+        "    static constexpr int ROWS = Layout::ROWS;",
+        "",
+        "    int team;",
+        "    typename Shared::Queries queries;",
+        "    typename Shared::Keys keys;",
+        "    typename Shared::Values values;",
+        "    Scores scores;",
+        "    Weights weights;",
+        "    Accumulator<Engine, M, Attention::VALUE_WIDTH> sums;",
+        "    OnlineSoftmax<ROWS> softmax;",
+        "    Scorer<Attention, Layout> scorer;",
+        "",
+        "    // Each consumer's barrier has its team's number.",
+        "    __device__ void await_turn() const {",
+        "        if (CONSUMERS > 1 && !(EXPERIMENT & 1)) meet_at<2 * WARPGROUP>(team);",
+        "    }",
+        "",
+        "    __device__ void pass_turn() const {",
+        "        if (CONSUMERS > 1 && !(EXPERIMENT & 1)) pass_by<2 * WARPGROUP>(team == CONSUMERS ? 1 : team + 1);",
+        "    }",
+        "",
+        "    template <typename Ring> static __device__ void await_block(const Ring &ring) {",
+        "        ring.await_filled();",
+        "        if (!Attention::USES_TMA) Engine::fence_tiles();",
+        "    }",
+        "",
+        "    template <bool ADDS> __device__ void multiply_keys(int m, int k) {",
+        "        AFragment<Engine, M, typename Shared::QTile> a;",
+        "        BFragment<Engine, N, typename Shared::KTile> b;",
+        "        a.load(typename Shared::QTile{0}, m, k);",
+        "        b.load(keys.tile(), 0, k);",
+        "        scores.template multiply_add<ADDS>(a, b);",
+        "    }",
+        "",
+        "    __device__ void start_scores(int m) {",
+        "        Engine::begin_products();",
+        "        multiply_keys<false>(m, 0);",
+        "#pragma unroll",
+        "        for (int k = Engine::STEP_K; k < Attention::WIDTH; k += Engine::STEP_K) multiply_keys<true>(m, k);",
+        "        Engine::commit_products();",
+        "    }",
+        "",
+        "    __device__ void start_sums() {",
+        "        await_block(values);",
+        "        sums.pin();",
+        "        Engine::begin_products();",
+        "#pragma unroll",
+        "        for (int k = 0; k < N; k += Engine::STEP_K) {",
+        "            typename Weights::Fragment a;",
+        "            BFragment<Engine, Attention::VALUE_WIDTH, typename Shared::VTile> b;",
+        "            weights.read(k, a);",
+        "            b.load(values.tile(), 0, k);",
+        "            sums.multiply_add(a, b);",
+        "        }",
+        "        Engine::commit_products();",
+        "    }",
+        "",
+        "    __device__ void finish_sums() {",
+        "        Engine::template await_products<0>();",
+        "        sums.pin();",
+        "        values.release();",
+        "    }",
+        "",
+        "    // The scores must be complete.",
+        "    __device__ void weigh(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, Index first,",
+        "                          float (&factors)[ROWS]) {",
+        "        scores.pin();",
+        "        keys.release();",
+        "        if (first <= work.first_key) queries.release();",
+        "        scorer.score(problem, tensors, work, first, scores);",
+        "        float peaks[ROWS];",
+        "        scores.reduce_rows(Larger(), -FLT_MAX, peaks);",
+        "        softmax.raise(peaks, factors);",
+        "        softmax.weigh(scores);",
+        "        softmax.add(scores);",
+        "        scores.pin();",
+        "    }",
+        "",
+        "    __device__ void rescale(const float (&factors)[ROWS]) {",
+        "        if (!(EXPERIMENT & 2) || __any_sync(~0u, factors[0] != 1 || factors[1] != 1)) sums.map_rows(Times(), factors);",
+        "    }",
+        "",
+        "    __device__ void attend(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, int m) {",
+        "        float factors[ROWS];",
+        "        scorer.start(problem, tensors, work, m);",
+        "        await_block(keys);",
+        "        start_scores(m);",
+        "        Engine::template await_products<0>();",
+        "        weigh(problem, tensors, work, work.end_key - N, factors);",
+        "        weights.take(scores, 0);",
+        "        if (work.end_key - N > work.first_key) await_block(keys);",
+        "#pragma unroll 1",
+        "        for (Index first = work.end_key - 2 * N; first + N > work.first_key; first -= N) {",
+        "            await_turn();",
+        "            start_scores(m);",
+        "            if (EXPERIMENT & 4) rescale(factors);",
+        "            start_sums();",
+        "            pass_turn();",
+        "            Engine::template await_products<1>();",
+        "            weigh(problem, tensors, work, first, factors);",
+        "            // This loop also keeps the assembler from putting the exponentials off until after the next wait.",
+        "            if (first > work.first_key) await_block(keys);",
+        "            finish_sums();",
+        "            scores.pin();",
+        "            weights.take(scores, 0);",
+        "            if (!(EXPERIMENT & 4)) rescale(factors);",
+        "        }",
+        "        if (EXPERIMENT & 4) rescale(factors);",
+        "        start_sums();",
+        "        finish_sums();",
+        "    }",
+        "",
+        "    static __device__ void run(const Problem &problem, const Tensors<Attention> &tensors) {",
+        "        Consumer own = {(int)Engine::team()};",
+        "        const int m = (own.team - 1) * M;",
+        "        if (own.team == CONSUMERS) own.pass_turn();",
+        "#pragma unroll 1",
+        "        for (;;) {",
+        "            own.queries.await_filled();",
+        "            Engine::fence_tiles();",
+        "            const Work work = Shared::work();",
+        "            if (work.batch < 0) return;",
+        "            own.softmax.start(Attention::SCALES_FIRST ? 1 : problem.scale);",
+        "            own.sums.clear();",
+        "            __syncwarp();",
+        "            if (work.end_key > work.first_key)",
+        "                own.attend(problem, tensors, work, m);",
+        "            else",
+        "                own.queries.release();",
+        "",
+        "            Results<Attention, Layout> results;",
+        "            results.start(problem, tensors, work, m, own.softmax);",
+        "            results.store(problem, tensors.y, own.sums, 0);",
+        "        }",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_18[] = {
+        "// The producer. Its first warp waits for the stages, and drives the TMA unit. The others sleep at a barrier, until",
+        "// there is a tile that the TMA unit can't load.",
+        "#pragma once",
+        "#include \"kernels/attention/hopper/stages.cuh\"",
+        "#include \"kernels/tile/tma.cuh\"",
+        "",
+        "template <typename Attention> struct Producer {",
+        "    typedef Stages<Attention> Shared;",
+        "    static constexpr int N = Attention::N, MAP = GPUCORE_ATTENTION_MAP_CHUNKS / 2, OWN_BARRIER = 15;",
+        "",
+        "    static __device__ void meet() {",
+        "        __syncwarp();",
+        "        meet_at<WARPGROUP>(OWN_BARRIER);",
+        "    }",
+        "",
+        "    // The workspace has the count of tickets taken, and then each block's maps of k and v.",
+        "    static __device__ TensorMap map_of(const Tensors<Attention> &tensors, int which) {",
+        "        return {tensors.workspace + (1 + blockIdx.x * 2 + which) * MAP};",
+        "    }",
+        "",
+        "    static __device__ void draft(int start, const Problem &problem, const Byte *data, Index width, Strides strides) {",
+        "        const Index extents[4] = {width, problem.keys, problem.key_heads, problem.batches};",
+        "        const Index apart[4] = {1, strides.token, strides.head, strides.batch};",
+        "        TensorMap::draft(start, data, extents, apart, N);",
+        "    }",
+        "",
+        "    static __device__ void make_maps(const Problem &problem, const Tensors<Attention> &tensors) {",
+        "        if (threadIdx.x < 2 * MAP) shared_chunks[Shared::MAPS_START + threadIdx.x] = make_uint4(0, 0, 0, 0);",
+        "        __syncwarp();",
+        "        if (threadIdx.x == 0) {",
+        "            draft(Shared::MAPS_START, problem, tensors.k, problem.width, problem.k);",
+        "            draft(Shared::MAPS_START + MAP, problem, tensors.v, problem.value_width, problem.v);",
+        "        }",
+        "        __syncwarp();",
+        "#pragma unroll",
+        "        for (int i = 0; i < 2; i++) map_of(tensors, i).publish(Shared::MAPS_START + i * MAP);",
+        "#pragma unroll",
+        "        for (int i = 0; i < 2; i++) map_of(tensors, i).acquire();",
+        "        await_tensor_maps();",
+        "    }",
+        "",
+        "    // The ring's stage must be empty.",
+        "    template <int WIDTH, typename Ring, typename Storage, typename Lines>",
+        "    static __device__ void copy(Ring &ring, const Storage &storage, const Lines &lines) {",
+        "        meet();",
+        "        TokenLoader<typename Attention::Engine, Storage, Ring::Tile::Shape::LINES, WIDTH, WARPGROUP>::load(",
+        "            storage, lines, ring.tile());",
+        "        hold_for_copies(ring.filled());",
+        "        meet();",
+        "        if (threadIdx.x == 0) arrive(ring.filled());",
+        "        ring.advance();",
+        "    }",
+        "",
+        "    template <typename Ring> static __device__ void request(Ring &ring, TensorMap map, const Work &work, Index first) {",
+        "        if (threadIdx.x == 0) {",
+        "            arrive_expecting<Ring::Tile::CHUNKS * 16>(ring.filled());",
+        "#pragma unroll",
+        "            for (int panel = 0; panel < Ring::Tile::Shape::LINE_CHUNKS / 8; panel++) {",
+        "                const int corner[4] = {panel * 64, (int)first, (int)work.key_head, (int)work.batch};",
+        "                map.request(ring.tile().start + panel * N * 8, corner, ring.filled());",
+        "            }",
+        "        }",
+        "        ring.advance();",
+        "    }",
+        "",
+        "    template <bool IS_V, typename Ring>",
+        "    static __device__ void load_block(const Problem &problem, const Tensors<Attention> &tensors, const Work &work,",
+        "                                      Index first, Ring &ring) {",
+        "        typedef KeyLines<Attention::IS_PAGED> Lines;",
+        "        if (threadIdx.x < 32) ring.await_emptied();",
+        "        if constexpr (Attention::USES_TMA)",
+        "            request(ring, map_of(tensors, IS_V), work, first);",
+        "        else if constexpr (IS_V)",
+        "            copy<Attention::VALUE_WIDTH>(ring, typename Attention::V{tensors.v, problem.value_width, problem.v.width},",
+        "                                         Lines{problem, work, problem.v, tensors.block_table, first});",
+        "        else",
+        "            copy<Attention::WIDTH>(ring, typename Attention::K{tensors.k, problem.width, problem.k.width},",
+        "                                   Lines{problem, work, problem.k, tensors.block_table, first});",
+        "    }",
+        "",
+        "    // Each block's first work is its own number. The rest goes to whichever block asks first.",
+        "    static __device__ Index next_number(const Problem &problem, const Tensors<Attention> &tensors) {",
+        "        if (work_count(problem) <= (Index)gridDim.x) return work_count(problem);",
+        "        if (threadIdx.x == 0) Shared::ticket() = atomicAdd(&tensors.workspace->x, 1u);",
+        "        meet();",
+        "        return (Index)gridDim.x + (Index)Shared::ticket();",
+        "    }",
+        "",
+        "    static __device__ void run(const Problem &problem, const Tensors<Attention> &tensors) {",
+        "        typename Shared::Queries queries = {};",
+        "        typename Shared::Keys keys = {};",
+        "        typename Shared::Values values = {};",
+        "        bool are_all_pages_in_range = true;",
+        "        if (Attention::USES_TMA && threadIdx.x < 32) make_maps(problem, tensors);",
+        "",
+        "#pragma unroll 1",
+        "        for (Index number = (Index)blockIdx.x; number < work_count(problem); number = next_number(problem, tensors)) {",
+        "            const Work work = work_at(problem, tensors, number);",
+        "            if (work.end_key > work.first_key) load_block<false>(problem, tensors, work, work.end_key - N, keys);",
+        "            if (threadIdx.x < 32) queries.await_emptied();",
+        "            if (threadIdx.x == 0) Shared::work() = work;",
+        "            copy<Attention::WIDTH>(queries, typename Attention::Q{tensors.q, problem.width, problem.q.width},",
+        "                                   QueryLines{problem, work, problem.q});",
+        "#pragma unroll 1",
+        "            for (Index first = work.end_key - N; first + N > work.first_key; first -= N) {",
+        "                if (first > work.first_key) load_block<false>(problem, tensors, work, first - N, keys);",
+        "                load_block<true>(problem, tensors, work, first, values);",
+        "            }",
+        "            if constexpr (Attention::IS_PAGED)",
+        "                are_all_pages_in_range &= are_pages_in_range<WARPGROUP>(problem, work, tensors.block_table);",
+        "        }",
+        "        if (threadIdx.x == 0) {",
+        "            queries.await_emptied();",
+        "            Shared::work().batch = -1;",
+        "            arrive(queries.filled());",
+        "        }",
+        "        commit_copies();",
+        "        await_copies<0>();",
+        "        if constexpr (Attention::IS_PAGED) assert(are_all_pages_in_range);",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_19[] = {
+        "// What the producer hands to the consumers in shared memory: the work with its q, and a ring each of k and of v.",
+        "#pragma once",
+        "#include \"kernels/attention/tokens.cuh\"",
+        "#include \"kernels/engines/wgmma.cuh\"",
+        "#include \"kernels/tile/barriers.cuh\"",
+        "",
+        "constexpr int WARPGROUP = 128;",
+        "",
+        "// STAGES tiles from chunk START on, each with a pair of barriers.",
+        "template <typename StageTile, int STAGES, int START, int BARRIERS_START> struct TileRing : RingTurn<STAGES> {",
+        "    typedef StageTile Tile;",
+        "    static constexpr int END = START + STAGES * Tile::CHUNKS;",
+        "",
+        "    __device__ Tile tile() const { return {START + this->stage * Tile::CHUNKS}; }",
+        "    __device__ unsigned filled() const { return shared_address(BARRIERS_START + this->stage); }",
+        "    __device__ unsigned emptied() const { return filled() + 8; }",
+        "",
+        "    template <int EMPTIERS> static __device__ void initialise() {",
+        "#pragma unroll",
+        "        for (int i = 0; i < STAGES; i++) {",
+        "            initialise_barrier<1>(shared_address(BARRIERS_START + i));",
+        "            initialise_barrier<EMPTIERS>(shared_address(BARRIERS_START + i) + 8);",
+        "        }",
+        "    }",
+        "",
+        "    __device__ void await_filled() const { await_phase(filled(), this->phase); }",
+        "    __device__ void await_emptied() const { await_phase(emptied(), this->phase ^ 1); }",
+        "",
+        "    // By each consumer warp.",
+        "    __device__ void release() {",
+        "        if (threadIdx.x % 32 == 0) arrive(emptied());",
+        "        this->advance();",
+        "    }",
+        "};",
+        "",
+        "template <typename Attention> struct Stages {",
+        "    typedef typename Attention::Engine Engine;",
+        "    static constexpr int STAGES = Attention::STAGES, CONSUMERS = Attention::M / 64;",
+        "    // A line is whole panels of 64 elements.",
+        "    static constexpr int WIDTH = larger(Attention::WIDTH, 64), VALUE_WIDTH = larger(Attention::VALUE_WIDTH, 64);",
+        "    typedef ScoredTile<Engine, typename Attention::Q, Attention::M, WIDTH> QTile;",
+        "    typedef ScoredTile<Engine, typename Attention::K, Attention::N, WIDTH> KTile;",
+        "    typedef WeightedTile<Engine, typename Attention::V, Attention::N, VALUE_WIDTH> VTile;",
+        "",
+        "    static constexpr int CHUNKS = gpucore_attention_ring_chunks(QTile::CHUNKS, STAGES, KTile::CHUNKS + VTile::CHUNKS);",
+        "    static constexpr int BARRIERS_START = CHUNKS - 1 - 2 * STAGES;",
+        "    typedef TileRing<QTile, 1, 0, BARRIERS_START> Queries;",
+        "    typedef TileRing<KTile, STAGES, Queries::END, BARRIERS_START + 1> Keys;",
+        "    typedef TileRing<VTile, STAGES, Keys::END, BARRIERS_START + 1 + STAGES> Values;",
+        "    static constexpr int MAPS_START = Values::END, WORK_START = MAPS_START + GPUCORE_ATTENTION_MAP_CHUNKS;",
+        "",
+        "    // The work comes with its q. Its batch is -1 when none is left.",
+        "    static __device__ Work &work() { return *(Work *)&shared_chunks[WORK_START]; }",
+        "    // The producer's own.",
+        "    static __device__ unsigned &ticket() { return shared_chunks[WORK_START + 4].x; }",
+        "",
+        "    static __device__ void initialise() {",
+        "        Queries::template initialise<CONSUMERS * 4>();",
+        "        Keys::template initialise<CONSUMERS * 4>();",
+        "        Values::template initialise<CONSUMERS * 4>();",
+        "        asm volatile(\"fence.mbarrier_init.release.cluster;\" : : : \"memory\");",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_20[] = {
+        "// The warp-specialised mainloop, for wgmma, after FlashAttention-3 (Shah and others, 2024).",
+        "//",
+        "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next work, and fills shared",
+        "// memory with its q, k and v. Each of the others consumes 64 rows.",
+        "#pragma once",
+        "#include \"kernels/attention/hopper/consumer.cuh\"",
+        "#include \"kernels/attention/hopper/producer.cuh\"",
+        "",
+        "template <typename Attention> struct Mainloop {",
+        "    static constexpr int SHARED_CHUNKS = Stages<Attention>::CHUNKS, CONSUMERS = Stages<Attention>::CONSUMERS;",
+        "    static constexpr int PRODUCER_REGISTERS = CONSUMERS == 3 ? 32 : Attention::USES_TMA ? 40 : 56;",
+        "    static constexpr int CONSUMER_REGISTERS = (512 - PRODUCER_REGISTERS - (CONSUMERS == 2 ? 8 : 0)) / CONSUMERS;",
+        "",
+        "    static __device__ void run(const Problem &problem, Tensors<Attention> tensors) {",
+        "        if (threadIdx.x == 0) Stages<Attention>::initialise();",
+        "        __shared_barrier();",
+        "",
+        "        if (Attention::Engine::team() == 0) {",
+        "            if constexpr (CONSUMERS > 1)",
+        "                asm volatile(\"setmaxnreg.dec.sync.aligned.u32 %0;\" : : \"n\"(PRODUCER_REGISTERS));",
+        "            Producer<Attention>::run(problem, tensors);",
+        "        } else {",
+        "            if constexpr (CONSUMERS > 1)",
+        "                asm volatile(\"setmaxnreg.inc.sync.aligned.u32 %0;\" : : \"n\"(CONSUMER_REGISTERS));",
+        "            Consumer<Attention>::run(problem, tensors);",
+        "        }",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_21[] = {
+        "// What the host says of an attention, and a block's share of it.",
+        "#pragma once",
+        "#include \"kernels/tile/global.cuh\"",
+        "",
+        "// A paged cache has its pages along `batch`. A mask has its keys along `width`.",
+        "struct Strides {",
+        "    Index batch, head, token, width;",
+        "};",
+        "",
+        "struct Problem {",
+        "    Divisor group, page_keys; // `group` query heads share a key head",
+        "    Index batches, key_heads, queries, keys, width, value_width, pages;",
+        "    Index behind, ahead; // a query sees this many keys on either side of its own position",
+        "    Index row_tiles, splits, section_heads;",
+        "    float scale, soft_cap;",
+        "    Strides q, k, v, y, mask, log_sum_exp;",
+        "    Index y_split_stride, log_sum_exp_split_stride;",
+        "    Index slope_stride, sink_stride, query_length_stride, key_length_stride, table_batch_stride, table_page_stride;",
+        "    int has_sinks, has_log_sum_exp, has_query_lengths, has_key_lengths;",
+        "};",
+        "",
+        "template <typename Attention> struct Tensors {",
+        "    const Byte *q, *k, *v;",
+        "    typename Attention::Y *y;",
+        "    float *log_sum_exp;",
+        "    const typename Attention::Mask *mask;",
+        "    const float *slopes, *sinks;",
+        "    const int *query_lengths, *key_lengths, *block_table;",
+        "    uint4 *workspace;",
+        "};",
+        "",
+        "// A tile of rows, and the keys that it takes. Row r is query r / group of the key head's query head r % group.",
+        "//",
+        "// The blocks of keys run backwards from `end_key`. So none reaches past the sequence's length, and a causal diagonal",
+        "// crosses as few as it can.",
+        "struct Work {",
+        "    Index batch, key_head, split;",
+        "    Index first_row, rows; // `rows` is the sequence's, and ends at its length",
+        "    Index lead;            // the position of its first query",
+        "    Index first_key, end_key;",
+        "};",
+        "",
+        "struct Row {",
+        "    Index head, query;",
+        "};",
+        "",
+        "__device__ Row row_at(const Problem &problem, const Work &work, Index row) {",
+        "    Index head = work.key_head * problem.group.value + peel(row, problem.group);",
+        "    return {head, row};",
+        "}",
+        "",
+        "__device__ Index offset_of(const Strides &strides, const Work &work, Row row) {",
+        "    return work.batch * strides.batch + row.head * strides.head + row.query * strides.token;",
+        "}",
+        "",
+        "__device__ Index work_count(const Problem &problem) {",
+        "    return problem.batches * problem.key_heads * problem.row_tiles * problem.splits;",
+        "}",
+        "",
+        "__device__ Index length_at(bool is_given, const int *lengths, Index offset, Index most) {",
+        "    return is_given ? min(max((Index)lengths[offset], (Index)0), most) : most;",
+        "}",
+        "",
+        "// The work goes in sections, of as many heads as the cache holds the keys of. In each, the last rows go first, as a",
+        "// causal mask gives them the most keys.",
+        "template <typename Attention>",
+        "__device__ Work work_at(const Problem &problem, const Tensors<Attention> &tensors, Index number) {",
+        "    Unsigned parts = problem.row_tiles * problem.splits, place = work_count(problem) - 1 - number;",
+        "    Unsigned first_head = place / (problem.section_heads * parts) * problem.section_heads;",
+        "    Unsigned heads = min((Unsigned)problem.section_heads, problem.batches * problem.key_heads - first_head);",
+        "    Unsigned part = (place - first_head * parts) / heads, head = place - first_head * parts - part * heads + first_head;",
+        "",
+        "    Work work;",
+        "    work.batch = head / (Unsigned)problem.key_heads;",
+        "    work.key_head = head % (Unsigned)problem.key_heads;",
+        "    work.split = part % (Unsigned)problem.splits;",
+        "    work.first_row = part / (Unsigned)problem.splits * Attention::M;",
+        "",
+        "    Index queries = length_at(problem.has_query_lengths, tensors.query_lengths,",
+        "                              work.batch * problem.query_length_stride, problem.queries);",
+        "    Index keys =",
+        "        length_at(problem.has_key_lengths, tensors.key_lengths, work.batch * problem.key_length_stride, problem.keys);",
+        "    work.rows = queries * problem.group.value;",
+        "    work.lead = keys - queries;",
+        "",
+        "    Index last_row = max(min(work.first_row + Attention::M, work.rows) - 1, (Index)0);",
+        "    Index first = max(divide(work.first_row, problem.group) + work.lead - problem.behind, (Index)0);",
+        "    Index end = min(divide(last_row, problem.group) + work.lead + problem.ahead + 1, keys);",
+        "    if (work.first_row >= work.rows || end < first) end = first;",
+        "",
+        "    Unsigned step = problem.splits * Attention::N;",
+        "    Index share = ((Unsigned)(end - first) + step - 1) / step * Attention::N;",
+        "    work.end_key = max(end - work.split * share, first);",
+        "    work.first_key = max(work.end_key - share, first);",
+        "    return work;",
+        "}",
+        NULL};
+    static const char *const file_22[] = {
+        "// From a thread's weighted sums to y and the log-sum-exp.",
+        "#pragma once",
+        "#include \"kernels/attention/problem.cuh\"",
+        "#include \"kernels/attention/softmax.cuh\"",
+        "",
+        "// A row that saw no key gets zeros, whatever its sums hold.",
+        "struct Normalised {",
+        "    __device__ float operator()(float sum, float inverse) const { return inverse == 0 ? 0 : sum * inverse; }",
+        "};",
+        "",
+        "template <typename Attention, typename Layout> struct Results {",
+        "    static constexpr int ROWS = Layout::ROWS;",
+        "",
+        "    Index offsets[ROWS];",
+        "    float inverses[ROWS];",
+        "    bool exist[ROWS];",
+        "",
+        "    // Settles each row's denominator, and stores its logarithm. The team's first row is `m` rows into the work.",
+        "    __device__ void start(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, int m,",
+        "                          OnlineSoftmax<ROWS> &softmax) {",
+        "        RegisterTile<float, Layout>::share_rows(Plus(), softmax.totals);",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < ROWS; slot++) {",
+        "            Index number = work.first_row + m + Layout::row(slot);",
+        "            Row row = row_at(problem, work, number);",
+        "            exist[slot] = row.query < problem.queries;",
+        "            offsets[slot] = offset_of(problem.y, work, row) + work.split * problem.y_split_stride;",
+        "",
+        "            float total = number < work.rows ? softmax.totals[slot] : 0;",
+        "            float scale = Attention::SCALES_FIRST ? 1 : problem.scale;",
+        "            float logarithm = total == 0 ? -INFINITY : softmax.highest[slot] * scale + __logf(total);",
+        "            inverses[slot] = total == 0 ? 0 : __fdividef(1, total);",
+        "            if (problem.has_sinks && work.split == 0 && number < work.rows)",
+        "                add_sink(tensors.sinks[row.head * problem.sink_stride], logarithm, inverses[slot]);",
+        "            if (problem.has_log_sum_exp && exist[slot] && Layout::column(0) == 0)",
+        "                tensors.log_sum_exp[offset_of(problem.log_sum_exp, work, row) +",
+        "                                    work.split * problem.log_sum_exp_split_stride] = logarithm;",
+        "        }",
+        "    }",
+        "",
+        "    static __device__ void add_sink(float sink, float &logarithm, float &inverse) {",
+        "        float higher = fmaxf(fmaxf(sink, logarithm), -FLT_MAX);",
+        "        float keys = power_of_two((logarithm - higher) * LOG2_E), total = keys + power_of_two((sink - higher) * LOG2_E);",
+        "        if (total == 0) return;",
+        "        inverse *= __fdividef(keys, total);",
+        "        logarithm = higher + __logf(total);",
+        "    }",
+        "",
+        "    template <int RUN>",
+        "    __device__ void put(const Problem &problem, typename Attention::Y *y, int slot, int column,",
+        "                        const float (&run)[RUN]) const {",
+        "        if (exist[slot] && column < problem.value_width)",
+        "            store_run(y + (offsets[slot] + (Attention::IS_Y_ALIGNED ? column : column * problem.y.width)), run);",
+        "    }",
+        "",
+        "    // Under MmaLayout, two lanes swap pairs so that each has four neighbours, and a warp writes whole sectors.",
+        "    template <typename Tile>",
+        "    __device__ void store_group(const Problem &problem, typename Attention::Y *y, const Tile &sums, int first_column,",
+        "                                int first) const {",
+        "        typedef typename Tile::Layout Own;",
+        "        if constexpr (Attention::IS_Y_ALIGNED && Attention::Engine::PACKS_OPERANDS) {",
+        "            bool is_odd = threadIdx.x % 2 == 1;",
+        "#pragma unroll",
+        "            for (int i = first; i < first + 4; i += 2) {",
+        "                float run[4];",
+        "#pragma unroll",
+        "                for (int j = 0; j < 2; j++) {",
+        "                    float left = sums.values[i + j], right = sums.values[i + j + 4];",
+        "                    float swapped = __shfl_xor_sync(~0u, is_odd ? left : right, 1);",
+        "                    run[j] = is_odd ? swapped : left;",
+        "                    run[j + 2] = is_odd ? right : swapped;",
+        "                }",
+        "                put(problem, y, Own::row_slot(i), first_column + Own::column(i) + (is_odd ? 6 : 0), run);",
+        "            }",
+        "        } else {",
+        "            constexpr int RUN = Attention::IS_Y_ALIGNED ? 4 : 1;",
+        "#pragma unroll",
+        "            for (int i = first; i < smaller(first + 8, Own::COUNT); i += RUN) {",
+        "                float run[RUN];",
+        "#pragma unroll",
+        "                for (int j = 0; j < RUN; j++) run[j] = sums.values[i + j];",
+        "                put(problem, y, Own::row_slot(i), first_column + Own::column(i), run);",
+        "            }",
+        "        }",
+        "    }",
+        "",
+        "    // By recursion, because NVIDIA's OpenCL compiler won't unroll one long loop.",
+        "    template <int FIRST = 0, typename Tile>",
+        "    __device__ void store(const Problem &problem, typename Attention::Y *y, Tile &sums, int first_column) const {",
+        "        if constexpr (FIRST == 0) sums.map_rows(Normalised(), inverses);",
+        "        store_group(problem, y, sums, first_column, FIRST);",
+        "        if constexpr (FIRST + 8 < Tile::COUNT) store<FIRST + 8>(problem, y, sums, first_column);",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_23[] = {
+        "// From products to scores: the scale, the soft cap, the biases, and the keys that a row doesn't see.",
+        "#pragma once",
+        "#include \"kernels/attention/problem.cuh\"",
+        "",
+        "// A thread's rows of a team's tile, whose first is `m` rows into the work.",
+        "template <typename Attention, typename Layout> struct Scorer {",
+        "    static constexpr int ROWS = Layout::ROWS;",
+        "",
+        "    Index positions[ROWS], mask_offsets[ROWS];",
+        "    float slopes[ROWS];",
+        "    Index first_seen, end_seen; // by all of the team's rows",
+        "",
+        "    __device__ void start(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, int m) {",
+        "        Index first_row = work.first_row + m, last_row = max(work.rows - 1, (Index)0);",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < ROWS; slot++) {",
+        "            Row row = row_at(problem, work, min(first_row + Layout::row(slot), last_row));",
+        "            positions[slot] = row.query + work.lead;",
+        "            if (Attention::HAS_MASK) mask_offsets[slot] = offset_of(problem.mask, work, row);",
+        "            if (Attention::HAS_ALIBI) slopes[slot] = tensors.slopes[row.head * problem.slope_stride];",
+        "        }",
+        "        Index last_position = divide(min(first_row + Attention::TEAM_M - 1, last_row), problem.group) + work.lead;",
+        "        first_seen = max(last_position - problem.behind, work.first_key);",
+        "        end_seen = divide(first_row, problem.group) + work.lead + problem.ahead + 1;",
+        "    }",
+        "",
+        "    __device__ float biased(const Problem &problem, const Tensors<Attention> &tensors, float product, int slot,",
+        "                            Index key) const {",
+        "        float score = product * problem.scale;",
+        "        if (Attention::HAS_CAP) score = problem.soft_cap * tanhf(score * (1 / problem.soft_cap));",
+        "        if (Attention::HAS_ALIBI) score -= slopes[slot] * fabsf((float)(positions[slot] - key));",
+        "        if (!Attention::HAS_MASK) return score;",
+        "        float bias = convert<float>(tensors.mask[mask_offsets[slot] + max(key, (Index)0) * problem.mask.width]);",
+        "        return bias == -INFINITY ? bias : score + bias;",
+        "    }",
+        "",
+        "    // By recursion, because NVIDIA's OpenCL compiler won't unroll one long loop.",
+        "    template <int FIRST = 0, typename Tile>",
+        "    __device__ void add_biases(const Problem &problem, const Tensors<Attention> &tensors, Index first_key,",
+        "                               Tile &scores) const {",
+        "        constexpr int END = smaller(FIRST + 8, Layout::COUNT);",
+        "#pragma unroll",
+        "        for (int i = FIRST; i < END; i++)",
+        "            scores.values[i] =",
+        "                biased(problem, tensors, scores.values[i], Layout::row_slot(i), first_key + Layout::column(i));",
+        "        if constexpr (END < Layout::COUNT) add_biases<END>(problem, tensors, first_key, scores);",
+        "    }",
+        "",
+        "    template <typename Tile>",
+        "    __device__ void hide_unseen(const Problem &problem, const Work &work, Index first_key, Tile &scores) const {",
+        "        int firsts[ROWS], ends[ROWS];",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < ROWS; slot++) {",
+        "            Index first = max(positions[slot] - problem.behind, work.first_key) - first_key;",
+        "            Index end = positions[slot] + problem.ahead + 1 - first_key;",
+        "            firsts[slot] = (int)min(max(first, (Index)0), (Index)Attention::N) - Layout::column(0);",
+        "            ends[slot] = (int)min(max(end, (Index)0), (Index)Attention::N) - Layout::column(0);",
+        "        }",
+        "#pragma unroll",
+        "        for (int i = 0; i < Layout::COUNT; i++) {",
+        "            int slot = Layout::row_slot(i), column = Layout::column(i) - Layout::column(0);",
+        "            scores.values[i] = column >= firsts[slot] && column < ends[slot] ? scores.values[i] : -INFINITY;",
+        "        }",
+        "    }",
+        "",
+        "    // Of the block of keys from `first_key` on.",
+        "    template <typename Tile>",
+        "    __device__ void score(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, Index first_key,",
+        "                          Tile &products) const {",
+        "        if constexpr (Attention::SCALES_FIRST) add_biases(problem, tensors, first_key, products);",
+        "        if (first_key < first_seen || first_key + Attention::N > end_seen)",
+        "            hide_unseen(problem, work, first_key, products);",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_24[] = {
+        "// The online softmax. A row's weights are exponentials relative to its highest score so far. When that rises, all that",
+        "// was summed is rescaled.",
+        "#pragma once",
+        "#include \"kernels/attention/exponential.cuh\"",
+        "#include \"kernels/common/multiply_add.cuh\"",
+        "#include \"kernels/tile/registers.cuh\"",
+        "",
+        "struct Larger {",
+        "    __device__ float operator()(float a, float b) const { return fmaxf(a, b); }",
+        "};",
+        "struct Plus {",
+        "    __device__ float operator()(float a, float b) const { return a + b; }",
+        "};",
+        "struct Minus {",
+        "    __device__ float operator()(float a, float b) const { return a - b; }",
+        "};",
+        "struct Times {",
+        "    __device__ float operator()(float a, float b) const { return a * b; }",
+        "};",
+        "struct Weight {",
+        "    float unit;",
+        "    __device__ float operator()(float score, float offset) const {",
+        "        return power_of_two(multiply_add(score, unit, offset));",
+        "    }",
+        "};",
+        "",
+        "template <int ROWS> struct OnlineSoftmax {",
+        "    float unit;                        // a score times this is its weight's exponent",
+        "    float highest[ROWS], totals[ROWS]; // a total is of the thread's own weights",
+        "",
+        "    // Starting from a finite score keeps infinities from being subtracted.",
+        "    __device__ void start(float scale) {",
+        "        unit = scale * LOG2_E;",
+        "#pragma unroll",
+        "        for (int i = 0; i < ROWS; i++) highest[i] = -FLT_MAX, totals[i] = 0;",
+        "    }",
+        "",
+        "    // Whether a weight would be more than 2 to this power.",
+        "    __device__ bool would_pass(const float (&peaks)[ROWS], float exponent) const {",
+        "        bool passes = false;",
+        "#pragma unroll",
+        "        for (int i = 0; i < ROWS; i++) passes |= (peaks[i] - highest[i]) * unit > exponent;",
+        "        return passes;",
+        "    }",
+        "",
+        "    // The caller must multiply its weighted sums by the factors.",
+        "    __device__ void raise(const float (&peaks)[ROWS], float (&factors)[ROWS]) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < ROWS; i++) {",
+        "            float raised = fmaxf(highest[i], peaks[i]);",
+        "            factors[i] = power_of_two((highest[i] - raised) * unit);",
+        "            totals[i] *= factors[i];",
+        "            highest[i] = raised;",
+        "        }",
+        "    }",
+        "",
+        "    // One multiply-add both scales and subtracts. But its offset is rounded, so huge scores are subtracted first.",
+        "    template <typename Tile> __device__ void weigh(Tile &scores) const {",
+        "        float offsets[ROWS];",
+        "        bool are_huge = false;",
+        "#pragma unroll",
+        "        for (int i = 0; i < ROWS; i++) {",
+        "            offsets[i] = -highest[i] * unit;",
+        "            are_huge |= fabsf(offsets[i]) > 1024;",
+        "        }",
+        "        if (are_huge) {",
+        "            scores.map_rows(Minus(), highest);",
+        "#pragma unroll",
+        "            for (int i = 0; i < ROWS; i++) offsets[i] = 0;",
+        "        }",
+        "        scores.map_rows(Weight{unit}, offsets);",
+        "    }",
+        "",
+        "    template <typename Tile> __device__ void add(const Tile &weights) { weights.fold_rows(Plus(), totals); }",
+        "};",
+        NULL};
+    static const char *const file_25[] = {
+        "// Loading tiles of q, k and v to shared memory. A line of such a tile is one token's elements.",
+        "#pragma once",
+        "#include \"kernels/attention/layouts.h\"",
+        "#include \"kernels/attention/problem.cuh\"",
+        "#include \"kernels/tile/engine.cuh\"",
+        "",
+        "// Aligned tokens are whole, aligned chunks. Quantised ones are unpacked to T as they are read.",
+        "template <typename T, typename Format, bool ALIGNED> struct TokenStorage {",
+        "    typedef T Element;",
+        "    static constexpr int CHUNK = 16 / (int)sizeof(T);",
+        "    static constexpr bool CAN_BE_COPIED = ALIGNED && std::is_same_v<Format, Unquantised>;",
+        "",
+        "    const Byte *data;",
+        "    Index width, stride;",
+        "",
+        "    // With zeros past the width.",
+        "    __device__ uint4 read_chunk(Index token, int column) const {",
+        "        GlobalMatrix<T, true, 1, Format> matrix = {data};",
+        "        if constexpr (ALIGNED) {",
+        "            return matrix.read_chunk(token + column);",
+        "        } else {",
+        "            uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "            for (int i = 0; i < CHUNK; i++)",
+        "                if (column + i < width) put_element(chunk, i, matrix.elements()[token + (column + i) * stride]);",
+        "            return chunk;",
+        "        }",
+        "    }",
+        "};",
+        "",
+        "// A line that doesn't exist is filled with zeros.",
+        "struct Line {",
+        "    Index offset;",
+        "    bool exists;",
+        "};",
+        "",
+        "// These two say where the lines of a tile are.",
+        "struct QueryLines {",
+        "    const Problem &problem;",
+        "    const Work &work;",
+        "    const Strides &strides;",
+        "",
+        "    __device__ Line line(int number) const {",
+        "        Index row = work.first_row + number;",
+        "        return {offset_of(strides, work, row_at(problem, work, row)), row < work.rows};",
+        "    }",
+        "};",
+        "",
+        "template <bool IS_PAGED> struct KeyLines {",
+        "    const Problem &problem;",
+        "    const Work &work;",
+        "    const Strides &strides;",
+        "    const int *block_table;",
+        "    Index first;",
+        "",
+        "    __device__ Line line(int number) const {",
+        "        Index key = first + number, page = work.batch;",
+        "        bool exists = key >= work.first_key;",
+        "        if constexpr (IS_PAGED) {",
+        "            Index entry = exists ? key : 0;",
+        "            key = peel(entry, problem.page_keys);",
+        "            page = block_table[work.batch * problem.table_batch_stride + entry * problem.table_page_stride];",
+        "            exists = exists && page >= 0 && page < problem.pages;",
+        "            if (!exists) page = 0;",
+        "        }",
+        "        return {page * strides.batch + work.key_head * strides.head + key * strides.token, exists};",
+        "    }",
+        "};",
+        "",
+        "// A failure stops the thread, so this must come after the last barrier.",
+        "template <int CHECKERS>",
+        "__device__ bool are_pages_in_range(const Problem &problem, const Work &work, const int *block_table) {",
+        "    bool are_in_range = true;",
+        "    if (work.end_key == work.first_key) return true;",
+        "    Index last = divide(work.end_key - 1, problem.page_keys);",
+        "    for (Index i = divide(work.first_key, problem.page_keys) + threadIdx.x % CHECKERS; i <= last; i += CHECKERS) {",
+        "        int page = block_table[work.batch * problem.table_batch_stride + i * problem.table_page_stride];",
+        "        are_in_range = are_in_range && page >= 0 && page < problem.pages;",
+        "    }",
+        "    return are_in_range;",
+        "}",
+        "",
+        "// Tokens are the M or N of q kᵀ, and the K of the product with v.",
+        "template <typename Engine, typename Storage, int TOKENS, int WIDTH>",
+        "using ScoredTile =",
+        "    SharedTile<Engine, OperandShape<typename Storage::Element, TOKENS, gpucore_token_pitch(WIDTH), true>>;",
+        "template <typename Engine, typename Storage, int TOKENS, int WIDTH>",
+        "using WeightedTile =",
+        "    SharedTile<Engine, OperandShape<typename Storage::Element, gpucore_token_pitch(WIDTH), TOKENS, false>>;",
+        "",
+        "// Loads WIDTH columns of LINES tokens. Neighbouring threads take the chunks of 128 bytes of a line, and each takes the",
+        "// same line in every such panel, so that it finds few lines. As with TileLoader, the tile is either copied by the",
+        "// hardware, or fetched to registers and put later.",
+        "template <typename Engine, typename Storage, int LINES, int WIDTH, int LOADERS> struct TokenLoader {",
+        "    static constexpr bool IS_COPIED = Engine::COPIES == COPIES_CHUNKS && Storage::CAN_BE_COPIED;",
+        "    static constexpr int CHUNK = Storage::CHUNK, LINE_CHUNKS = WIDTH / CHUNK;",
+        "    static constexpr int ACROSS = LINE_CHUNKS > 4 ? 8 : LINE_CHUNKS, PANELS = (LINE_CHUNKS + ACROSS - 1) / ACROSS;",
+        "    static constexpr int PASS_LINES = LOADERS / ACROSS, PASSES = (LINES + PASS_LINES - 1) / PASS_LINES;",
+        "",
+        "    uint4 chunks[PASSES][PANELS];",
+        "",
+        "    static __device__ int own_line(int pass) { return (int)(threadIdx.x % LOADERS / ACROSS) + pass * PASS_LINES; }",
+        "    static __device__ int own_chunk(int panel) { return (int)(threadIdx.x % ACROSS) + panel * ACROSS; }",
+        "",
+        "    static __device__ bool has_chunk(int pass, int panel) {",
+        "        return (LINES % PASS_LINES == 0 || own_line(pass) < LINES) &&",
+        "               ((panel + 1) * ACROSS <= LINE_CHUNKS || own_chunk(panel) < LINE_CHUNKS);",
+        "    }",
+        "",
+        "    template <typename Lines, typename Tile>",
+        "    static __device__ void begin_pass(const Storage &storage, const Lines &lines, int first_column, Tile tile, int pass,",
+        "                                      uint4 (&fetched)[PANELS]) {",
+        "        Line line = lines.line(LINES % PASS_LINES == 0 ? own_line(pass) : min(own_line(pass), LINES - 1));",
+        "#pragma unroll",
+        "        for (int panel = 0; panel < PANELS; panel++) {",
+        "            int column = first_column + own_chunk(panel) * CHUNK;",
+        "            bool exists = line.exists && column < storage.width;",
+        "            if constexpr (IS_COPIED) {",
+        "                const typename Storage::Element *token = (const typename Storage::Element *)storage.data + line.offset;",
+        "                if (has_chunk(pass, panel)) tile.copy_chunk(own_line(pass), own_chunk(panel), token + column, exists);",
+        "            } else {",
+        "                fetched[panel] = make_uint4(0, 0, 0, 0);",
+        "                if (has_chunk(pass, panel) && exists) fetched[panel] = storage.read_chunk(line.offset, column);",
+        "            }",
+        "        }",
+        "    }",
+        "",
+        "    template <typename Tile> static __device__ void finish_pass(Tile tile, int pass, const uint4 (&fetched)[PANELS]) {",
+        "#pragma unroll",
+        "        for (int panel = 0; panel < PANELS; panel++)",
+        "            if (!IS_COPIED && has_chunk(pass, panel)) tile.put_chunk(own_line(pass), own_chunk(panel), fetched[panel]);",
+        "    }",
+        "",
+        "    template <typename Lines, typename Tile>",
+        "    __device__ void begin(const Storage &storage, const Lines &lines, int first_column, Tile tile) {",
+        "#pragma unroll",
+        "        for (int pass = 0; pass < PASSES; pass++) begin_pass(storage, lines, first_column, tile, pass, chunks[pass]);",
+        "    }",
+        "",
+        "    template <typename Tile> __device__ void finish(Tile tile) const {",
+        "#pragma unroll",
+        "        for (int pass = 0; pass < PASSES; pass++) finish_pass(tile, pass, chunks[pass]);",
+        "    }",
+        "",
+        "    // Both, in few registers.",
+        "    template <typename Lines, typename Tile>",
+        "    static __device__ void load(const Storage &storage, const Lines &lines, Tile tile) {",
+        "#pragma unroll 1",
+        "        for (int pass = 0; pass < PASSES; pass++) {",
+        "            uint4 fetched[PANELS];",
+        "            begin_pass(storage, lines, 0, tile, pass, fetched);",
+        "            finish_pass(tile, pass, fetched);",
+        "        }",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_26[] = {
         "// Complex numbers, laid out as in C and NumPy. Their arithmetic is in complex_maths.cuh.",
         "#pragma once",
         "",
@@ -33723,7 +34920,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Complex<float> complex64;",
         "typedef Complex<double> complex128;",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_27[] = {
         "// Arithmetic on complex numbers, under the names that C++ gives it. A real operand may have any type, and the result",
         "// has the wider precision of the two.",
         "#pragma once",
@@ -33825,7 +35022,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return Complex<Real>(cos(z.real) * cosh(z.imag), -sin(z.real) * sinh(z.imag));",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_28[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "#include \"kernels/common/complex.cuh\"",
@@ -34074,7 +35271,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_29[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -34131,7 +35328,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_30[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -34169,7 +35366,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_31[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -34229,7 +35426,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_32[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -34237,7 +35434,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_33[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16 or bf16. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
@@ -34345,7 +35542,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;",
         "};",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_34[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -34408,7 +35605,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_35[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -34440,7 +35637,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_36[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -34505,7 +35702,66 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_37[] = {
+        "// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums are a",
+        "// RegisterTile, and become an operand without passing through shared memory.",
+        "//",
+        "// No specification promises that layout, so it must pass a self-check on each device.",
+        "#pragma once",
+        "#include \"kernels/engines/coopmat.cuh\"",
+        "#include \"kernels/engines/mma.cuh\"",
+        "",
+        "template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {",
+        "    static constexpr bool IS_OPAQUE = false, PACKS_OPERANDS = true;",
+        "    static constexpr int BLOCK_VALUES = 8;",
+        "",
+        "    template <int M, int OPERAND_K> struct PackedOperand {",
+        "        typedef OperandMatrix<T, SUBGROUP_SCOPE, USE_A, 16, 16> Block;",
+        "        typedef BlockFragment<Block, 16, M> Fragment;",
+        "        static constexpr int K = OPERAND_K, SCRATCH_CHUNKS = 0, ACROSS = K / 16;",
+        "",
+        "        Block blocks[M / 16 * ACROSS];",
+        "",
+        "        template <typename Registers> __device__ void take(const Registers &sums, int scratch) {",
+        "#pragma unroll",
+        "            for (int i = 0; i < Registers::COUNT; i++)",
+        "                __native(\"$0[$1] = $2($3);\", blocks[i / BLOCK_VALUES].matrix, i % BLOCK_VALUES, typename Block::Scalar,",
+        "                         sums.values[i]);",
+        "        }",
+        "",
+        "        __device__ void read(int k, Fragment &fragment) const {",
+        "#pragma unroll",
+        "            for (int i = 0; i < M / 16; i++) fragment.blocks[i] = blocks[i * ACROSS + k / 16];",
+        "        }",
+        "    };",
+        "",
+        "    template <int TILE_M, int TILE_N> struct Accumulator : RegisterTile<float, MmaLayout<TILE_M, TILE_N>> {",
+        "        static constexpr int M = TILE_M, N = TILE_N;",
+        "",
+        "        template <typename A, typename B> __device__ void multiply_add_block(const A &a, const B &b, int first) {",
+        "            SumMatrix<SUBGROUP_SCOPE, 16, 16> block;",
+        "            block.clear();",
+        "#pragma unroll",
+        "            for (int i = 0; i < BLOCK_VALUES; i++) __native(\"$0[$1] = $2;\", block.matrix, i, this->values[first + i]);",
+        "            block.multiply_add(a, b);",
+        "#pragma unroll",
+        "            for (int i = 0; i < BLOCK_VALUES; i++) __native(\"$0 = $1[$2];\", this->values[first + i], block.matrix, i);",
+        "        }",
+        "",
+        "        template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {",
+        "#pragma unroll",
+        "            for (int n = 0; n < N / 16; n++) {",
+        "                typename B::Block b_block;",
+        "                b.load_block(n, b_block);",
+        "#pragma unroll",
+        "                for (int m = 0; m < M / 16; m++)",
+        "                    multiply_add_block(a.blocks[m], b_block, (m * N / 16 + n) * BLOCK_VALUES);",
+        "            }",
+        "        }",
+        "    };",
+        "};",
+        NULL};
+    static const char *const file_38[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -34633,7 +35889,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_39[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of K from each lane, so a chunk feeds two of them.",
@@ -34669,7 +35925,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T> using Mfma = Amd<T, MfmaInstruction<T>>;",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_40[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -34848,7 +36104,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_41[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -34909,9 +36165,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        __device__ void load(Tile tile, int mn, int k, int stride = STRIP_M) {",
         "            constexpr unsigned SWIZZLE_128_BYTES = 1u << 30, PANEL = Shape::LINES * 8;",
         "            int place = tile.start + (Shape::K_MAJOR ? mn * 8 : (int)((unsigned)mn / 64 * PANEL));",
-        "            unsigned start =",
-        "                (shared_address(place) & 0x3ffff) / 16 + (Shape::K_MAJOR ? k / 64 * PANEL + k % 64 / 8 : k * 8);",
-        "            bits = (unsigned long long)(SWIZZLE_128_BYTES | 8 * 8) << 32 | start | (Shape::K_MAJOR ? 1u : PANEL) << 16;",
+        "            unsigned first = (shared_address(place) & 0x3ffff) / 16 | (Shape::K_MAJOR ? 1u : PANEL) << 16;",
+        "            unsigned along_k = Shape::K_MAJOR ? k / 64 * PANEL + k % 64 / 8 : k * 8;",
+        "            bits = (unsigned long long)(SWIZZLE_128_BYTES | 8 * 8) << 32 | (first + along_k);",
         "        }",
         "    };",
         "    template <int M, typename Tile> using AFragment = Descriptor<Tile>;",
@@ -34965,7 +36221,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_42[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
@@ -35005,7 +36261,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int GENERATION> using Wmma = Amd<T, WmmaInstruction<T, GENERATION>>;",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_43[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -35039,7 +36295,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_44[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -35064,7 +36320,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_45[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -35085,7 +36341,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_46[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -35116,7 +36372,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_47[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -35129,7 +36385,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_48[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -35223,7 +36479,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_49[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -35239,7 +36495,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_50[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -35257,7 +36513,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_51[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -35300,7 +36556,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_52[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/common/finish.cuh\"",
@@ -35367,13 +36623,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_53[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
         "",
         "template <typename Gemm> struct Consumer {",
         "    typedef typename Gemm::Engine Engine;",
+        "    typedef RingTurn<Gemm::STAGES> Turn;",
         "    typedef Accumulator<Engine, 64, Gemm::N> Sums;",
         "    typedef std::conditional_t<(Gemm::STAGED_N > 0), StagedResults<Gemm>, DirectResults<Gemm>> Results;",
         "",
@@ -35401,7 +36658,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma unroll 1",
         "        for (Index k = work.k + Gemm::K; k < work.k_end; k += Gemm::K) {",
         "            int previous = turn.stage;",
-        "            Ring<Gemm>::advance(turn);",
+        "            turn.advance();",
         "            start_step<false>(turn, m, sums);",
         "            Engine::template await_products<1>();",
         "            Ring<Gemm>::release(previous);",
@@ -35409,7 +36666,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        Engine::template await_products<0>();",
         "        sums.pin();",
         "        Ring<Gemm>::release(turn.stage);",
-        "        Ring<Gemm>::advance(turn);",
+        "        turn.advance();",
         "    }",
         "",
         "    static __device__ void run(const Problem &problem, const typename Gemm::Epilogue &epilogue) {",
@@ -35435,7 +36692,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_54[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -35461,13 +36718,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    constexpr int MAP = GPUCORE_TENSOR_MAP_CHUNKS;",
         "    if (threadIdx.x >= 32) return;",
         "    // A cluster's blocks need the same B.",
-        "    TensorMap<typename Stage<Gemm>::ATile> a = {inputs.workspace + blockIdx.x * 2 * MAP};",
-        "    TensorMap<typename Stage<Gemm>::BTile, Gemm::CLUSTER> b = {a.map + MAP};",
+        "    OperandMap<typename Stage<Gemm>::ATile> a = {{inputs.workspace + blockIdx.x * 2 * MAP}};",
+        "    OperandMap<typename Stage<Gemm>::BTile, Gemm::CLUSTER> b = {{a.map + MAP}};",
         "    if (threadIdx.x < 2 * MAP) shared_chunks[Stages::MAPS_START + threadIdx.x] = make_uint4(0, 0, 0, 0);",
         "    __syncwarp();",
         "    if (threadIdx.x == 0) {",
-        "        a.draft(Stages::MAPS_START, matrices_of<ALONG_M>(problem, inputs.a));",
-        "        b.draft(Stages::MAPS_START + MAP, matrices_of<ALONG_N>(problem, inputs.b));",
+        "        a.draft_matrices(Stages::MAPS_START, matrices_of<ALONG_M>(problem, inputs.a));",
+        "        b.draft_matrices(Stages::MAPS_START + MAP, matrices_of<ALONG_N>(problem, inputs.b));",
         "    }",
         "    __syncwarp();",
         "    a.publish(Stages::MAPS_START);",
@@ -35477,7 +36734,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_tensor_maps();",
         "    if (threadIdx.x != 0) return;",
         "",
-        "    Turn turn = {0, 1};",
+        "    RingTurn<Gemm::STAGES> turn = {0, 1};",
         "    for (Index number = (Index)blockIdx.x; number < Scheduler<Gemm>::count(problem); number += (Index)gridDim.x) {",
         "        Work work = Scheduler<Gemm>::work_at(problem, number);",
         "        int a_matrix = batch_stride<ALONG_M>(problem) == 0 ? 0 : (int)work.batch;",
@@ -35485,20 +36742,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma unroll 1",
         "        for (Index k = work.k; k < work.k_end; k += Gemm::K) {",
         "            await_phase(Stages::emptied(turn.stage), turn.phase);",
-        "            asm volatile(\"mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;\"",
-        "                         :",
-        "                         : \"r\"(Stages::filled(turn.stage)), \"n\"(Stage<Gemm>::CHUNKS * 16)",
-        "                         : \"memory\");",
-        "            a.request(Stage<Gemm>::a(turn.stage), (int)work.m, (int)k, a_matrix, Stages::filled(turn.stage));",
-        "            b.request(Stage<Gemm>::b(turn.stage), (int)work.n, (int)k, b_matrix, Stages::filled(turn.stage));",
-        "            Stages::advance(turn);",
+        "            arrive_expecting<Stage<Gemm>::CHUNKS * 16>(Stages::filled(turn.stage));",
+        "            a.request_tile(Stage<Gemm>::a(turn.stage), (int)work.m, (int)k, a_matrix, Stages::filled(turn.stage));",
+        "            b.request_tile(Stage<Gemm>::b(turn.stage), (int)work.n, (int)k, b_matrix, Stages::filled(turn.stage));",
+        "            turn.advance();",
         "        }",
         "    }",
         "}",
         "",
         "template <typename Gemm> __device__ void produce_by_loading(const Problem &problem, const Inputs &inputs) {",
         "    typedef Ring<Gemm> Stages;",
-        "    Turn turn = {0, 1};",
+        "    RingTurn<Gemm::STAGES> turn = {0, 1};",
         "    for (Index number = (Index)blockIdx.x; number < Scheduler<Gemm>::count(problem); number += (Index)gridDim.x) {",
         "        Work work = Scheduler<Gemm>::work_at(problem, number);",
         "        StageLoader<Gemm, Stages::LOADERS> loader;",
@@ -35507,21 +36761,16 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        for (Index k = work.k; k < work.k_end; k += Gemm::K) {",
         "            await_phase(Stages::emptied(turn.stage), turn.phase);",
         "            loader.load({k, work.k_end, false}, turn.stage);",
-        "",
-        "            // This holds the barrier open until the thread's copies land.",
-        "            asm volatile(\"cp.async.mbarrier.arrive.shared::cta.b64 [%0];\"",
-        "                         :",
-        "                         : \"r\"(Stages::filled(turn.stage))",
-        "                         : \"memory\");",
+        "            hold_for_copies(Stages::filled(turn.stage));",
         "            arrive(Stages::filled(turn.stage));",
-        "            Stages::advance(turn);",
+        "            turn.advance();",
         "        }",
         "    }",
         "    commit_copies();",
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_55[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -35633,31 +36882,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_56[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
         "#include \"kernels/gemm/layouts.h\"",
         "#include \"kernels/gemm/stages.cuh\"",
-        "",
-        "__device__ void await_phase(unsigned barrier, int phase) {",
-        "    int is_over = 0;",
-        "    while (!is_over)",
-        "        asm volatile(\"{ .reg .pred over; mbarrier.try_wait.parity.shared::cta.b64 over, [%1], %2; \"",
-        "                     \"selp.b32 %0, 1, 0, over; }\"",
-        "                     : \"=r\"(is_over)",
-        "                     : \"r\"(barrier), \"r\"(phase)",
-        "                     : \"memory\");",
-        "}",
-        "",
-        "__device__ void arrive(unsigned barrier) {",
-        "    asm volatile(\"mbarrier.arrive.shared::cta.b64 _, [%0];\" : : \"r\"(barrier) : \"memory\");",
-        "}",
-        "",
-        "// A barrier's phase flips with every lap of the ring.",
-        "struct Turn {",
-        "    int stage, phase;",
-        "};",
+        "#include \"kernels/tile/barriers.cuh\"",
         "",
         "template <typename Gemm> struct Ring {",
         "    static constexpr int STAGES = Gemm::STAGES, CLUSTER = Gemm::CLUSTER, CONSUMERS = Gemm::M / 64, LOADERS = 128;",
@@ -35672,20 +36903,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ unsigned filled(int stage) { return shared_address(BARRIERS_START + stage); }",
         "    static __device__ unsigned emptied(int stage) { return shared_address(BARRIERS_START + stage) + 8; }",
         "",
-        "    static __device__ void advance(Turn &turn) {",
-        "        turn.stage++;",
-        "        if (turn.stage == STAGES) {",
-        "            turn.stage = 0;",
-        "            turn.phase ^= 1;",
-        "        }",
-        "    }",
-        "",
         "    static __device__ void initialise() {",
         "        constexpr int FILLERS = Gemm::USES_TMA ? 1 : LOADERS, EMPTIERS = CONSUMERS * 4 * CLUSTER;",
         "#pragma unroll",
         "        for (int stage = 0; stage < STAGES; stage++) {",
-        "            asm volatile(\"mbarrier.init.shared::cta.b64 [%0], %1;\" : : \"r\"(filled(stage)), \"n\"(FILLERS) : \"memory\");",
-        "            asm volatile(\"mbarrier.init.shared::cta.b64 [%0], %1;\" : : \"r\"(emptied(stage)), \"n\"(EMPTIERS) : \"memory\");",
+        "            initialise_barrier<FILLERS>(filled(stage));",
+        "            initialise_barrier<EMPTIERS>(emptied(stage));",
         "        }",
         "        asm volatile(\"fence.mbarrier_init.release.cluster;\" : : : \"memory\");",
         "    }",
@@ -35705,7 +36928,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_57[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -35746,7 +36969,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_58[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -35826,7 +37049,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_59[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -35969,7 +37192,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_60[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -35995,7 +37218,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_61[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -36045,7 +37268,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_62[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -36108,7 +37331,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_63[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -36197,7 +37420,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_64[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -36247,7 +37470,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_65[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -36410,7 +37633,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_66[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -36476,7 +37699,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_67[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -36518,7 +37741,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_68[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -36568,7 +37791,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_69[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -36719,7 +37942,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_70[] = {
         "// Sums, means and products of complex numbers.",
         "#pragma once",
         "#include \"kernels/common/complex_maths.cuh\"",
@@ -36737,7 +37960,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
         "}",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_71[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -36790,7 +38013,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_72[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
@@ -36841,7 +38064,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_73[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -36896,7 +38119,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_74[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -36918,7 +38141,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_75[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -36966,7 +38189,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_76[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -36994,7 +38217,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_77[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -37041,7 +38264,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_78[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -37095,7 +38318,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_79[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -37151,7 +38374,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_80[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -37194,7 +38417,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_81[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -37245,7 +38468,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_82[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -37274,7 +38497,62 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_83[] = {
+        "// Hopper's barriers, by which producers and consumers hand over stages of shared memory.",
+        "#pragma once",
+        "#include \"kernels/tile/shared.cuh\"",
+        "",
+        "__device__ void await_phase(unsigned barrier, int phase) {",
+        "    int is_over = 0;",
+        "    while (!is_over)",
+        "        asm volatile(\"{ .reg .pred over; mbarrier.try_wait.parity.shared::cta.b64 over, [%1], %2; \"",
+        "                     \"selp.b32 %0, 1, 0, over; }\"",
+        "                     : \"=r\"(is_over)",
+        "                     : \"r\"(barrier), \"r\"(phase)",
+        "                     : \"memory\");",
+        "}",
+        "",
+        "template <int ARRIVALS> __device__ void initialise_barrier(unsigned barrier) {",
+        "    asm volatile(\"mbarrier.init.shared::cta.b64 [%0], %1;\" : : \"r\"(barrier), \"n\"(ARRIVALS) : \"memory\");",
+        "}",
+        "",
+        "__device__ void arrive(unsigned barrier) {",
+        "    asm volatile(\"mbarrier.arrive.shared::cta.b64 _, [%0];\" : : \"r\"(barrier) : \"memory\");",
+        "}",
+        "",
+        "// The barrier then also waits for this many bytes from the TMA unit.",
+        "template <int BYTES> __device__ void arrive_expecting(unsigned barrier) {",
+        "    asm volatile(\"mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;\" : : \"r\"(barrier), \"n\"(BYTES) : \"memory\");",
+        "}",
+        "",
+        "// Holds the barrier open until the thread's asynchronous copies land.",
+        "__device__ void hold_for_copies(unsigned barrier) {",
+        "    asm volatile(\"cp.async.mbarrier.arrive.shared::cta.b64 [%0];\" : : \"r\"(barrier) : \"memory\");",
+        "}",
+        "",
+        "// A place in a ring of stages. A barrier's phase flips with every lap.",
+        "template <int STAGES> struct RingTurn {",
+        "    int stage, phase;",
+        "",
+        "    __device__ void advance() {",
+        "        stage++;",
+        "        if (stage == STAGES) {",
+        "            stage = 0;",
+        "            phase ^= 1;",
+        "        }",
+        "    }",
+        "};",
+        "",
+        "// The block's numbered barriers, 1 to 15, are for some of its warps. COUNT threads wait at one, or only pass it.",
+        "template <int COUNT> __device__ void meet_at(int number) {",
+        "    asm volatile(\"bar.sync %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
+        "}",
+        "",
+        "template <int COUNT> __device__ void pass_by(int number) {",
+        "    asm volatile(\"bar.arrive %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
+        "}",
+        NULL};
+    static const char *const file_84[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -37343,7 +38621,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_85[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -37394,7 +38672,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_86[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -37441,8 +38719,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if constexpr (IS_QUANTISED) {",
         "            float run[CHUNK];",
         "            const unsigned short *blocks = (const unsigned short *)data;",
-        "            dequantise<Format>(blocks + (Unsigned)offset / Format::BLOCK_ELEMENTS * (Format::BLOCK_BYTES / 2),",
-        "                               (Unsigned)offset % Format::BLOCK_ELEMENTS, run);",
+        "            dequantise<Format, T>(blocks + (Unsigned)offset / Format::BLOCK_ELEMENTS * (Format::BLOCK_BYTES / 2),",
+        "                                  (Unsigned)offset % Format::BLOCK_ELEMENTS, run);",
         "            uint4 chunk = make_uint4(0, 0, 0, 0);",
         "#pragma unroll",
         "            for (int i = 0; i < CHUNK; i++) put_element(chunk, i, convert<T>(run[i]));",
@@ -37453,7 +38731,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_87[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -37580,10 +38858,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_88[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
+        "",
+        "// A step of plain multiply-adds is long, and all of them would overflow the instruction cache.",
+        "constexpr int unrolled_steps(int step_k, int k) { return step_k < 8 ? 4 : k / step_k; }",
         "",
         "// Where a team's share starts in a pair of shared tiles.",
         "struct Corner {",
@@ -37591,14 +38872,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "};",
         "",
         "// accumulator += A B, over K of the tiles' K. The team's strips of A start STRIP_STRIDE rows apart.",
+        "// Where A's tile is the longer, B's starts `a_lead` along it.",
         "template <typename Engine, int K, int STRIP_STRIDE = Engine::STRIP_M, typename Sums, typename ATile, typename BTile>",
-        "__device__ void multiply_add_tiles(Sums &accumulator, ATile a, BTile b, Corner corner) {",
+        "__device__ void multiply_add_tiles(Sums &accumulator, ATile a, BTile b, Corner corner, int a_lead = 0) {",
         "    Engine::begin_products();",
-        "#pragma unroll",
+        "#pragma unroll(unrolled_steps(Engine::STEP_K, K))",
         "    for (int k = 0; k < K; k += Engine::STEP_K) {",
         "        AFragment<Engine, Sums::M, ATile> a_fragment;",
         "        BFragment<Engine, Sums::N, BTile> b_fragment;",
-        "        a_fragment.load(a, corner.m, corner.k + k, STRIP_STRIDE);",
+        "        a_fragment.load(a, corner.m, a_lead + corner.k + k, STRIP_STRIDE);",
         "        b_fragment.load(b, corner.n, corner.k + k);",
         "        accumulator.multiply_add(a_fragment, b_fragment);",
         "    }",
@@ -37642,7 +38924,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "template <typename Engine, typename Sums, typename Operand, typename BTile>",
         "__device__ void multiply_add_operand(Sums &accumulator, const Operand &a, BTile b, int n) {",
         "    Engine::begin_products();",
-        "#pragma unroll",
+        "#pragma unroll(unrolled_steps(Engine::STEP_K, Operand::K))",
         "    for (int k = 0; k < Operand::K; k += Engine::STEP_K) {",
         "        typename Operand::Fragment a_fragment;",
         "        BFragment<Engine, Sums::N, BTile> b_fragment;",
@@ -37653,7 +38935,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_89[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -37690,18 +38972,28 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        for (int i = 0; i < COUNT; i++) values[i] = function(values[i], rows[Layout::row_slot(i)]);",
         "    }",
         "",
-        "    // Every thread of a row gets the same result, provided that combine(a, b) is combine(b, a).",
-        "    template <typename Function>",
-        "    __device__ void reduce_rows(const Function &combine, T identity, T (&rows)[ROWS]) const {",
-        "#pragma unroll",
-        "        for (int slot = 0; slot < ROWS; slot++) rows[slot] = identity;",
+        "    // Combines the thread's own values into `rows`.",
+        "    template <typename Function> __device__ void fold_rows(const Function &combine, T (&rows)[ROWS]) const {",
         "#pragma unroll",
         "        for (int i = 0; i < COUNT; i++) rows[Layout::row_slot(i)] = combine(rows[Layout::row_slot(i)], values[i]);",
+        "    }",
+        "",
+        "    // Combines what the threads of each row have. They get the same result, provided that combine(a, b) is",
+        "    // combine(b, a).",
+        "    template <typename Function> static __device__ void share_rows(const Function &combine, T (&rows)[ROWS]) {",
         "#pragma unroll",
         "        for (int flip = Layout::LOW_FLIP; flip <= Layout::HIGH_FLIP; flip *= 2)",
         "#pragma unroll",
         "            for (int slot = 0; slot < ROWS; slot++)",
         "                rows[slot] = combine(rows[slot], __shfl_xor_sync(~0u, rows[slot], flip));",
+        "    }",
+        "",
+        "    template <typename Function>",
+        "    __device__ void reduce_rows(const Function &combine, T identity, T (&rows)[ROWS]) const {",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < ROWS; slot++) rows[slot] = identity;",
+        "        fold_rows(combine, rows);",
+        "        share_rows(combine, rows);",
         "    }",
         "",
         "    // To a row-major matrix in global memory, which has only so many rows and columns from `corner` on.",
@@ -37726,7 +39018,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_90[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -37782,12 +39074,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_91[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
         "// Each block builds its tensor maps itself, so the host needs neither CUDA's encoder nor a device address: that is what",
-        "// lets this run under OpenCL and HIP. A map's axes are the one along memory, the lines, and the batch.",
+        "// lets this run under OpenCL and HIP. A map's axes are the one along memory, the lines, and any others.",
         "#pragma once",
         "#include \"kernels/tile/global.cuh\"",
         "#include \"kernels/tile/shared.cuh\"",
@@ -37821,24 +39113,31 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                 : \"memory\");",
         "}",
         "",
-        "// One thread drafts it in zeroed shared memory. Its whole warp then publishes it, acquires it, and awaits the maps.",
-        "// Where SHARERS blocks of a cluster need the same tile, each reads a share, and sends that to all of them.",
-        "template <typename Tile, int SHARERS = 1> struct TensorMap {",
-        "    typedef typename Tile::Shape Shape;",
-        "    static constexpr bool K_MAJOR = Shape::K_MAJOR;",
-        "    static constexpr int SHARE_MN = Shape::MN / SHARERS, BOX_MN = K_MAJOR ? SHARE_MN : 64;",
-        "    static_assert(sizeof(typename Shape::Element) == 2 && Shape::K == 64, \"a box is lines of 64 16-bit elements\");",
+        "template <int AXIS = 0, int RANK>",
+        "__device__ void describe_axes(unsigned draft, const Index (&extents)[RANK], const Index (&strides)[RANK], int lines) {",
+        "    describe_axis<AXIS>(draft, extents[AXIS], AXIS == 0 ? 64 : AXIS == 1 ? lines : 1);",
+        "    if constexpr (AXIS > 0) describe_stride<AXIS>(draft, strides[AXIS]);",
+        "    if constexpr (AXIS + 1 < RANK) describe_axes<AXIS + 1>(draft, extents, strides, lines);",
+        "}",
         "",
+        "// One thread drafts it in zeroed shared memory. Its whole warp then publishes it, acquires it, and awaits the maps.",
+        "struct TensorMap {",
         "    uint4 *map; // TMA reads it from global memory, through a cache of its own",
         "",
-        "    static __device__ void draft(int start, TmaMatrices matrices) {",
+        "    // A box is so many lines of 64 elements.",
+        "    template <int RANK>",
+        "    static __device__ void draft(int start, const Byte *data, const Index (&extents)[RANK],",
+        "                                 const Index (&strides)[RANK], int lines) {",
         "        constexpr int UINT16 = 1, SWIZZLE_128_BYTES = 3;",
         "        unsigned at = shared_address(start);",
         "        asm volatile(\"tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%0], %1;\"",
         "                     :",
-        "                     : \"r\"(at), \"l\"(matrices.data)",
+        "                     : \"r\"(at), \"l\"(data)",
         "                     : \"memory\");",
-        "        asm volatile(\"tensormap.replace.tile.rank.shared::cta.b1024.b32 [%0], 2;\" : : \"r\"(at) : \"memory\");",
+        "        asm volatile(\"tensormap.replace.tile.rank.shared::cta.b1024.b32 [%0], %1;\"",
+        "                     :",
+        "                     : \"r\"(at), \"n\"(RANK - 1)",
+        "                     : \"memory\");",
         "        asm volatile(\"tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [%0], %1;\"",
         "                     :",
         "                     : \"r\"(at), \"n\"(UINT16)",
@@ -37847,11 +39146,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                     :",
         "                     : \"r\"(at), \"n\"(SWIZZLE_128_BYTES)",
         "                     : \"memory\");",
-        "        describe_axis<0>(at, K_MAJOR ? matrices.k : matrices.mn, 64);",
-        "        describe_axis<1>(at, K_MAJOR ? matrices.mn : matrices.k, BOX_MN);",
-        "        describe_axis<2>(at, matrices.count, 1);",
-        "        describe_stride<1>(at, K_MAJOR ? matrices.mn_stride : matrices.k_stride);",
-        "        describe_stride<2>(at, matrices.batch_stride);",
+        "        describe_axes(at, extents, strides, lines);",
         "    }",
         "",
         "    __device__ void publish(int start) const {",
@@ -37866,25 +39161,45 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        asm volatile(\"fence.proxy.tensormap::generic.acquire.gpu [%0], 128;\" : : \"l\"(map) : \"memory\");",
         "    }",
         "",
-        "    // The barrier counts the bytes as they land.",
-        "    __device__ void request(Tile tile, int mn, int k, int matrix, unsigned barrier) const {",
+        "    // Copies a box to the chunks from `start` on, in each of the cluster's SHARERS blocks. The barrier counts the bytes",
+        "    // as they land.",
+        "    template <int SHARERS = 1, int RANK>",
+        "    __device__ void request(int start, const int (&corner)[RANK], unsigned barrier) const {",
+        "        if constexpr (SHARERS == 1)",
+        "            asm volatile(\"cp.async.bulk.tensor.%4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes \"",
+        "                         \"[%0], [%1, {%2}], [%3];\"",
+        "                         :",
+        "                         : \"r\"(shared_address(start)), \"l\"(map), \"r\"(corner), \"r\"(barrier), \"n\"(RANK)",
+        "                         : \"memory\");",
+        "        else",
+        "            asm volatile(\"cp.async.bulk.tensor.%4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes\"",
+        "                         \".multicast::cluster [%0], [%1, {%2}], [%3], %5;\"",
+        "                         :",
+        "                         : \"r\"(shared_address(start)), \"l\"(map), \"r\"(corner), \"r\"(barrier), \"n\"(RANK),",
+        "                           \"n\"((1 << SHARERS) - 1)",
+        "                         : \"memory\");",
+        "    }",
+        "};",
+        "",
+        "// Of an operand of GEMM. Where SHARERS blocks of a cluster need the same tile, each reads a share for all of them.",
+        "template <typename Tile, int SHARERS = 1> struct OperandMap : TensorMap {",
+        "    typedef typename Tile::Shape Shape;",
+        "    static constexpr bool K_MAJOR = Shape::K_MAJOR;",
+        "    static constexpr int SHARE_MN = Shape::MN / SHARERS, BOX_MN = K_MAJOR ? SHARE_MN : 64;",
+        "    static_assert(sizeof(typename Shape::Element) == 2 && Shape::K == 64, \"a box is lines of 64 16-bit elements\");",
+        "",
+        "    static __device__ void draft_matrices(int start, TmaMatrices of) {",
+        "        const Index extents[3] = {K_MAJOR ? of.k : of.mn, K_MAJOR ? of.mn : of.k, of.count};",
+        "        const Index strides[3] = {1, K_MAJOR ? of.mn_stride : of.k_stride, of.batch_stride};",
+        "        TensorMap::draft(start, of.data, extents, strides, BOX_MN);",
+        "    }",
+        "",
+        "    __device__ void request_tile(Tile tile, int mn, int k, int matrix, unsigned barrier) const {",
         "        int share = (int)(blockIdx.x % SHARERS) * SHARE_MN;",
         "#pragma unroll",
         "        for (int box = 0; box < SHARE_MN; box += BOX_MN) {",
-        "            unsigned to = shared_address(tile.start + (share + box) * 8);",
-        "            int first = mn + share + box, corner[3] = {K_MAJOR ? k : first, K_MAJOR ? first : k, matrix};",
-        "            if (SHARERS == 1)",
-        "                asm volatile(\"cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes \"",
-        "                             \"[%0], [%1, {%2}], [%3];\"",
-        "                             :",
-        "                             : \"r\"(to), \"l\"(map), \"r\"(corner), \"r\"(barrier)",
-        "                             : \"memory\");",
-        "            else",
-        "                asm volatile(\"cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes\"",
-        "                             \".multicast::cluster [%0], [%1, {%2}], [%3], %4;\"",
-        "                             :",
-        "                             : \"r\"(to), \"l\"(map), \"r\"(corner), \"r\"(barrier), \"n\"((1 << SHARERS) - 1)",
-        "                             : \"memory\");",
+        "            const int first = mn + share + box, corner[3] = {K_MAJOR ? k : first, K_MAJOR ? first : k, matrix};",
+        "            this->template request<SHARERS>(tile.start + (share + box) * 8, corner, barrier);",
         "        }",
         "    }",
         "};",
@@ -37894,7 +39209,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_92[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -37947,7 +39262,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_77[] = {
+    static const char *const file_93[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -38052,7 +39367,34 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_78[] = {
+    static const char *const file_94[] = {
+        "/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
+        "#ifndef GPUCORE_ATTENTION_LAYOUTS_H",
+        "#define GPUCORE_ATTENTION_LAYOUTS_H",
+        "",
+        "#include \"kernels/engines/layouts.h\"",
+        "",
+        "/* The elements that a token takes in a tile: what every engine's permutation of chunks can deal with. */",
+        "GPUCORE_LAYOUT int gpucore_token_pitch(int width) { return width <= 32 ? width : (width + 63) / 64 * 64; }",
+        "",
+        "/* ---- alternating: q, two buffers, and the teams' scratch ---- */",
+        "",
+        "GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffer_chunks, int scratch_chunks) {",
+        "    return q_chunks + 2 * buffer_chunks + scratch_chunks;",
+        "}",
+        "",
+        "/* ---- hopper: q, the stages of k, those of v, two tensor maps, the work, and two barriers for each tile ---- */",
+        "",
+        "enum { GPUCORE_ATTENTION_MAP_CHUNKS = 16, GPUCORE_ATTENTION_WORK_CHUNKS = 5 };",
+        "",
+        "GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_chunks, int stages, int stage_chunks) {",
+        "    return q_chunks + stages * stage_chunks + GPUCORE_ATTENTION_MAP_CHUNKS + GPUCORE_ATTENTION_WORK_CHUNKS + 1 +",
+        "           2 * stages;",
+        "}",
+        "",
+        "#endif",
+        NULL};
+    static const char *const file_95[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -38098,7 +39440,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_79[] = {
+    static const char *const file_96[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -38179,86 +39521,103 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         NULL};
     static const gpucore_embedded_file files[] = {
-        {"kernels/convert.cu", file_0},
-        {"kernels/depthwise.cu", file_1},
-        {"kernels/depthwise_gradient.cu", file_2},
-        {"kernels/gemm.cu", file_3},
-        {"kernels/gemm_finish.cu", file_4},
-        {"kernels/norm.cu", file_5},
-        {"kernels/pad.cu", file_6},
-        {"kernels/pool.cu", file_7},
-        {"kernels/quantise.cu", file_8},
-        {"kernels/reduce.cu", file_9},
-        {"kernels/softmax.cu", file_10},
-        {"kernels/trial.cu", file_11},
-        {"kernels/common/complex.cuh", file_12},
-        {"kernels/common/complex_maths.cuh", file_13},
-        {"kernels/common/elements.cuh", file_14},
-        {"kernels/common/finish.cuh", file_15},
-        {"kernels/common/geometry.cuh", file_16},
-        {"kernels/common/index.cuh", file_17},
-        {"kernels/common/multiply_add.cuh", file_18},
-        {"kernels/engines/amd.cuh", file_19},
-        {"kernels/engines/cooperative.cuh", file_20},
-        {"kernels/engines/coopmat.cuh", file_21},
-        {"kernels/engines/coopmat2.cuh", file_22},
-        {"kernels/engines/fma.cuh", file_23},
-        {"kernels/engines/mfma.cuh", file_24},
-        {"kernels/engines/mma.cuh", file_25},
-        {"kernels/engines/wgmma.cuh", file_26},
-        {"kernels/engines/wmma.cuh", file_27},
-        {"kernels/formats/Q4_0.cuh", file_28},
-        {"kernels/formats/Q4_K.cuh", file_29},
-        {"kernels/formats/Q6_K.cuh", file_30},
-        {"kernels/formats/Q8_0.cuh", file_31},
-        {"kernels/formats/chosen.cuh", file_32},
-        {"kernels/formats/decode.cuh", file_33},
-        {"kernels/formats/encode.cuh", file_34},
-        {"kernels/gemm/chosen_epilogue.cuh", file_35},
-        {"kernels/gemm/direct.cuh", file_36},
-        {"kernels/gemm/epilogue.cuh", file_37},
-        {"kernels/gemm/hopper/consumer.cuh", file_38},
-        {"kernels/gemm/hopper/producer.cuh", file_39},
-        {"kernels/gemm/hopper/results.cuh", file_40},
-        {"kernels/gemm/hopper/ring.cuh", file_41},
-        {"kernels/gemm/hopper.cuh", file_42},
-        {"kernels/gemm/im2col.cuh", file_43},
-        {"kernels/gemm/multistage.cuh", file_44},
-        {"kernels/gemm/operands.cuh", file_45},
-        {"kernels/gemm/problem.cuh", file_46},
-        {"kernels/gemm/scheduler.cuh", file_47},
-        {"kernels/gemm/slabs.cuh", file_48},
-        {"kernels/gemm/stages.cuh", file_49},
-        {"kernels/gemm/stream/blocks.cuh", file_50},
-        {"kernels/gemm/stream/chunks.cuh", file_51},
-        {"kernels/gemm/stream/groups.cuh", file_52},
-        {"kernels/gemm/stream/streaming.cuh", file_53},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_54},
-        {"kernels/reduce/complex.cuh", file_55},
-        {"kernels/reduce/held.cuh", file_56},
-        {"kernels/reduce/integers.cuh", file_57},
-        {"kernels/reduce/log_sum_exp.cuh", file_58},
-        {"kernels/reduce/moments.cuh", file_59},
-        {"kernels/reduce/operators.cuh", file_60},
-        {"kernels/reduce/order.cuh", file_61},
-        {"kernels/reduce/picks.cuh", file_62},
-        {"kernels/reduce/product.cuh", file_63},
-        {"kernels/reduce/scales.cuh", file_64},
-        {"kernels/reduce/sums.cuh", file_65},
-        {"kernels/reduce/teams.cuh", file_66},
-        {"kernels/tile/async_copy.cuh", file_67},
-        {"kernels/tile/blocks.cuh", file_68},
-        {"kernels/tile/engine.cuh", file_69},
-        {"kernels/tile/global.cuh", file_70},
-        {"kernels/tile/loader.cuh", file_71},
-        {"kernels/tile/multiply.cuh", file_72},
-        {"kernels/tile/registers.cuh", file_73},
-        {"kernels/tile/shared.cuh", file_74},
-        {"kernels/tile/tma.cuh", file_75},
-        {"kernels/tile/unpack.cuh", file_76},
-        {"kernels/window/walk.cuh", file_77},
-        {"kernels/engines/layouts.h", file_78},
-        {"kernels/gemm/layouts.h", file_79},
+        {"kernels/attention.cu", file_0},
+        {"kernels/attention_combine.cu", file_1},
+        {"kernels/clear_word.cu", file_2},
+        {"kernels/convert.cu", file_3},
+        {"kernels/depthwise.cu", file_4},
+        {"kernels/depthwise_gradient.cu", file_5},
+        {"kernels/gemm.cu", file_6},
+        {"kernels/gemm_finish.cu", file_7},
+        {"kernels/norm.cu", file_8},
+        {"kernels/pad.cu", file_9},
+        {"kernels/pool.cu", file_10},
+        {"kernels/quantise.cu", file_11},
+        {"kernels/reduce.cu", file_12},
+        {"kernels/softmax.cu", file_13},
+        {"kernels/trial.cu", file_14},
+        {"kernels/attention/alternating.cuh", file_15},
+        {"kernels/attention/exponential.cuh", file_16},
+        {"kernels/attention/hopper/consumer.cuh", file_17},
+        {"kernels/attention/hopper/producer.cuh", file_18},
+        {"kernels/attention/hopper/stages.cuh", file_19},
+        {"kernels/attention/hopper.cuh", file_20},
+        {"kernels/attention/problem.cuh", file_21},
+        {"kernels/attention/results.cuh", file_22},
+        {"kernels/attention/scores.cuh", file_23},
+        {"kernels/attention/softmax.cuh", file_24},
+        {"kernels/attention/tokens.cuh", file_25},
+        {"kernels/common/complex.cuh", file_26},
+        {"kernels/common/complex_maths.cuh", file_27},
+        {"kernels/common/elements.cuh", file_28},
+        {"kernels/common/finish.cuh", file_29},
+        {"kernels/common/geometry.cuh", file_30},
+        {"kernels/common/index.cuh", file_31},
+        {"kernels/common/multiply_add.cuh", file_32},
+        {"kernels/engines/amd.cuh", file_33},
+        {"kernels/engines/cooperative.cuh", file_34},
+        {"kernels/engines/coopmat.cuh", file_35},
+        {"kernels/engines/coopmat2.cuh", file_36},
+        {"kernels/engines/coopmat_open.cuh", file_37},
+        {"kernels/engines/fma.cuh", file_38},
+        {"kernels/engines/mfma.cuh", file_39},
+        {"kernels/engines/mma.cuh", file_40},
+        {"kernels/engines/wgmma.cuh", file_41},
+        {"kernels/engines/wmma.cuh", file_42},
+        {"kernels/formats/Q4_0.cuh", file_43},
+        {"kernels/formats/Q4_K.cuh", file_44},
+        {"kernels/formats/Q6_K.cuh", file_45},
+        {"kernels/formats/Q8_0.cuh", file_46},
+        {"kernels/formats/chosen.cuh", file_47},
+        {"kernels/formats/decode.cuh", file_48},
+        {"kernels/formats/encode.cuh", file_49},
+        {"kernels/gemm/chosen_epilogue.cuh", file_50},
+        {"kernels/gemm/direct.cuh", file_51},
+        {"kernels/gemm/epilogue.cuh", file_52},
+        {"kernels/gemm/hopper/consumer.cuh", file_53},
+        {"kernels/gemm/hopper/producer.cuh", file_54},
+        {"kernels/gemm/hopper/results.cuh", file_55},
+        {"kernels/gemm/hopper/ring.cuh", file_56},
+        {"kernels/gemm/hopper.cuh", file_57},
+        {"kernels/gemm/im2col.cuh", file_58},
+        {"kernels/gemm/multistage.cuh", file_59},
+        {"kernels/gemm/operands.cuh", file_60},
+        {"kernels/gemm/problem.cuh", file_61},
+        {"kernels/gemm/scheduler.cuh", file_62},
+        {"kernels/gemm/slabs.cuh", file_63},
+        {"kernels/gemm/stages.cuh", file_64},
+        {"kernels/gemm/stream/blocks.cuh", file_65},
+        {"kernels/gemm/stream/chunks.cuh", file_66},
+        {"kernels/gemm/stream/groups.cuh", file_67},
+        {"kernels/gemm/stream/streaming.cuh", file_68},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_69},
+        {"kernels/reduce/complex.cuh", file_70},
+        {"kernels/reduce/held.cuh", file_71},
+        {"kernels/reduce/integers.cuh", file_72},
+        {"kernels/reduce/log_sum_exp.cuh", file_73},
+        {"kernels/reduce/moments.cuh", file_74},
+        {"kernels/reduce/operators.cuh", file_75},
+        {"kernels/reduce/order.cuh", file_76},
+        {"kernels/reduce/picks.cuh", file_77},
+        {"kernels/reduce/product.cuh", file_78},
+        {"kernels/reduce/scales.cuh", file_79},
+        {"kernels/reduce/sums.cuh", file_80},
+        {"kernels/reduce/teams.cuh", file_81},
+        {"kernels/tile/async_copy.cuh", file_82},
+        {"kernels/tile/barriers.cuh", file_83},
+        {"kernels/tile/blocks.cuh", file_84},
+        {"kernels/tile/engine.cuh", file_85},
+        {"kernels/tile/global.cuh", file_86},
+        {"kernels/tile/loader.cuh", file_87},
+        {"kernels/tile/multiply.cuh", file_88},
+        {"kernels/tile/registers.cuh", file_89},
+        {"kernels/tile/shared.cuh", file_90},
+        {"kernels/tile/tma.cuh", file_91},
+        {"kernels/tile/unpack.cuh", file_92},
+        {"kernels/window/walk.cuh", file_93},
+        {"kernels/attention/layouts.h", file_94},
+        {"kernels/engines/layouts.h", file_95},
+        {"kernels/gemm/layouts.h", file_96},
         {NULL, NULL}};
     return files;
 }
@@ -41168,7 +42527,21 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tunings_save_profile(gpucor
     return status;
 }
 
-/* ======== src/ops/axes.c ======== */
+/* ======== src/ops/attention.c ======== */
+/* gpucore_attention: checking its tensors and options. */
+
+/* ======== src/ops/attention.h ======== */
+/* Fused attention: its checked call (attention.c), its config (attention_config.c) and its launches
+ * (attention_steps.c). */
+#ifndef GPUCORE_OPS_ATTENTION_H
+#define GPUCORE_OPS_ATTENTION_H
+
+
+/* ======== src/ops/product.h ======== */
+/* A product: what GEMM and convolution both become. It mirrors kernels/gemm/problem.cuh. */
+#ifndef GPUCORE_OPS_PRODUCT_H
+#define GPUCORE_OPS_PRODUCT_H
+
 
 /* ======== src/ops/ops.h ======== */
 /* What the operations share: checking tensors, and simplifying their axes. */
@@ -41540,6 +42913,1075 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
                                             const gpucore_tensor *x, gpucore_step *step);
 
 #endif
+
+/* With GPUCORE_A and GPUCORE_B, these index a product's tensors and an axis's strides. */
+enum { GPUCORE_C = 2, GPUCORE_RESIDUAL, GPUCORE_BIAS, GPUCORE_PRODUCT_TENSORS };
+
+typedef struct gpucore_product_tensor {
+    gpucore_buffer *buffer; /* NULL: absent */
+    size_t offset;
+    gpucore_type type;   /* if quantised, what it is unpacked to */
+    gpucore_type format; /* or GPUCORE_UNQUANTISED */
+    int has_slack;       /* the buffer goes on for a chunk past the last element */
+} gpucore_product_tensor;
+
+typedef struct gpucore_dimension {
+    int64_t extent;
+    int64_t stride, k_stride; /* of its operand; of a convolution's input, between images and between channels */
+    int64_t c_stride, residual_stride;
+} gpucore_dimension;
+
+/* Three spatial axes, and one that the images or the channels may take. */
+enum { GPUCORE_MAX_WINDOW_AXES = 4 };
+
+typedef struct gpucore_window_axis {
+    int64_t outputs, taps, inputs, step, dilation, padding;
+    int64_t input_stride, filter_stride, c_stride, residual_stride;
+} gpucore_window_axis;
+
+typedef struct gpucore_product {
+    gpucore_product_tensor tensors[GPUCORE_PRODUCT_TENSORS];
+    gpucore_dimension dimensions[2];
+    int64_t k;
+    gpucore_axes batch;
+    double alpha, beta;
+    int bias_operand;
+    int64_t bias_stride;
+    gpucore_activation activation;
+    int allows_tf32, is_wide;
+    int runs_backwards; /* one of the caller's tensors has a negative stride */
+
+    int window_axes, window_operand;
+    int channels_innermost, filter_is_scattered;
+    int64_t channels;
+    gpucore_window_axis window[GPUCORE_MAX_WINDOW_AXES]; /* innermost first */
+} gpucore_product;
+
+static inline gpucore_type gpucore_accumulator_type(gpucore_type operand) {
+    return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
+}
+
+static inline int gpucore_has_window(const gpucore_product *product, int operand) {
+    return product->window_axes > 0 && product->window_operand == operand;
+}
+
+/* NULL if the window's axes each have one output. */
+static inline const gpucore_window_axis *gpucore_finest_pixel_axis(const gpucore_product *product) {
+    for (int i = 0; i < product->window_axes; i++)
+        if (product->window[i].outputs > 1) return &product->window[i];
+    return NULL;
+}
+
+static inline gpucore_type gpucore_stored_type(const gpucore_product_tensor *tensor) {
+    return tensor->format ? tensor->format : tensor->type;
+}
+
+/* Moves a tensor's start: by whole blocks, if it is quantised. */
+static inline void gpucore_product_advance(gpucore_product_tensor *tensor, int64_t elements) {
+    if (!tensor->buffer) return;
+    tensor->offset += tensor->format ? gpucore_type_bytes(tensor->format, elements)
+                                     : (size_t)(elements * gpucore_type_size(tensor->type));
+}
+
+/* ---- Describing one (gemm.c, epilogue.c) ---- */
+
+GPUCORE_INTERNAL gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
+                                                          const gpucore_tensor *b);
+
+GPUCORE_INTERNAL void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor);
+
+/* Checks the types and the epilogue against the output, whose `channel_axis` the bias follows, and fills in the
+ * product's tensors. The other checks are done. `residual` comes back with the output's shape. */
+GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, const gpucore_tensor *const tensors[3],
+                                                      const char *const names[3], const gpucore_epilogue *epilogue,
+                                                      int channel_axis, gpucore_product *product,
+                                                      gpucore_tensor *residual);
+
+/* ---- Classifying it (classify.c) ---- */
+
+/* Exchanges the operands: C's transpose is the product of their transposes. */
+GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product);
+GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product);
+/* Whether one stride walks M or N in C, and one in the residual. `dimension` comes back with those, or else as it was.
+ */
+GPUCORE_INTERNAL int gpucore_dimension_is_even(const gpucore_product *product, int operand,
+                                               gpucore_dimension *dimension);
+
+/* ---- Aligned copies of its operands (realign.c) ---- */
+
+typedef struct gpucore_realignment {
+    int64_t bytes;           /* 0: the operand stays where it is */
+    gpucore_tensor from, to; /* if `to` is longer on its first axis, it is dense, and zeros fill the rest */
+} gpucore_realignment;
+
+GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
+                                               gpucore_step *step);
+GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which);
+GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
+                                                              const gpucore_product_class *problem, int which);
+GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy);
+/* If the copies take more than `room` bytes, and those of thinner panels wouldn't, cuts the product in two. */
+GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const gpucore_product_class *problem,
+                                           int64_t room, gpucore_product halves[2]);
+
+/* ---- Launching it (product_instance.c, product_steps.c, product.c, self_check.c) ---- */
+
+/* Returns how many steps there are: two if K is split. `scratch` holds gpucore_product_scratch_bytes. */
+GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpucore_product *product,
+                                           const gpucore_product_class *problem, const gpucore_config *config,
+                                           gpucore_buffer *scratch, gpucore_step steps[2]);
+GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
+                                                      const gpucore_config *config);
+
+GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
+                                          const gpucore_product *product, const gpucore_product_class *problem,
+                                          const gpucore_config *config, const gpucore_resources *resources);
+GPUCORE_INTERNAL void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
+                                              const gpucore_product_class *problem);
+/* For kernels/formats/chosen.cuh (quantise.c). */
+GPUCORE_INTERNAL void gpucore_define_format(gpucore_instance *instance, gpucore_type format);
+
+/* What the depthwise templates use too. */
+GPUCORE_INTERNAL void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
+                                          const gpucore_product_class *problem, const gpucore_config *config,
+                                          gpucore_buffer *scratch, gpucore_step *step);
+GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product);
+/* The parameter `name` gets one of the product's tensors. */
+static inline void gpucore_set_product_tensor(gpucore_step *step, const char *name, const gpucore_product *product,
+                                              int which) {
+    gpucore_set_buffer(step, name, product->tensors[which].buffer, product->tensors[which].offset);
+}
+
+/* Arrays of BatchAxis and WindowAxis (geometry.c). */
+GPUCORE_INTERNAL void gpucore_set_batch_axes(gpucore_fields fields, const char *name, const gpucore_axis *axes,
+                                             int count);
+GPUCORE_INTERNAL void gpucore_set_window_axes(gpucore_fields fields, const char *name, const gpucore_window_axis *axes,
+                                              int count);
+
+/* What a queue's watcher is shown. The product is on any copies of its operands. */
+typedef struct gpucore_planned_product {
+    gpucore_product product;
+    gpucore_product_class problem;
+    gpucore_config request, config;
+} gpucore_planned_product;
+
+GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
+                                                    const gpucore_config *request, gpucore_pass pass);
+/* For a product that is described as it will be after these copies, which fit the queue's scratch memory. */
+GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *queue, const gpucore_product *product,
+                                                              const gpucore_realignment copies[2],
+                                                              const gpucore_config *request, gpucore_pass pass);
+
+/* With the last error for the reason. */
+GPUCORE_INTERNAL void gpucore_log_unbuildable(gpucore_device *device, const gpucore_config *config);
+
+/* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
+GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
+                                                   gpucore_type type, int *is_sound);
+
+/* ---- Choosing its config (product_choice.c) ---- */
+
+/* With the device's own profile. */
+GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser);
+/* The chooser's pick, among the configs that have proved themselves. It excludes the features that fail to. */
+GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, gpucore_chooser *chooser,
+                                                            const gpucore_product_class *problem,
+                                                            const gpucore_config *request, gpucore_config *config);
+/* A tuned config, or else that pick. With `exclusions`, which may be NULL, the queue's last choice is made anew. */
+GPUCORE_INTERNAL gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
+                                                      const gpucore_config *request,
+                                                      const gpucore_exclusions *exclusions, gpucore_config *config);
+
+#endif
+
+enum { GPUCORE_WIDEST_HEAD = 256 };
+
+/* The axes of its tensors. A paged cache has its pages along the batch, and a mask has its keys along the width. */
+enum { GPUCORE_BATCH_AXIS, GPUCORE_HEAD_AXIS, GPUCORE_TOKEN_AXIS, GPUCORE_WIDTH_AXIS };
+
+/* It has passed its checks. Its tensors have a batch axis, the mask is broadcast, and the scale is not 0. */
+typedef struct gpucore_attention_call {
+    gpucore_tensor y, q, k, v;
+    gpucore_attention_options options;
+    int64_t batches, heads, key_heads, queries, keys;
+    int width, value_width;
+} gpucore_attention_call;
+
+/* y and the log-sum-exp are checked as inputs: what is written must also pass gpucore_attention_check_output. */
+GPUCORE_INTERNAL gpucore_status gpucore_attention_describe(gpucore_queue *queue, const gpucore_tensor *y,
+                                                           const gpucore_tensor *q, const gpucore_tensor *k,
+                                                           const gpucore_tensor *v,
+                                                           const gpucore_attention_options *options,
+                                                           gpucore_attention_call *call);
+/* Its elements are distinct, and apart from q, k, v and the options' inputs. */
+GPUCORE_INTERNAL gpucore_status gpucore_attention_check_output(const gpucore_attention_call *call,
+                                                               const gpucore_tensor *output, const char *name);
+
+GPUCORE_INTERNAL void gpucore_add_batch_axis(gpucore_tensor *tensor);
+GPUCORE_INTERNAL gpucore_status gpucore_check_attention_type(const gpucore_tensor *tensor, const char *name);
+GPUCORE_INTERNAL gpucore_status gpucore_check_type_is(const gpucore_tensor *tensor, const char *name,
+                                                      gpucore_type type);
+/* Its axes are the last `rank` of the `count` extents, which `axes` names. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_extents(const gpucore_tensor *tensor, const char *name, int rank,
+                                                      const int64_t *extents, int count, const char *axes);
+GPUCORE_INTERNAL gpucore_status gpucore_check_list(gpucore_queue *queue, const gpucore_tensor *list, const char *name,
+                                                   gpucore_type type, int64_t count, const char *axis);
+/* Each token is whole, aligned runs of so many neighbouring elements. */
+GPUCORE_INTERNAL int gpucore_tokens_have_runs(const gpucore_tensor *tensor, int run);
+
+/* ---- Its config ----
+ *
+ * Of a gpucore_config, `m` is a tile's rows, `n` the keys of a block, `k` the most of a width that passes through
+ * shared memory at once, and `warp_m` a team's rows. */
+
+typedef struct gpucore_attention_tiling {
+    gpucore_config config;
+    gpucore_resources resources;
+    int pieces, width, value_width; /* the widths are padded to whole pieces */
+    int is_open;                    /* coopmat: the layout of the sums is known */
+} gpucore_attention_tiling;
+
+/* What attention must know of an engine. `unit.m` is its strip. */
+typedef struct gpucore_team_facts {
+    int lanes, is_opaque;
+    gpucore_matrix_shape unit;
+} gpucore_team_facts;
+
+GPUCORE_INTERNAL gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
+                                                          const gpucore_attention_tiling *tiling);
+GPUCORE_INTERNAL int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major);
+GPUCORE_INTERNAL int gpucore_padded_width(int width, int pieces, int unit);
+/* Gives the reason why the config's engine can't multiply this type here, or else NULL, and sets `is_open`. */
+GPUCORE_INTERNAL gpucore_status gpucore_attention_check_engine(gpucore_queue *queue, gpucore_type type,
+                                                               gpucore_attention_tiling *tiling, const char **reason);
+/* May run an engine's self-check. */
+GPUCORE_INTERNAL gpucore_status gpucore_attention_choose(gpucore_queue *queue, const gpucore_attention_call *call,
+                                                         size_t scratch_limit, gpucore_attention_tiling *tiling);
+GPUCORE_INTERNAL int64_t gpucore_attention_row_tiles(const gpucore_attention_call *call, const gpucore_config *config);
+
+/* ---- Its launches ---- */
+
+/* Scratch memory has the workspace of the Hopper mainloop, and then each split's rows and their log-sum-exp. */
+GPUCORE_INTERNAL size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
+                                                        const gpucore_config *config);
+GPUCORE_INTERNAL gpucore_status gpucore_attention_queue(gpucore_queue *queue, const gpucore_attention_call *call,
+                                                        const gpucore_attention_tiling *tiling,
+                                                        gpucore_buffer *scratch);
+
+/* Where the main kernel writes: y and the log-sum-exp, or each split's own in scratch memory. */
+typedef struct gpucore_attention_outputs {
+    gpucore_tensor y, log_sum_exp;
+    int64_t y_split_stride, log_sum_exp_split_stride;
+} gpucore_attention_outputs;
+
+/* The macros for the engine, the tiling, and the call's types and options. */
+GPUCORE_INTERNAL void gpucore_attention_define(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                               const gpucore_attention_tiling *tiling, gpucore_instance *instance);
+GPUCORE_INTERNAL int gpucore_attention_is_wide(const gpucore_attention_call *call);
+GPUCORE_INTERNAL void gpucore_set_strides(gpucore_fields problem, const char *name, const gpucore_tensor *tensor);
+/* The key heads whose keys and values fill half of the cache. */
+GPUCORE_INTERNAL int64_t gpucore_section_heads(const gpucore_device_info *info, const gpucore_attention_call *call);
+/* Sets the kernel's `problem`. */
+GPUCORE_INTERNAL void gpucore_set_attention_problem(gpucore_step *step, const gpucore_device_info *info,
+                                                    const gpucore_attention_call *call, const gpucore_config *config,
+                                                    const gpucore_attention_outputs *outputs);
+
+#endif
+
+#include <float.h>
+#include <string.h>
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_add_batch_axis(gpucore_tensor *tensor) {
+    for (int i = tensor->rank++; i > 0; i--) {
+        tensor->shape[i] = tensor->shape[i - 1];
+        tensor->strides[i] = tensor->strides[i - 1];
+    }
+    tensor->shape[0] = 1;
+    tensor->strides[0] = 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_attention_type(gpucore_type type) { return type == GPUCORE_F32 || gpucore_type_is_16_bit(type); }
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_attention_type(const gpucore_tensor *tensor, const char *name) {
+    if (gpucore_is_attention_type(tensor->type)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be F16, BF16 or F32", name,
+                        gpucore_type_name(tensor->type));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_cache_type(const gpucore_tensor *cache, const char *name, gpucore_type q_type) {
+    if (cache->type == q_type) return GPUCORE_OK;
+    if (cache->type != GPUCORE_Q8_0 && cache->type != GPUCORE_Q4_0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be %s as q is, or Q8_0 or Q4_0", name,
+                            gpucore_type_name(cache->type), gpucore_type_name(q_type));
+    if (cache->strides[cache->rank - 1] == 1 &&
+        cache->shape[cache->rank - 1] % gpucore_block_elements(cache->type) == 0)
+        return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is quantised, so its blocks must run along its last axis", name);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_extents(const gpucore_tensor *tensor, const char *name, int rank,
+                                                      const int64_t *extents, int count, const char *axes) {
+    gpucore_tensor expected = *tensor;
+    expected.rank = rank;
+    memcpy(expected.shape, extents + count - rank, (size_t)rank * sizeof *extents);
+    if (tensor->rank == rank && memcmp(tensor->shape, expected.shape, (size_t)rank * sizeof *extents) == 0)
+        return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be %s: [%s%s]", name,
+                        gpucore_shape_text_of(tensor).text, gpucore_shape_text_of(&expected).text,
+                        rank == count && count > 1 ? "batch, " : "", axes);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_type_is(const gpucore_tensor *tensor, const char *name,
+                                                      gpucore_type type) {
+    if (tensor->type == type) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be %s", name, gpucore_type_name(tensor->type),
+                        gpucore_type_name(type));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_list(gpucore_queue *queue, const gpucore_tensor *list, const char *name,
+                                                   gpucore_type type, int64_t count, const char *axis) {
+    if (gpucore_tensor_is_absent(list)) return GPUCORE_OK;
+    GPUCORE_TRY(gpucore_check_tensor(queue, list, name));
+    GPUCORE_TRY(gpucore_check_type_is(list, name, type));
+    return gpucore_check_extents(list, name, 1, &count, 1, axis);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_check_table(gpucore_queue *queue, gpucore_attention_call *call) {
+    gpucore_tensor *table = &call->options.block_table;
+    GPUCORE_TRY(gpucore_check_tensor(queue, table, "the block table"));
+    GPUCORE_TRY(gpucore_check_type_is(table, "the block table", GPUCORE_I32));
+    const int64_t extents[] = {call->batches, table->rank > 0 ? table->shape[table->rank - 1] : 1};
+    GPUCORE_TRY(gpucore_check_extents(table, "the block table", call->q.rank - 2, extents, 2, "pages"));
+    if (table->rank == 1) gpucore_add_batch_axis(table);
+    if (extents[1] > 0 && call->keys > INT64_MAX / 4 / extents[1])
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the block table names more than 2^61 keys");
+    call->keys *= extents[1];
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_check_shapes(gpucore_queue *queue, gpucore_attention_call *call) {
+    const gpucore_tensor *q = &call->q, *k = &call->k, *v = &call->v;
+    const int is_paged = !gpucore_tensor_is_absent(&call->options.block_table), cache_rank = is_paged ? 4 : q->rank;
+    if (q->rank != 3 && q->rank != 4)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "q is %s, but must be [batch, heads, queries, width], or lack batch",
+                            gpucore_shape_text_of(q).text);
+    if (k->rank != cache_rank || v->rank != cache_rank)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "k is %s and v is %s, but both must have rank %d",
+                            gpucore_shape_text_of(k).text, gpucore_shape_text_of(v).text, cache_rank);
+    const int64_t width = q->shape[q->rank - 1], value_width = v->shape[v->rank - 1];
+    call->batches = q->rank == 4 ? q->shape[0] : 1;
+    call->heads = q->shape[q->rank - 3];
+    call->queries = q->shape[q->rank - 2];
+    call->key_heads = k->shape[k->rank - 3];
+    call->keys = k->shape[k->rank - 2];
+
+    const int64_t first = is_paged ? k->shape[0] : call->batches;
+    const int64_t k_extents[] = {first, call->key_heads, call->keys, width};
+    const int64_t v_extents[] = {first, call->key_heads, call->keys, value_width};
+    const int64_t y_extents[] = {call->batches, call->heads, call->queries, value_width};
+    GPUCORE_TRY(gpucore_check_extents(k, "k", cache_rank, k_extents, 4, "key heads, keys, q's width"));
+    if (call->heads > 0 && (call->key_heads == 0 || call->heads % call->key_heads != 0))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "k has %lld heads, which must divide q's %lld",
+                            (long long)call->key_heads, (long long)call->heads);
+    GPUCORE_TRY(gpucore_check_extents(v, "v", cache_rank, v_extents, 4, "k's heads, k's keys, width"));
+    GPUCORE_TRY(gpucore_check_extents(&call->y, "y", q->rank, y_extents, 4, "q's heads, queries, v's width"));
+    if (width > GPUCORE_WIDEST_HEAD || value_width > GPUCORE_WIDEST_HEAD)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "a head is %lld wide, and the most is %d",
+                            (long long)gpucore_larger(width, value_width), GPUCORE_WIDEST_HEAD);
+    call->width = (int)width;
+    call->value_width = (int)value_width;
+    return is_paged ? gpucore_attention_check_table(queue, call) : GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_check_extras(gpucore_queue *queue, gpucore_attention_call *call) {
+    gpucore_attention_options *options = &call->options;
+    GPUCORE_TRY(gpucore_check_list(queue, &options->alibi_slopes, "alibi_slopes", GPUCORE_F32, call->heads, "heads"));
+    GPUCORE_TRY(gpucore_check_list(queue, &options->sinks, "sinks", GPUCORE_F32, call->heads, "heads"));
+    GPUCORE_TRY(
+        gpucore_check_list(queue, &options->query_lengths, "query_lengths", GPUCORE_I32, call->batches, "batch"));
+    GPUCORE_TRY(gpucore_check_list(queue, &options->key_lengths, "key_lengths", GPUCORE_I32, call->batches, "batch"));
+
+    gpucore_tensor scores = call->q;
+    scores.shape[scores.rank - 1] = call->keys;
+    if (!gpucore_tensor_is_absent(&options->mask)) {
+        GPUCORE_TRY(gpucore_check_tensor(queue, &options->mask, "the mask"));
+        GPUCORE_TRY(gpucore_check_attention_type(&options->mask, "the mask"));
+        GPUCORE_TRY(gpucore_broadcast(&options->mask, "the mask", &scores, "the scores", 0));
+        if (scores.rank == 3) gpucore_add_batch_axis(&options->mask);
+    }
+    if (gpucore_tensor_is_absent(&options->log_sum_exp)) return GPUCORE_OK;
+    const int64_t rows[] = {call->batches, call->heads, call->queries};
+    GPUCORE_TRY(gpucore_check_tensor(queue, &options->log_sum_exp, "log_sum_exp"));
+    GPUCORE_TRY(gpucore_check_type_is(&options->log_sum_exp, "log_sum_exp", GPUCORE_F32));
+    GPUCORE_TRY(
+        gpucore_check_extents(&options->log_sum_exp, "log_sum_exp", scores.rank - 1, rows, 3, "heads, queries"));
+    if (scores.rank == 3) gpucore_add_batch_axis(&options->log_sum_exp);
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_normal_f32(double value) { return value >= FLT_MIN && value <= FLT_MAX; }
+
+/* By Newton's method, as the header links no maths library. */
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_inverse_root(int number) {
+    double root = 8;
+    for (int i = 0; i < 8; i++) root = (root + number / root) / 2;
+    return 1 / root;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_check_numbers(gpucore_attention_call *call) {
+    gpucore_attention_options *options = &call->options;
+    if (options->scale == 0) options->scale = gpucore_inverse_root(call->width);
+    if (!gpucore_is_normal_f32(options->scale) && !gpucore_is_normal_f32(-options->scale))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the scale must be in the range of F32, or 0 for the default");
+    if (options->soft_cap != 0 && !(gpucore_is_normal_f32(options->soft_cap) && options->soft_cap <= 1 / FLT_MIN))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "soft_cap must be positive and in the range of F32, or 0 for none");
+    if (options->window < 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the window is %lld, but must be positive, or 0 for none",
+                            (long long)options->window);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_describe(gpucore_queue *queue, const gpucore_tensor *y,
+                                                           const gpucore_tensor *q, const gpucore_tensor *k,
+                                                           const gpucore_tensor *v,
+                                                           const gpucore_attention_options *options,
+                                                           gpucore_attention_call *call) {
+    gpucore_tensor *const tensors[] = {&call->y, &call->q, &call->k, &call->v};
+    const gpucore_tensor *const given[] = {y, q, k, v};
+    static const char *const names[] = {"y", "q", "k", "v"};
+    for (int i = 0; i < 4; i++) {
+        GPUCORE_TRY(gpucore_check_tensor(queue, given[i], names[i]));
+        *tensors[i] = *given[i];
+    }
+    memset(&call->options, 0, sizeof call->options);
+    if (options) call->options = *options;
+    GPUCORE_TRY(gpucore_attention_check_shapes(queue, call));
+    for (int i = 0; i < 4; i++)
+        GPUCORE_TRY(i < 2 ? gpucore_check_attention_type(given[i], names[i])
+                          : gpucore_check_cache_type(given[i], names[i], q->type));
+    GPUCORE_TRY(gpucore_attention_check_extras(queue, call));
+    for (int i = 0; i < 4; i++)
+        if (tensors[i]->rank == 3) gpucore_add_batch_axis(tensors[i]);
+    return gpucore_attention_check_numbers(call);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_check_output(const gpucore_attention_call *call,
+                                                               const gpucore_tensor *output, const char *name) {
+    const gpucore_attention_options *options = &call->options;
+    const struct {
+        const gpucore_tensor *tensor;
+        const char *name;
+    } inputs[] = {{&call->q, "q"},
+                  {&call->k, "k"},
+                  {&call->v, "v"},
+                  {&options->mask, "the mask"},
+                  {&options->alibi_slopes, "alibi_slopes"},
+                  {&options->sinks, "sinks"},
+                  {&options->query_lengths, "query_lengths"},
+                  {&options->key_lengths, "key_lengths"},
+                  {&options->block_table, "the block table"}};
+    GPUCORE_TRY(gpucore_check_writable(output, name));
+    for (size_t i = 0; i < GPUCORE_COUNT(inputs); i++)
+        if (inputs[i].tensor->buffer)
+            GPUCORE_TRY(gpucore_check_apart(output, name, inputs[i].tensor, inputs[i].name, 0));
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tokens_have_runs(const gpucore_tensor *tensor, int run) {
+    if (tensor->strides[GPUCORE_WIDTH_AXIS] != 1 || tensor->shape[GPUCORE_WIDTH_AXIS] % run != 0) return 0;
+    for (int axis = 0; axis < GPUCORE_WIDTH_AXIS; axis++)
+        if (gpucore_stride_of(tensor, axis) % run != 0) return 0;
+    return gpucore_offset_keeps_runs(tensor->offset, tensor->type, run);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_run(gpucore_queue *queue, const gpucore_attention_call *call) {
+    const gpucore_tensor *log_sum_exp = &call->options.log_sum_exp;
+    GPUCORE_TRY(gpucore_attention_check_output(call, &call->y, "y"));
+    if (log_sum_exp->buffer) {
+        GPUCORE_TRY(gpucore_attention_check_output(call, log_sum_exp, "log_sum_exp"));
+        GPUCORE_TRY(gpucore_check_apart(log_sum_exp, "log_sum_exp", &call->y, "y", 0));
+    }
+    if (gpucore_tensor_count(log_sum_exp->buffer ? log_sum_exp : &call->y) == 0) return GPUCORE_OK;
+
+    gpucore_attention_tiling tiling;
+    gpucore_buffer *scratch = NULL;
+    GPUCORE_TRY(gpucore_attention_choose(queue, call, gpucore_queue_scratch_limit(queue), &tiling));
+    size_t scratch_bytes = gpucore_attention_scratch_bytes(call, &tiling.config);
+    if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
+        GPUCORE_TRY(gpucore_attention_choose(queue, call, 0, &tiling));
+    return gpucore_attention_queue(queue, call, &tiling, scratch);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor q, gpucore_tensor k,
+                                             gpucore_tensor v, const gpucore_attention_options *options) {
+    gpucore_attention_call call;
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    gpucore_status status = gpucore_attention_describe(queue, &y, &q, &k, &v, options, &call);
+    return gpucore_operation_end(__func__, status == GPUCORE_OK ? gpucore_attention_run(queue, &call) : status);
+}
+
+/* ======== src/ops/attention_config.c ======== */
+/* Which config an attention gets: the first of a table that suits its sizes and fits the device. */
+
+/* ======== kernels/attention/layouts.h ======== */
+/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */
+#ifndef GPUCORE_ATTENTION_LAYOUTS_H
+#define GPUCORE_ATTENTION_LAYOUTS_H
+
+
+/* The elements that a token takes in a tile: what every engine's permutation of chunks can deal with. */
+GPUCORE_LAYOUT int gpucore_token_pitch(int width) { return width <= 32 ? width : (width + 63) / 64 * 64; }
+
+/* ---- alternating: q, two buffers, and the teams' scratch ---- */
+
+GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffer_chunks, int scratch_chunks) {
+    return q_chunks + 2 * buffer_chunks + scratch_chunks;
+}
+
+/* ---- hopper: q, the stages of k, those of v, two tensor maps, the work, and two barriers for each tile ---- */
+
+enum { GPUCORE_ATTENTION_MAP_CHUNKS = 16, GPUCORE_ATTENTION_WORK_CHUNKS = 5 };
+
+GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_chunks, int stages, int stage_chunks) {
+    return q_chunks + stages * stage_chunks + GPUCORE_ATTENTION_MAP_CHUNKS + GPUCORE_ATTENTION_WORK_CHUNKS + 1 +
+           2 * stages;
+}
+
+#endif
+
+#include <string.h>
+
+/* It suits heads up to so wide, where a key head has at least so many rows. */
+typedef struct gpucore_attention_candidate {
+    int engine, widest, least_rows;
+    int m, n, k, warp_m, blocks;
+} gpucore_attention_candidate;
+
+/* clang-format off */
+static const gpucore_attention_candidate gpucore_attention_candidates[] = {
+    /*                     widest  least rows    M    N    K  team M  blocks */
+    {GPUCORE_ENGINE_WGMMA,     64,       1024, 192, 128, 256,     64,      1},
+    {GPUCORE_ENGINE_WGMMA,    128,         65, 128, 128, 256,     64,      1},
+    {GPUCORE_ENGINE_WGMMA,    192,         65, 128,  96, 256,     64,      1},
+    {GPUCORE_ENGINE_WGMMA,    256,         65, 128,  80, 256,     64,      1},
+    {GPUCORE_ENGINE_MMA,      128,         65, 128,  64, 256,     32,      2},
+    {GPUCORE_ENGINE_MMA,      256,         33,  64,  64, 256,     16,      2},
+    {GPUCORE_ENGINE_MMA,      256,         17,  32,  32, 256,     16,      4},
+    {GPUCORE_ENGINE_MMA,      256,          0,  16,  32, 256,     16,      8},
+    {GPUCORE_ENGINE_COOPMAT,   64,         65, 128,  64,  64,     32,      2},
+    {GPUCORE_ENGINE_COOPMAT,  128,         65, 128,  48,  64,     32,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,         17,  64,  32, 128,     16,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,         17,  64,  32,  64,     16,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,          0,  16,  32, 128,     16,      8},
+    {GPUCORE_ENGINE_MFMA,     256,         17,  64,  32, 128,     16,      1},
+    {GPUCORE_ENGINE_MFMA,     256,          0,  16,  32, 128,     16,      2},
+    {GPUCORE_ENGINE_WMMA,     128,         17,  64,  32,  64,     16,      2},
+    {GPUCORE_ENGINE_WMMA,     256,          0,  16,  32,  64,     16,      2},
+    {GPUCORE_ENGINE_FMA,      128,         17,  64,  32,  32,     16,      2},
+    {GPUCORE_ENGINE_FMA,      256,         17,  32,  32,  32,     16,      2},
+    {GPUCORE_ENGINE_FMA,      256,          0,  16,  32,  32,     16,      8},
+    {GPUCORE_ENGINE_COOPMAT2, 256,          0,  32,  64,  64,     32,      1},
+};
+/* clang-format on */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
+                                                          const gpucore_attention_tiling *tiling) {
+    const gpucore_matrix_units *units = type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
+    const gpucore_team_facts fma = {32, 0, {16, 32, 1}}, mma = {32, 0, {16, 16, 16}}, wgmma = {128, 0, {64, 16, 16}},
+                             mfma = {64, 1, {16, 16, 32}}, wmma = {32, 1, {16, 16, 16}},
+                             coopmat = {traits->wave_size, !tiling->is_open, units->subgroup},
+                             coopmat2 = {256, 1, {32, 32, 32}};
+    switch (tiling->config.engine) {
+    case GPUCORE_ENGINE_MMA: return mma;
+    case GPUCORE_ENGINE_WGMMA: return wgmma;
+    case GPUCORE_ENGINE_MFMA: return mfma;
+    case GPUCORE_ENGINE_WMMA: return wmma;
+    case GPUCORE_ENGINE_COOPMAT: return coopmat;
+    case GPUCORE_ENGINE_COOPMAT2: return coopmat2;
+    default: return fma;
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major) {
+    if (engine == GPUCORE_ENGINE_FMA) return gpucore_fma_tile_chunks(mn, k, k_major, sizeof(float));
+    if (engine == GPUCORE_ENGINE_COOPMAT || engine == GPUCORE_ENGINE_COOPMAT2)
+        return gpucore_padded_tile_chunks(mn, k, k_major, 2);
+    return gpucore_swizzled_tile_chunks(mn, k, 2);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_alternating_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {
+    const gpucore_config *config = &tiling->config;
+    const int engine = config->engine, teams = config->m / config->warp_m;
+    const int k_pitch = gpucore_token_pitch(tiling->width / tiling->pieces);
+    const int v_pitch = gpucore_token_pitch(tiling->value_width / tiling->pieces);
+    int scratch = 0;
+    if (team->is_opaque || engine == GPUCORE_ENGINE_FMA)
+        scratch = gpucore_attention_tile_chunks(engine, config->warp_m, config->n, 1);
+    if (team->is_opaque) scratch = (int)gpucore_larger(scratch, config->warp_m * gpucore_sums_pitch(config->n, 4));
+    tiling->resources.mainloop = GPUCORE_MAINLOOP_MULTISTAGE;
+    tiling->resources.threads = teams * team->lanes;
+    return gpucore_alternating_chunks(
+        gpucore_attention_tile_chunks(engine, config->m, gpucore_token_pitch(tiling->width), 1),
+        (int)gpucore_larger(gpucore_attention_tile_chunks(engine, config->n, k_pitch, 1),
+                            gpucore_attention_tile_chunks(engine, v_pitch, config->n, 0)),
+        teams * scratch);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_ring_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {
+    const gpucore_config *config = &tiling->config;
+    const int k_pitch = (int)gpucore_round_up(tiling->width, 64),
+              v_pitch = (int)gpucore_round_up(tiling->value_width, 64);
+    tiling->resources.mainloop = GPUCORE_MAINLOOP_HOPPER;
+    tiling->resources.threads = (1 + config->m / config->warp_m) * team->lanes;
+    return gpucore_attention_ring_chunks(gpucore_swizzled_tile_chunks(config->m, k_pitch, 2), config->stages,
+                                         gpucore_swizzled_tile_chunks(config->n, k_pitch + v_pitch, 2));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_tma_reads(const gpucore_tensor *cache) {
+    if (gpucore_type_is_quantised(cache->type) || !gpucore_tokens_have_runs(cache, 8)) return 0;
+    for (int axis = 0; axis <= GPUCORE_WIDTH_AXIS; axis++)
+        if (cache->shape[axis] == 0 || cache->shape[axis] > 1 << 30 ||
+            (cache->shape[axis] > 1 && cache->strides[axis] <= 0))
+            return 0;
+    return 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_attention_suits_tma(const gpucore_attention_call *call) {
+    return !call->options.block_table.buffer && gpucore_tma_reads(&call->k) && gpucore_tma_reads(&call->v);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_refuses_engine(const gpucore_device_traits *traits, gpucore_type type,
+                                                    int engine) {
+    gpucore_product_class problem;
+    memset(&problem, 0, sizeof problem);
+    problem.k = 1;
+    for (int i = GPUCORE_A; i <= GPUCORE_B; i++) {
+        problem.operands[i].type = type;
+        problem.operands[i].is_regular = 1;
+    }
+    return gpucore_engine_of(engine).refuses_problem(traits, &problem);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_check_engine(gpucore_queue *queue, gpucore_type type,
+                                                               gpucore_attention_tiling *tiling, const char **reason) {
+    const gpucore_device_traits *traits = gpucore_device_traits_of(gpucore_queue_device(queue));
+    gpucore_config proved = tiling->config;
+    int is_sound = 0;
+    *reason = gpucore_attention_refuses_engine(traits, type, proved.engine);
+    if (*reason) return GPUCORE_OK;
+    proved.tma &= proved.engine == GPUCORE_ENGINE_WGMMA;
+    proved.cluster = 1;
+    GPUCORE_TRY(gpucore_self_check(queue, &proved, type, &is_sound));
+    if (!is_sound) *reason = "it failed its self-check on this device";
+    tiling->is_open = proved.engine == GPUCORE_ENGINE_COOPMAT && traits->f16.workgroup.m > 0 && proved.slices != 2;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_padded_width(int width, int pieces, int unit) {
+    return (int)gpucore_round_up(gpucore_larger(width, 1), pieces * gpucore_larger(unit, 16));
+}
+
+/* Why the config can't run this call on this device, or NULL after working out the rest of the tiling. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                             gpucore_attention_tiling *tiling) {
+    const gpucore_config *config = &tiling->config;
+    const gpucore_team_facts team = gpucore_team_facts_of(hardware.traits, call->q.type, tiling);
+    const int is_ring = config->engine == GPUCORE_ENGINE_WGMMA;
+    if (config->m % config->warp_m || config->warp_m % team.unit.m || config->n % team.unit.n ||
+        config->n % gpucore_larger(team.unit.k, 16))
+        return "its rows and columns must be whole multiples of what the engine multiplies at once";
+    if (team.is_opaque && !(gpucore_is_power_of_two(config->n) && gpucore_is_power_of_two(config->warp_m)))
+        return "its columns and warp_rows must be powers of two";
+    if (config->engine == GPUCORE_ENGINE_COOPMAT2 && config->m != config->warp_m) return "its block is one team";
+    if (config->tma && !(is_ring && gpucore_attention_suits_tma(call)))
+        return "tma needs wgmma, and an aligned cache that is neither paged nor quantised";
+    if (config->cluster > 1) return "attention has no clusters";
+
+    tiling->pieces = is_ring ? 1
+                             : (int)gpucore_divide_up(gpucore_larger(gpucore_larger(call->width, call->value_width), 1),
+                                                      gpucore_larger(config->k, 16));
+    tiling->width = gpucore_padded_width(call->width, tiling->pieces, team.unit.k);
+    tiling->value_width = gpucore_padded_width(call->value_width, tiling->pieces, team.unit.n);
+    if (config->warp_m * (tiling->value_width + config->n) > 256 * gpucore_larger(team.lanes, 32))
+        return "a team's sums don't fit its registers";
+    if (is_ring && (config->warp_m != 64 || config->m > 192 || config->stages < 2 || config->blocks > 1))
+        return "a block is up to 3 teams of 64 rows, has 2 stages or more, and has a compute unit to itself";
+
+    memset(&tiling->resources, 0, sizeof tiling->resources);
+    tiling->resources.matrix = team.unit;
+    tiling->resources.shared_bytes =
+        (is_ring ? gpucore_ring_layout(tiling, &team) : gpucore_alternating_layout(tiling, &team)) *
+        GPUCORE_CHUNK_BYTES;
+    if (tiling->resources.threads > hardware.info->max_threads) return "it has more threads than the device allows";
+    if ((size_t)tiling->resources.shared_bytes > hardware.traits->shared_bytes)
+        return "it needs more shared memory than the device has";
+    return NULL;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_attention_row_tiles(const gpucore_attention_call *call, const gpucore_config *config) {
+    return gpucore_divide_up(call->heads / call->key_heads * call->queries, config->m);
+}
+
+/* The fewest that keep the device busy. The lengths may be far shorter than the keys, and then some splits idle. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_attention_splits(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                    const gpucore_config *config) {
+    const int64_t tiles = call->batches * call->key_heads * gpucore_attention_row_tiles(call, config);
+    const int64_t resident = gpucore_larger(hardware.info->compute_units, 8) * config->blocks;
+    const int64_t window = call->options.window, least_blocks = config->m > 32 ? 4 : 2;
+    const int64_t keys = window > 0 && window < call->keys / 2 ? window * (call->options.causal ? 1 : 2) : call->keys;
+    const int64_t most = gpucore_smaller(keys / (least_blocks * config->n), 256);
+    const int64_t rounds_per_key = 32, most_rounds = hardware.traits->language.most_loop_rounds;
+    const int64_t least = gpucore_divide_up(call->keys, most_rounds > 0 ? most_rounds / rounds_per_key : 1 << 20);
+    return (int)gpucore_larger(gpucore_larger(gpucore_smaller(resident / tiles, most), gpucore_smaller(least, 4096)),
+                               1);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_config gpucore_attention_config_of(const gpucore_attention_candidate *candidate,
+                                                  const gpucore_attention_call *call, const gpucore_config *request) {
+    const int tma = candidate->engine == GPUCORE_ENGINE_WGMMA && gpucore_attention_suits_tma(call);
+    const gpucore_config config = {candidate->engine,
+                                   candidate->m,
+                                   candidate->n,
+                                   candidate->k,
+                                   candidate->warp_m,
+                                   candidate->n,
+                                   1,
+                                   2,
+                                   candidate->blocks,
+                                   tma,
+                                   1,
+                                   1};
+    return gpucore_config_override(config, request);
+}
+
+/* Gives the reason why not, or NULL. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_try(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                         const gpucore_config *request, size_t scratch_limit,
+                                         gpucore_attention_tiling *tiling) {
+    gpucore_config *config = &tiling->config;
+    const char *reason = gpucore_attention_lay_out(hardware, call, tiling);
+    if (reason) return reason;
+    if (request->splits == GPUCORE_UNSET) {
+        config->splits = gpucore_attention_splits(hardware, call, config);
+        while (config->splits > 1 && gpucore_attention_scratch_bytes(call, config) > scratch_limit) config->splits /= 2;
+    }
+    return gpucore_attention_scratch_bytes(call, config) > scratch_limit
+               ? "it needs more scratch memory than the queue has"
+               : NULL;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_choose(gpucore_queue *queue, const gpucore_attention_call *call,
+                                                         size_t scratch_limit, gpucore_attention_tiling *tiling) {
+    const gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    const int64_t rows = call->heads / call->key_heads * call->queries;
+    const char *reason = "attention doesn't run on it";
+    gpucore_config request;
+    GPUCORE_TRY(gpucore_config_parse(call->options.config, &request));
+    /* A forced engine gets a second pass, in which a tile may be mostly padding. */
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < GPUCORE_COUNT(gpucore_attention_candidates); i++) {
+            const gpucore_attention_candidate *candidate = &gpucore_attention_candidates[i];
+            if (request.engine != GPUCORE_UNSET && request.engine != candidate->engine) continue;
+            if (gpucore_larger(call->width, call->value_width) > candidate->widest) continue;
+            if (pass == 0 && rows < candidate->least_rows) continue;
+            tiling->config = gpucore_attention_config_of(candidate, call, &request);
+            GPUCORE_TRY(gpucore_attention_check_engine(queue, call->q.type, tiling, &reason));
+            if (!reason) reason = gpucore_attention_try(hardware, call, &request, scratch_limit, tiling);
+            if (!reason) return GPUCORE_OK;
+        }
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the config \"%s\" can't be used: %s",
+                        call->options.config ? call->options.config : "", reason);
+}
+
+/* ======== src/ops/attention_steps.c ======== */
+/* From an attention and its config to launches of kernels/attention.cu and kernels/attention_combine.cu. */
+
+#include <string.h>
+
+static const gpucore_template gpucore_attention_template = {"kernels/attention.cu", "attention"};
+static const gpucore_template gpucore_combine_template = {"kernels/attention_combine.cu", "attention_combine"};
+static const gpucore_template gpucore_clear_word_template = {"kernels/clear_word.cu", "clear_word"};
+
+enum { GPUCORE_RESULT_RUN = 4 };
+
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_attention_rows(const gpucore_attention_call *call) {
+    return call->batches * call->heads * call->queries;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_part_width(const gpucore_attention_call *call) {
+    return gpucore_round_up(gpucore_larger(call->value_width, 1), GPUCORE_RESULT_RUN);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
+                                                        const gpucore_config *config) {
+    if (config->splits == 1) return config->engine == GPUCORE_ENGINE_WGMMA ? GPUCORE_WORKSPACE_BYTES : 0;
+    const double floats =
+        (double)gpucore_attention_rows(call) * config->splits * (double)(gpucore_part_width(call) + 1);
+    return floats > GPUCORE_MOST_SCRATCH_BYTES / sizeof(float)
+               ? SIZE_MAX
+               : GPUCORE_WORKSPACE_BYTES + (size_t)floats * sizeof(float);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call, int splits,
+                                                    gpucore_buffer *scratch) {
+    gpucore_attention_outputs outputs = {call->y, call->options.log_sum_exp, 0, 0};
+    if (splits == 1) return outputs;
+    const int64_t shape[] = {call->batches, call->heads, call->queries, gpucore_part_width(call)};
+    outputs.y = gpucore_view(scratch, GPUCORE_F32, 4, shape);
+    outputs.log_sum_exp = gpucore_view(scratch, GPUCORE_F32, 3, shape);
+    outputs.log_sum_exp_split_stride = gpucore_attention_rows(call);
+    outputs.y_split_stride = outputs.log_sum_exp_split_stride * shape[3];
+    outputs.y.offset = GPUCORE_WORKSPACE_BYTES;
+    outputs.log_sum_exp.offset = outputs.y.offset + (size_t)(outputs.y_split_stride * splits) * sizeof(float);
+    return outputs;
+}
+
+/* A tile's last rows may lie past a tensor's end, so its offsets need room for as many more tokens. */
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_is_wide(const gpucore_attention_call *call) {
+    const gpucore_attention_options *options = &call->options;
+    const gpucore_tensor *const tensors[] = {&call->y,
+                                             &call->q,
+                                             &call->k,
+                                             &call->v,
+                                             &options->mask,
+                                             &options->sinks,
+                                             &options->alibi_slopes,
+                                             &options->log_sum_exp,
+                                             &options->key_lengths,
+                                             &options->query_lengths,
+                                             &options->block_table};
+    const int64_t most = 1 << 28, tile_tokens = 256;
+    for (size_t i = 0; i < GPUCORE_COUNT(tensors); i++) {
+        if (!tensors[i]->buffer) continue;
+        const int64_t stride = tensors[i]->rank > 2 ? gpucore_stride_of(tensors[i], GPUCORE_TOKEN_AXIS) : 0;
+        if (gpucore_tensor_span(tensors[i]) > 4 * most || gpucore_absolute(stride) > most / tile_tokens) return 1;
+    }
+    return call->keys > most || gpucore_attention_rows(call) > most;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_cache(gpucore_instance *instance, const char *const names[3], const gpucore_tensor *cache,
+                                 gpucore_type unpacked) {
+    const int is_quantised = gpucore_type_is_quantised(cache->type);
+    const char *format = cache->type == GPUCORE_Q8_0 ? "BlockFormat<Q8_0, 32, 34>" : "BlockFormat<Q4_0, 32, 18>";
+    gpucore_define_type(instance, names[0], is_quantised ? unpacked : cache->type);
+    gpucore_define_word(instance, names[1], (int)cache->type, is_quantised ? format : "Unquantised");
+    gpucore_define_number(instance, names[2],
+                          is_quantised || gpucore_tokens_have_runs(cache, gpucore_chunk_elements(cache->type)));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_attention_define(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                               const gpucore_attention_tiling *tiling, gpucore_instance *instance) {
+    static const char *const k_names[] = {"K_TYPE", "K_FORMAT", "K_ALIGNED"};
+    static const char *const v_names[] = {"V_TYPE", "V_FORMAT", "V_ALIGNED"};
+    const gpucore_attention_options *options = &call->options;
+    const gpucore_config *config = &tiling->config;
+    const gpucore_type type = call->q.type, unpacked = config->engine == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : type;
+    const gpucore_engine engine = gpucore_engine_of(config->engine);
+    gpucore_define_word(instance, "GEMM_ENGINE_FILE", config->engine,
+                        tiling->is_open ? "\"kernels/engines/coopmat_open.cuh\"" : engine.file);
+    gpucore_define_word(instance, "GEMM_ENGINE", tiling->is_open,
+                        tiling->is_open ? "OpenCoopmat<GEMM_A_TYPE>" : engine.type);
+    gpucore_define_type(instance, "GEMM_A_TYPE", type);
+    gpucore_define_type(instance, "ACCUMULATOR_TYPE", GPUCORE_F32);
+    gpucore_define_number(instance, "GEMM_STAGES", 2);
+    gpucore_define_number(instance, "GEMM_WARP_M", tiling->resources.matrix.m);
+    gpucore_define_number(instance, "GEMM_TILE_K", tiling->resources.matrix.k);
+    gpucore_define_number(instance, "GEMM_UNIT_M", tiling->resources.matrix.m);
+    gpucore_define_number(instance, "GEMM_UNIT_N", tiling->resources.matrix.n);
+    gpucore_define_number(instance, "GEMM_UNIT_K", tiling->resources.matrix.k);
+    gpucore_define_number(instance, "GEMM_WAVE", hardware.traits->wave_size);
+    gpucore_define_number(instance, "GEMM_AMD_GENERATION", gpucore_amd_matrix_generation(hardware.traits));
+    gpucore_define_number(instance, "EXPERIMENT", config->slices - 1);
+
+    gpucore_define_type(instance, "Q_TYPE", type);
+    gpucore_define_number(instance, "Q_ALIGNED", gpucore_tokens_have_runs(&call->q, gpucore_chunk_elements(type)));
+    gpucore_define_cache(instance, k_names, &call->k, unpacked);
+    gpucore_define_cache(instance, v_names, &call->v, unpacked);
+    gpucore_define_type(instance, "MASK_TYPE", options->mask.buffer ? options->mask.type : type);
+
+    const int has_bias = options->mask.buffer || options->alibi_slopes.buffer || options->soft_cap != 0;
+    gpucore_define_number(instance, "WITH_PTX", hardware.traits->ptx_level > 0);
+    gpucore_define_number(instance, "WITH_PAGES", options->block_table.buffer != NULL);
+    gpucore_define_number(instance, "WITH_MASK", options->mask.buffer != NULL);
+    gpucore_define_number(instance, "WITH_ALIBI", options->alibi_slopes.buffer != NULL);
+    gpucore_define_number(instance, "WITH_CAP", options->soft_cap != 0);
+    gpucore_define_number(instance, "WITH_SCALE_FIRST", has_bias || options->scale < 1e-30 || options->scale > 1e30);
+    gpucore_define_number(instance, "WITH_TMA", config->tma);
+    gpucore_define_number(instance, "PADDED_WIDTH", tiling->width);
+    gpucore_define_number(instance, "PADDED_VALUE_WIDTH", tiling->value_width);
+    gpucore_define_number(instance, "WIDTH_PIECES", tiling->pieces);
+    gpucore_define_number(instance, "TILE_ROWS", config->m);
+    gpucore_define_number(instance, "TILE_KEYS", config->n);
+    gpucore_define_number(instance, "TEAM_ROWS", config->warp_m);
+    gpucore_define_number(instance, "RING_STAGES", config->stages);
+    gpucore_define_number(instance, "RESIDENT_BLOCKS", config->blocks);
+    gpucore_define_number(instance, "SHARED_BYTES", instance->shared_bytes = tiling->resources.shared_bytes);
+}
+
+/* An absent tensor has no axes. */
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_stride_if_any(const gpucore_tensor *tensor, int axis) {
+    return axis < tensor->rank ? gpucore_stride_of(tensor, axis) : 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_strides(gpucore_fields problem, const char *name, const gpucore_tensor *tensor) {
+    static const char *const axes[] = {"batch", "head", "token", "width"};
+    gpucore_fields fields = gpucore_struct_field(problem, name, 0);
+    for (int axis = 0; axis < 4; axis++) gpucore_set_integer(fields, axes[axis], gpucore_stride_if_any(tensor, axis));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_section_heads(const gpucore_device_info *info, const gpucore_attention_call *call) {
+    const int64_t bytes = gpucore_smaller(call->keys, 1 << 30) * (call->width + call->value_width) * 2;
+    return gpucore_larger(gpucore_larger((int64_t)info->cache_bytes, 4 << 20) / 2 / gpucore_larger(bytes, 1), 1);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_attention_problem(gpucore_step *step, const gpucore_device_info *info,
+                                                    const gpucore_attention_call *call, const gpucore_config *config,
+                                                    const gpucore_attention_outputs *outputs) {
+    const gpucore_attention_options *options = &call->options;
+    const int64_t farthest = call->keys + call->queries, row_tiles = gpucore_attention_row_tiles(call, config);
+    const int64_t reach = options->window > 0 ? gpucore_smaller(options->window - 1, farthest) : farthest;
+    const int64_t all_heads = call->batches * call->key_heads;
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_divisor(problem, "group", call->heads / call->key_heads);
+    gpucore_set_divisor(problem, "page_keys", call->k.shape[GPUCORE_TOKEN_AXIS]);
+    gpucore_set_integer(problem, "batches", call->batches);
+    gpucore_set_integer(problem, "key_heads", call->key_heads);
+    gpucore_set_integer(problem, "queries", call->queries);
+    gpucore_set_integer(problem, "keys", call->keys);
+    gpucore_set_integer(problem, "width", call->width);
+    gpucore_set_integer(problem, "value_width", call->value_width);
+    gpucore_set_integer(problem, "pages", call->k.shape[GPUCORE_BATCH_AXIS]);
+    gpucore_set_integer(problem, "behind", reach);
+    gpucore_set_integer(problem, "ahead", options->causal ? 0 : reach);
+    gpucore_set_integer(problem, "row_tiles", row_tiles);
+    gpucore_set_integer(problem, "splits", config->splits);
+    gpucore_set_integer(problem, "section_heads",
+                        row_tiles == 1 ? all_heads : gpucore_smaller(gpucore_section_heads(info, call), all_heads));
+    gpucore_set_real(problem, "scale", options->scale);
+    gpucore_set_real(problem, "soft_cap", options->soft_cap);
+    gpucore_set_strides(problem, "q", &call->q);
+    gpucore_set_strides(problem, "k", &call->k);
+    gpucore_set_strides(problem, "v", &call->v);
+    gpucore_set_strides(problem, "y", &outputs->y);
+    gpucore_set_strides(problem, "mask", &options->mask);
+    gpucore_set_strides(problem, "log_sum_exp", &outputs->log_sum_exp);
+    gpucore_set_integer(problem, "y_split_stride", outputs->y_split_stride);
+    gpucore_set_integer(problem, "log_sum_exp_split_stride", outputs->log_sum_exp_split_stride);
+    gpucore_set_integer(problem, "slope_stride", gpucore_stride_if_any(&options->alibi_slopes, 0));
+    gpucore_set_integer(problem, "sink_stride", gpucore_stride_if_any(&options->sinks, 0));
+    gpucore_set_integer(problem, "query_length_stride", gpucore_stride_if_any(&options->query_lengths, 0));
+    gpucore_set_integer(problem, "key_length_stride", gpucore_stride_if_any(&options->key_lengths, 0));
+    gpucore_set_integer(problem, "table_batch_stride", gpucore_stride_if_any(&options->block_table, 0));
+    gpucore_set_integer(problem, "table_page_stride", gpucore_stride_if_any(&options->block_table, 1));
+    gpucore_set_integer(problem, "has_sinks", options->sinks.buffer != NULL);
+    gpucore_set_integer(problem, "has_log_sum_exp", outputs->log_sum_exp.buffer != NULL);
+    gpucore_set_integer(problem, "has_query_lengths", options->query_lengths.buffer != NULL);
+    gpucore_set_integer(problem, "has_key_lengths", options->key_lengths.buffer != NULL);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_attention_tensors(gpucore_step *step, const gpucore_attention_call *call,
+                                          const gpucore_attention_outputs *outputs) {
+    const gpucore_attention_options *options = &call->options;
+    gpucore_set_tensor(step, "q", &call->q);
+    gpucore_set_tensor(step, "k", &call->k);
+    gpucore_set_tensor(step, "v", &call->v);
+    gpucore_set_tensor(step, "y", &outputs->y);
+    gpucore_set_tensor(step, "log_sum_exp", &outputs->log_sum_exp);
+    gpucore_set_tensor(step, "mask", &options->mask);
+    gpucore_set_tensor(step, "slopes", &options->alibi_slopes);
+    gpucore_set_tensor(step, "sinks", &options->sinks);
+    gpucore_set_tensor(step, "query_lengths", &options->query_lengths);
+    gpucore_set_tensor(step, "key_lengths", &options->key_lengths);
+    gpucore_set_tensor(step, "block_table", &options->block_table);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_attend_step(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                const gpucore_attention_tiling *tiling, const gpucore_attention_outputs *outputs,
+                                gpucore_buffer *scratch, gpucore_step *step) {
+    const gpucore_config *config = &tiling->config;
+    const int is_ring = tiling->resources.mainloop == GPUCORE_MAINLOOP_HOPPER;
+    gpucore_step_begin(step, &gpucore_attention_template, tiling->resources.threads, gpucore_attention_is_wide(call));
+    gpucore_attention_define(hardware, call, tiling, &step->instance);
+    gpucore_define_word(&step->instance, "MAINLOOP_FILE", is_ring,
+                        is_ring ? "\"kernels/attention/hopper.cuh\"" : "\"kernels/attention/alternating.cuh\"");
+    gpucore_define_type(&step->instance, "Y_TYPE", outputs->y.type);
+    gpucore_define_number(&step->instance, "Y_ALIGNED", gpucore_tokens_have_runs(&outputs->y, GPUCORE_RESULT_RUN));
+    gpucore_set_buffer(step, "workspace", scratch, 0);
+    gpucore_set_attention_tensors(step, call, outputs);
+    gpucore_set_attention_problem(step, hardware.info, call, config, outputs);
+
+    const double multiplies_per_thread = gpucore_engine_has_matrix_units(config->engine) ? 1 << 16 : 1 << 13,
+                 most = 1e15;
+    const int64_t blocks_of_keys = gpucore_divide_up(call->keys, (int64_t)config->splits * config->n);
+    step->blocks = call->batches * call->key_heads * gpucore_attention_row_tiles(call, config) * config->splits;
+    const double work = (double)step->blocks * (double)blocks_of_keys * config->m * config->n *
+                        (tiling->width + tiling->value_width) / multiplies_per_thread;
+    step->work = (uint64_t)(work < most ? work : most);
+    step->loop_rounds = blocks_of_keys * (tiling->width + tiling->pieces * config->n);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_combine_step(gpucore_hardware hardware, const gpucore_attention_call *call, int splits,
+                                 const gpucore_attention_outputs *parts, gpucore_step *step) {
+    const gpucore_tensor *log_sum_exp = &call->options.log_sum_exp;
+    gpucore_step_begin(step, &gpucore_combine_template, gpucore_streaming_threads(hardware.info),
+                       gpucore_attention_is_wide(call));
+    gpucore_define_type(&step->instance, "Y_TYPE", call->y.type);
+    gpucore_define_number(&step->instance, "WITH_PTX", hardware.traits->ptx_level > 0);
+    gpucore_set_tensor(step, "y", &call->y);
+    gpucore_set_tensor(step, "log_sum_exp", log_sum_exp);
+    gpucore_set_tensor(step, "parts", &parts->y);
+    gpucore_set_tensor(step, "logarithms", &parts->log_sum_exp);
+
+    gpucore_axes rows;
+    rows.count = 3;
+    for (int i = 0; i < rows.count; i++) {
+        const int axis = GPUCORE_TOKEN_AXIS - i;
+        rows.at[i].extent = call->y.shape[axis];
+        rows.at[i].strides[GPUCORE_X] = gpucore_stride_if_any(log_sum_exp, axis);
+        rows.at[i].strides[GPUCORE_Y] = gpucore_stride_of(&call->y, axis);
+    }
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_axes(problem, "rows", &rows);
+    gpucore_set_integer(problem, "splits", splits);
+    gpucore_set_integer(problem, "width", call->value_width);
+    gpucore_set_integer(problem, "width_stride", gpucore_stride_of(&call->y, GPUCORE_WIDTH_AXIS));
+    gpucore_set_integer(problem, "has_log_sum_exp", log_sum_exp->buffer != NULL);
+    step->blocks = gpucore_attention_rows(call);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_clear_word_step(gpucore_buffer *scratch, gpucore_step *step) {
+    gpucore_step_begin(step, &gpucore_clear_word_template, 1, 0);
+    gpucore_set_buffer(step, "word", scratch, 0);
+    step->blocks = 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_attention_bytes(const gpucore_attention_call *call) {
+    const gpucore_tensor *const tensors[] = {&call->y, &call->q, &call->k, &call->v};
+    double bytes = 0;
+    for (int i = 0; i < 4; i++) bytes += (double)gpucore_type_bytes(tensors[i]->type, gpucore_tensor_count(tensors[i]));
+    return bytes;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_queue(gpucore_queue *queue, const gpucore_attention_call *call,
+                                                        const gpucore_attention_tiling *tiling,
+                                                        gpucore_buffer *scratch) {
+    const gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    const gpucore_attention_outputs outputs = gpucore_outputs_of(call, tiling->config.splits, scratch);
+    gpucore_step steps[3], *attend = &steps[1], *first = attend, *end = attend + 1;
+    gpucore_attend_step(hardware, call, tiling, &outputs, scratch, attend);
+    if (tiling->resources.mainloop == GPUCORE_MAINLOOP_HOPPER && attend->blocks > hardware.info->compute_units) {
+        attend->blocks = hardware.info->compute_units;
+        gpucore_clear_word_step(scratch, --first);
+    }
+    if (tiling->config.splits > 1) gpucore_combine_step(hardware, call, tiling->config.splits, &outputs, end++);
+    GPUCORE_TRY(gpucore_steps_run_on(queue, first, (int)(end - first), scratch, GPUCORE_PASS_QUEUE));
+    gpucore_operation_report(queue, "attention", (int)(end - first),
+                             gpucore_queue_watcher(queue) ? gpucore_attention_bytes(call) : 0);
+    gpucore_config_print(&tiling->config, gpucore_queue_plan(queue));
+    return GPUCORE_OK;
+}
+
+/* ======== src/ops/axes.c ======== */
 
 #include <string.h>
 
@@ -42265,192 +44707,6 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_broadcast(gpucore_tensor *t
 
 /* ======== src/ops/classify.c ======== */
 /* From a product's strides to its class: which way each tensor runs, and whether it can move in whole chunks. */
-
-/* ======== src/ops/product.h ======== */
-/* A product: what GEMM and convolution both become. It mirrors kernels/gemm/problem.cuh. */
-#ifndef GPUCORE_OPS_PRODUCT_H
-#define GPUCORE_OPS_PRODUCT_H
-
-
-/* With GPUCORE_A and GPUCORE_B, these index a product's tensors and an axis's strides. */
-enum { GPUCORE_C = 2, GPUCORE_RESIDUAL, GPUCORE_BIAS, GPUCORE_PRODUCT_TENSORS };
-
-typedef struct gpucore_product_tensor {
-    gpucore_buffer *buffer; /* NULL: absent */
-    size_t offset;
-    gpucore_type type;   /* if quantised, what it is unpacked to */
-    gpucore_type format; /* or GPUCORE_UNQUANTISED */
-    int has_slack;       /* the buffer goes on for a chunk past the last element */
-} gpucore_product_tensor;
-
-typedef struct gpucore_dimension {
-    int64_t extent;
-    int64_t stride, k_stride; /* of its operand; of a convolution's input, between images and between channels */
-    int64_t c_stride, residual_stride;
-} gpucore_dimension;
-
-/* Three spatial axes, and one that the images or the channels may take. */
-enum { GPUCORE_MAX_WINDOW_AXES = 4 };
-
-typedef struct gpucore_window_axis {
-    int64_t outputs, taps, inputs, step, dilation, padding;
-    int64_t input_stride, filter_stride, c_stride, residual_stride;
-} gpucore_window_axis;
-
-typedef struct gpucore_product {
-    gpucore_product_tensor tensors[GPUCORE_PRODUCT_TENSORS];
-    gpucore_dimension dimensions[2];
-    int64_t k;
-    gpucore_axes batch;
-    double alpha, beta;
-    int bias_operand;
-    int64_t bias_stride;
-    gpucore_activation activation;
-    int allows_tf32, is_wide;
-    int runs_backwards; /* one of the caller's tensors has a negative stride */
-
-    int window_axes, window_operand;
-    int channels_innermost, filter_is_scattered;
-    int64_t channels;
-    gpucore_window_axis window[GPUCORE_MAX_WINDOW_AXES]; /* innermost first */
-} gpucore_product;
-
-static inline gpucore_type gpucore_accumulator_type(gpucore_type operand) {
-    return operand == GPUCORE_F64 ? GPUCORE_F64 : operand == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32;
-}
-
-static inline int gpucore_has_window(const gpucore_product *product, int operand) {
-    return product->window_axes > 0 && product->window_operand == operand;
-}
-
-/* NULL if the window's axes each have one output. */
-static inline const gpucore_window_axis *gpucore_finest_pixel_axis(const gpucore_product *product) {
-    for (int i = 0; i < product->window_axes; i++)
-        if (product->window[i].outputs > 1) return &product->window[i];
-    return NULL;
-}
-
-static inline gpucore_type gpucore_stored_type(const gpucore_product_tensor *tensor) {
-    return tensor->format ? tensor->format : tensor->type;
-}
-
-/* Moves a tensor's start: by whole blocks, if it is quantised. */
-static inline void gpucore_product_advance(gpucore_product_tensor *tensor, int64_t elements) {
-    if (!tensor->buffer) return;
-    tensor->offset += tensor->format ? gpucore_type_bytes(tensor->format, elements)
-                                     : (size_t)(elements * gpucore_type_size(tensor->type));
-}
-
-/* ---- Describing one (gemm.c, epilogue.c) ---- */
-
-GPUCORE_INTERNAL gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
-                                                          const gpucore_tensor *b);
-
-GPUCORE_INTERNAL void gpucore_product_hold(gpucore_product *product, int which, const gpucore_tensor *tensor);
-
-/* Checks the types and the epilogue against the output, whose `channel_axis` the bias follows, and fills in the
- * product's tensors. The other checks are done. `residual` comes back with the output's shape. */
-GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, const gpucore_tensor *const tensors[3],
-                                                      const char *const names[3], const gpucore_epilogue *epilogue,
-                                                      int channel_axis, gpucore_product *product,
-                                                      gpucore_tensor *residual);
-
-/* ---- Classifying it (classify.c) ---- */
-
-/* Exchanges the operands: C's transpose is the product of their transposes. */
-GPUCORE_INTERNAL void gpucore_product_swap(gpucore_product *product);
-GPUCORE_INTERNAL gpucore_product_class gpucore_product_classify(const gpucore_product *product);
-/* Whether one stride walks M or N in C, and one in the residual. `dimension` comes back with those, or else as it was.
- */
-GPUCORE_INTERNAL int gpucore_dimension_is_even(const gpucore_product *product, int operand,
-                                               gpucore_dimension *dimension);
-
-/* ---- Aligned copies of its operands (realign.c) ---- */
-
-typedef struct gpucore_realignment {
-    int64_t bytes;           /* 0: the operand stays where it is */
-    gpucore_tensor from, to; /* if `to` is longer on its first axis, it is dense, and zeros fill the rest */
-} gpucore_realignment;
-
-GPUCORE_INTERNAL void gpucore_realignment_step(const gpucore_device_info *info, const gpucore_realignment *copy,
-                                               gpucore_step *step);
-GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which);
-GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
-                                                              const gpucore_product_class *problem, int which);
-GPUCORE_INTERNAL void gpucore_adopt_realignment(gpucore_product *product, int which, const gpucore_tensor *copy);
-/* If the copies take more than `room` bytes, and those of thinner panels wouldn't, cuts the product in two. */
-GPUCORE_INTERNAL int gpucore_product_halve(const gpucore_product *product, const gpucore_product_class *problem,
-                                           int64_t room, gpucore_product halves[2]);
-
-/* ---- Launching it (product_instance.c, product_steps.c, product.c, self_check.c) ---- */
-
-/* Returns how many steps there are: two if K is split. `scratch` holds gpucore_product_scratch_bytes. */
-GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpucore_product *product,
-                                           const gpucore_product_class *problem, const gpucore_config *config,
-                                           gpucore_buffer *scratch, gpucore_step steps[2]);
-GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
-                                                      const gpucore_config *config);
-
-GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
-                                          const gpucore_product *product, const gpucore_product_class *problem,
-                                          const gpucore_config *config, const gpucore_resources *resources);
-GPUCORE_INTERNAL void gpucore_define_epilogue(gpucore_instance *instance, const gpucore_product *product,
-                                              const gpucore_product_class *problem);
-/* For kernels/formats/chosen.cuh (quantise.c). */
-GPUCORE_INTERNAL void gpucore_define_format(gpucore_instance *instance, gpucore_type format);
-
-/* What the depthwise templates use too. */
-GPUCORE_INTERNAL void gpucore_finish_step(gpucore_hardware hardware, const gpucore_product *product,
-                                          const gpucore_product_class *problem, const gpucore_config *config,
-                                          gpucore_buffer *scratch, gpucore_step *step);
-GPUCORE_INTERNAL void gpucore_define_finish(gpucore_instance *instance, const gpucore_product *product);
-/* The parameter `name` gets one of the product's tensors. */
-static inline void gpucore_set_product_tensor(gpucore_step *step, const char *name, const gpucore_product *product,
-                                              int which) {
-    gpucore_set_buffer(step, name, product->tensors[which].buffer, product->tensors[which].offset);
-}
-
-/* Arrays of BatchAxis and WindowAxis (geometry.c). */
-GPUCORE_INTERNAL void gpucore_set_batch_axes(gpucore_fields fields, const char *name, const gpucore_axis *axes,
-                                             int count);
-GPUCORE_INTERNAL void gpucore_set_window_axes(gpucore_fields fields, const char *name, const gpucore_window_axis *axes,
-                                              int count);
-
-/* What a queue's watcher is shown. The product is on any copies of its operands. */
-typedef struct gpucore_planned_product {
-    gpucore_product product;
-    gpucore_product_class problem;
-    gpucore_config request, config;
-} gpucore_planned_product;
-
-GPUCORE_INTERNAL gpucore_status gpucore_product_run(gpucore_queue *queue, const gpucore_product *product,
-                                                    const gpucore_config *request, gpucore_pass pass);
-/* For a product that is described as it will be after these copies, which fit the queue's scratch memory. */
-GPUCORE_INTERNAL gpucore_status gpucore_product_run_on_copies(gpucore_queue *queue, const gpucore_product *product,
-                                                              const gpucore_realignment copies[2],
-                                                              const gpucore_config *request, gpucore_pass pass);
-
-/* With the last error for the reason. */
-GPUCORE_INTERNAL void gpucore_log_unbuildable(gpucore_device *device, const gpucore_config *config);
-
-/* Whether the hardware feature that a config leans on gives right answers. The first use runs a known product. */
-GPUCORE_INTERNAL gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
-                                                   gpucore_type type, int *is_sound);
-
-/* ---- Choosing its config (product_choice.c) ---- */
-
-/* With the device's own profile. */
-GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser);
-/* The chooser's pick, among the configs that have proved themselves. It excludes the features that fail to. */
-GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue, gpucore_chooser *chooser,
-                                                            const gpucore_product_class *problem,
-                                                            const gpucore_config *request, gpucore_config *config);
-/* A tuned config, or else that pick. With `exclusions`, which may be NULL, the queue's last choice is made anew. */
-GPUCORE_INTERNAL gpucore_status gpucore_choose_config(gpucore_queue *queue, const gpucore_product_class *problem,
-                                                      const gpucore_config *request,
-                                                      const gpucore_exclusions *exclusions, gpucore_config *config);
-
-#endif
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include <float.h>
 #include <string.h>
 
-static void gpucore_add_batch_axis(gpucore_tensor *tensor) {
+GPUCORE_INTERNAL void gpucore_add_batch_axis(gpucore_tensor *tensor) {
     for (int i = tensor->rank++; i > 0; i--) {
         tensor->shape[i] = tensor->shape[i - 1];
         tensor->strides[i] = tensor->strides[i - 1];
@@ -15,7 +15,7 @@ static void gpucore_add_batch_axis(gpucore_tensor *tensor) {
 
 static int gpucore_is_attention_type(gpucore_type type) { return type == GPUCORE_F32 || gpucore_type_is_16_bit(type); }
 
-static gpucore_status gpucore_check_attention_type(const gpucore_tensor *tensor, const char *name) {
+GPUCORE_INTERNAL gpucore_status gpucore_check_attention_type(const gpucore_tensor *tensor, const char *name) {
     if (gpucore_is_attention_type(tensor->type)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be F16, BF16 or F32", name,
                         gpucore_type_name(tensor->type));
@@ -32,9 +32,8 @@ static gpucore_status gpucore_check_cache_type(const gpucore_tensor *cache, cons
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is quantised, so its blocks must run along its last axis", name);
 }
 
-/* Its axes are the last `rank` of the `count` extents, which `axes` names. */
-static gpucore_status gpucore_check_extents(const gpucore_tensor *tensor, const char *name, int rank,
-                                            const int64_t *extents, int count, const char *axes) {
+GPUCORE_INTERNAL gpucore_status gpucore_check_extents(const gpucore_tensor *tensor, const char *name, int rank,
+                                                      const int64_t *extents, int count, const char *axes) {
     gpucore_tensor expected = *tensor;
     expected.rank = rank;
     memcpy(expected.shape, extents + count - rank, (size_t)rank * sizeof *extents);
@@ -45,14 +44,15 @@ static gpucore_status gpucore_check_extents(const gpucore_tensor *tensor, const 
                         rank == count && count > 1 ? "batch, " : "", axes);
 }
 
-static gpucore_status gpucore_check_type_is(const gpucore_tensor *tensor, const char *name, gpucore_type type) {
+GPUCORE_INTERNAL gpucore_status gpucore_check_type_is(const gpucore_tensor *tensor, const char *name,
+                                                      gpucore_type type) {
     if (tensor->type == type) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be %s", name, gpucore_type_name(tensor->type),
                         gpucore_type_name(type));
 }
 
-static gpucore_status gpucore_check_list(gpucore_queue *queue, const gpucore_tensor *list, const char *name,
-                                         gpucore_type type, int64_t count, const char *axis) {
+GPUCORE_INTERNAL gpucore_status gpucore_check_list(gpucore_queue *queue, const gpucore_tensor *list, const char *name,
+                                                   gpucore_type type, int64_t count, const char *axis) {
     if (gpucore_tensor_is_absent(list)) return GPUCORE_OK;
     GPUCORE_TRY(gpucore_check_tensor(queue, list, name));
     GPUCORE_TRY(gpucore_check_type_is(list, name, type));
@@ -193,7 +193,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_attention_check_output(const gpucore_att
                   {&options->query_lengths, "query_lengths"},
                   {&options->key_lengths, "key_lengths"},
                   {&options->block_table, "the block table"}};
-    GPUCORE_TRY(gpucore_check_distinct_elements(output, name));
+    GPUCORE_TRY(gpucore_check_writable(output, name));
     for (size_t i = 0; i < GPUCORE_COUNT(inputs); i++)
         if (inputs[i].tensor->buffer)
             GPUCORE_TRY(gpucore_check_apart(output, name, inputs[i].tensor, inputs[i].name, 0));

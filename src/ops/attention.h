@@ -28,6 +28,15 @@ GPUCORE_INTERNAL gpucore_status gpucore_attention_describe(gpucore_queue *queue,
 GPUCORE_INTERNAL gpucore_status gpucore_attention_check_output(const gpucore_attention_call *call,
                                                                const gpucore_tensor *output, const char *name);
 
+GPUCORE_INTERNAL void gpucore_add_batch_axis(gpucore_tensor *tensor);
+GPUCORE_INTERNAL gpucore_status gpucore_check_attention_type(const gpucore_tensor *tensor, const char *name);
+GPUCORE_INTERNAL gpucore_status gpucore_check_type_is(const gpucore_tensor *tensor, const char *name,
+                                                      gpucore_type type);
+/* Its axes are the last `rank` of the `count` extents, which `axes` names. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_extents(const gpucore_tensor *tensor, const char *name, int rank,
+                                                      const int64_t *extents, int count, const char *axes);
+GPUCORE_INTERNAL gpucore_status gpucore_check_list(gpucore_queue *queue, const gpucore_tensor *list, const char *name,
+                                                   gpucore_type type, int64_t count, const char *axis);
 /* Each token is whole, aligned runs of so many neighbouring elements. */
 GPUCORE_INTERNAL int gpucore_tokens_have_runs(const gpucore_tensor *tensor, int run);
 
@@ -43,6 +52,19 @@ typedef struct gpucore_attention_tiling {
     int is_open;                    /* coopmat: the layout of the sums is known */
 } gpucore_attention_tiling;
 
+/* What attention must know of an engine. `unit.m` is its strip. */
+typedef struct gpucore_team_facts {
+    int lanes, is_opaque;
+    gpucore_matrix_shape unit;
+} gpucore_team_facts;
+
+GPUCORE_INTERNAL gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
+                                                          const gpucore_attention_tiling *tiling);
+GPUCORE_INTERNAL int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major);
+GPUCORE_INTERNAL int gpucore_padded_width(int width, int pieces, int unit);
+/* Gives the reason why the config's engine can't multiply this type here, or else NULL, and sets `is_open`. */
+GPUCORE_INTERNAL gpucore_status gpucore_attention_check_engine(gpucore_queue *queue, gpucore_type type,
+                                                               gpucore_attention_tiling *tiling, const char **reason);
 /* May run an engine's self-check. */
 GPUCORE_INTERNAL gpucore_status gpucore_attention_choose(gpucore_queue *queue, const gpucore_attention_call *call,
                                                          size_t scratch_limit, gpucore_attention_tiling *tiling);
@@ -57,10 +79,22 @@ GPUCORE_INTERNAL gpucore_status gpucore_attention_queue(gpucore_queue *queue, co
                                                         const gpucore_attention_tiling *tiling,
                                                         gpucore_buffer *scratch);
 
-/* What a template on kernels/attention/problem.cuh needs: the engine, the call's types and options as macros; and q, k,
- * v, the options' inputs and `problem` as arguments. */
+/* Where the main kernel writes: y and the log-sum-exp, or each split's own in scratch memory. */
+typedef struct gpucore_attention_outputs {
+    gpucore_tensor y, log_sum_exp;
+    int64_t y_split_stride, log_sum_exp_split_stride;
+} gpucore_attention_outputs;
+
+/* The macros for the engine, the tiling, and the call's types and options. */
 GPUCORE_INTERNAL void gpucore_attention_define(gpucore_hardware hardware, const gpucore_attention_call *call,
                                                const gpucore_attention_tiling *tiling, gpucore_instance *instance);
 GPUCORE_INTERNAL int gpucore_attention_is_wide(const gpucore_attention_call *call);
+GPUCORE_INTERNAL void gpucore_set_strides(gpucore_fields problem, const char *name, const gpucore_tensor *tensor);
+/* The key heads whose keys and values fill half of the cache. */
+GPUCORE_INTERNAL int64_t gpucore_section_heads(const gpucore_device_info *info, const gpucore_attention_call *call);
+/* Sets the kernel's `problem`. */
+GPUCORE_INTERNAL void gpucore_set_attention_problem(gpucore_step *step, const gpucore_device_info *info,
+                                                    const gpucore_attention_call *call, const gpucore_config *config,
+                                                    const gpucore_attention_outputs *outputs);
 
 #endif

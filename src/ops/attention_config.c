@@ -37,14 +37,8 @@ static const gpucore_attention_candidate gpucore_attention_candidates[] = {
 };
 /* clang-format on */
 
-/* What attention must know of an engine. `unit.m` is its strip. */
-typedef struct gpucore_team_facts {
-    int lanes, is_opaque;
-    gpucore_matrix_shape unit;
-} gpucore_team_facts;
-
-static gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
-                                                const gpucore_attention_tiling *tiling) {
+GPUCORE_INTERNAL gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
+                                                          const gpucore_attention_tiling *tiling) {
     const gpucore_matrix_units *units = type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
     const gpucore_team_facts fma = {32, 0, {16, 32, 1}}, mma = {32, 0, {16, 16, 16}}, wgmma = {128, 0, {64, 16, 16}},
                              mfma = {64, 1, {16, 16, 32}}, wmma = {32, 1, {16, 16, 16}},
@@ -61,7 +55,7 @@ static gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *tra
     }
 }
 
-static int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major) {
+GPUCORE_INTERNAL int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major) {
     if (engine == GPUCORE_ENGINE_FMA) return gpucore_fma_tile_chunks(mn, k, k_major, sizeof(float));
     if (engine == GPUCORE_ENGINE_COOPMAT || engine == GPUCORE_ENGINE_COOPMAT2)
         return gpucore_padded_tile_chunks(mn, k, k_major, 2);
@@ -121,7 +115,22 @@ static const char *gpucore_attention_refuses_engine(const gpucore_device_traits 
     return gpucore_engine_of(engine).refuses_problem(traits, &problem);
 }
 
-static int gpucore_padded_width(int width, int pieces, int unit) {
+GPUCORE_INTERNAL gpucore_status gpucore_attention_check_engine(gpucore_queue *queue, gpucore_type type,
+                                                               gpucore_attention_tiling *tiling, const char **reason) {
+    const gpucore_device_traits *traits = gpucore_device_traits_of(gpucore_queue_device(queue));
+    gpucore_config proved = tiling->config;
+    int is_sound = 0;
+    *reason = gpucore_attention_refuses_engine(traits, type, proved.engine);
+    if (*reason) return GPUCORE_OK;
+    proved.tma &= proved.engine == GPUCORE_ENGINE_WGMMA;
+    proved.cluster = 1;
+    GPUCORE_TRY(gpucore_self_check(queue, &proved, type, &is_sound));
+    if (!is_sound) *reason = "it failed its self-check on this device";
+    tiling->is_open = proved.engine == GPUCORE_ENGINE_COOPMAT && traits->f16.workgroup.m > 0 && proved.slices != 2;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL int gpucore_padded_width(int width, int pieces, int unit) {
     return (int)gpucore_round_up(gpucore_larger(width, 1), pieces * gpucore_larger(unit, 16));
 }
 
@@ -203,11 +212,7 @@ static const char *gpucore_attention_try(gpucore_hardware hardware, const gpucor
                                          const gpucore_config *request, size_t scratch_limit,
                                          gpucore_attention_tiling *tiling) {
     gpucore_config *config = &tiling->config;
-    const char *reason = gpucore_attention_refuses_engine(hardware.traits, call->q.type, config->engine);
-    if (reason) return reason;
-    tiling->is_open =
-        config->engine == GPUCORE_ENGINE_COOPMAT && hardware.traits->f16.workgroup.m > 0 && config->slices != 2;
-    reason = gpucore_attention_lay_out(hardware, call, tiling);
+    const char *reason = gpucore_attention_lay_out(hardware, call, tiling);
     if (reason) return reason;
     if (request->splits == GPUCORE_UNSET) {
         config->splits = gpucore_attention_splits(hardware, call, config);
@@ -233,12 +238,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_attention_choose(gpucore_queue *queue, c
             if (gpucore_larger(call->width, call->value_width) > candidate->widest) continue;
             if (pass == 0 && rows < candidate->least_rows) continue;
             tiling->config = gpucore_attention_config_of(candidate, call, &request);
-            reason = gpucore_attention_try(hardware, call, &request, scratch_limit, tiling);
-            if (reason) continue;
-            int is_sound = 0;
-            GPUCORE_TRY(gpucore_self_check(queue, &tiling->config, call->q.type, &is_sound));
-            if (is_sound) return GPUCORE_OK;
-            reason = "it failed its self-check on this device";
+            GPUCORE_TRY(gpucore_attention_check_engine(queue, call->q.type, tiling, &reason));
+            if (!reason) reason = gpucore_attention_try(hardware, call, &request, scratch_limit, tiling);
+            if (!reason) return GPUCORE_OK;
         }
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the config \"%s\" can't be used: %s",
                         call->options.config ? call->options.config : "", reason);

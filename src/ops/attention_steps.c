@@ -9,12 +9,6 @@ static const gpucore_template gpucore_clear_word_template = {"kernels/clear_word
 
 enum { GPUCORE_RESULT_RUN = 4 };
 
-/* Where the main kernel writes: y and the log-sum-exp, or each split's own in scratch memory. */
-typedef struct gpucore_attention_outputs {
-    gpucore_tensor y, log_sum_exp;
-    int64_t y_split_stride, log_sum_exp_split_stride;
-} gpucore_attention_outputs;
-
 static int64_t gpucore_attention_rows(const gpucore_attention_call *call) {
     return call->batches * call->heads * call->queries;
 }
@@ -134,34 +128,21 @@ static int64_t gpucore_stride_if_any(const gpucore_tensor *tensor, int axis) {
     return axis < tensor->rank ? gpucore_stride_of(tensor, axis) : 0;
 }
 
-static void gpucore_set_strides(gpucore_fields problem, const char *name, const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL void gpucore_set_strides(gpucore_fields problem, const char *name, const gpucore_tensor *tensor) {
     static const char *const axes[] = {"batch", "head", "token", "width"};
     gpucore_fields fields = gpucore_struct_field(problem, name, 0);
     for (int axis = 0; axis < 4; axis++) gpucore_set_integer(fields, axes[axis], gpucore_stride_if_any(tensor, axis));
 }
 
-/* The key heads whose keys and values fill half of the cache. */
-static int64_t gpucore_section_heads(const gpucore_device_info *info, const gpucore_attention_call *call) {
+GPUCORE_INTERNAL int64_t gpucore_section_heads(const gpucore_device_info *info, const gpucore_attention_call *call) {
     const int64_t bytes = gpucore_smaller(call->keys, 1 << 30) * (call->width + call->value_width) * 2;
     return gpucore_larger(gpucore_larger((int64_t)info->cache_bytes, 4 << 20) / 2 / gpucore_larger(bytes, 1), 1);
 }
 
-static void gpucore_set_attention(gpucore_step *step, const gpucore_device_info *info,
-                                  const gpucore_attention_call *call, const gpucore_config *config,
-                                  const gpucore_attention_outputs *outputs) {
+GPUCORE_INTERNAL void gpucore_set_attention_problem(gpucore_step *step, const gpucore_device_info *info,
+                                                    const gpucore_attention_call *call, const gpucore_config *config,
+                                                    const gpucore_attention_outputs *outputs) {
     const gpucore_attention_options *options = &call->options;
-    gpucore_set_tensor(step, "q", &call->q);
-    gpucore_set_tensor(step, "k", &call->k);
-    gpucore_set_tensor(step, "v", &call->v);
-    gpucore_set_tensor(step, "y", &outputs->y);
-    gpucore_set_tensor(step, "log_sum_exp", &outputs->log_sum_exp);
-    gpucore_set_tensor(step, "mask", &options->mask);
-    gpucore_set_tensor(step, "slopes", &options->alibi_slopes);
-    gpucore_set_tensor(step, "sinks", &options->sinks);
-    gpucore_set_tensor(step, "query_lengths", &options->query_lengths);
-    gpucore_set_tensor(step, "key_lengths", &options->key_lengths);
-    gpucore_set_tensor(step, "block_table", &options->block_table);
-
     const int64_t farthest = call->keys + call->queries, row_tiles = gpucore_attention_row_tiles(call, config);
     const int64_t reach = options->window > 0 ? gpucore_smaller(options->window - 1, farthest) : farthest;
     const int64_t all_heads = call->batches * call->key_heads;
@@ -203,6 +184,22 @@ static void gpucore_set_attention(gpucore_step *step, const gpucore_device_info 
     gpucore_set_integer(problem, "has_key_lengths", options->key_lengths.buffer != NULL);
 }
 
+static void gpucore_set_attention_tensors(gpucore_step *step, const gpucore_attention_call *call,
+                                          const gpucore_attention_outputs *outputs) {
+    const gpucore_attention_options *options = &call->options;
+    gpucore_set_tensor(step, "q", &call->q);
+    gpucore_set_tensor(step, "k", &call->k);
+    gpucore_set_tensor(step, "v", &call->v);
+    gpucore_set_tensor(step, "y", &outputs->y);
+    gpucore_set_tensor(step, "log_sum_exp", &outputs->log_sum_exp);
+    gpucore_set_tensor(step, "mask", &options->mask);
+    gpucore_set_tensor(step, "slopes", &options->alibi_slopes);
+    gpucore_set_tensor(step, "sinks", &options->sinks);
+    gpucore_set_tensor(step, "query_lengths", &options->query_lengths);
+    gpucore_set_tensor(step, "key_lengths", &options->key_lengths);
+    gpucore_set_tensor(step, "block_table", &options->block_table);
+}
+
 static void gpucore_attend_step(gpucore_hardware hardware, const gpucore_attention_call *call,
                                 const gpucore_attention_tiling *tiling, const gpucore_attention_outputs *outputs,
                                 gpucore_buffer *scratch, gpucore_step *step) {
@@ -215,7 +212,8 @@ static void gpucore_attend_step(gpucore_hardware hardware, const gpucore_attenti
     gpucore_define_type(&step->instance, "Y_TYPE", outputs->y.type);
     gpucore_define_number(&step->instance, "Y_ALIGNED", gpucore_tokens_have_runs(&outputs->y, GPUCORE_RESULT_RUN));
     gpucore_set_buffer(step, "workspace", scratch, 0);
-    gpucore_set_attention(step, hardware.info, call, config, outputs);
+    gpucore_set_attention_tensors(step, call, outputs);
+    gpucore_set_attention_problem(step, hardware.info, call, config, outputs);
 
     const double multiplies_per_thread = gpucore_engine_has_matrix_units(config->engine) ? 1 << 16 : 1 << 13,
                  most = 1e15;
