@@ -629,7 +629,29 @@ GPUCORE_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tenso
 /* ---- Scans, sorting and indexing (docs/indexing.md) ---- */
 
 /* ======== src/api/random.h ======== */
-/* ---- Random numbers (docs/random.md) ---- */
+/* ---- Random numbers ----
+ *
+ * They come from Philox4x32-10. An element's value depends only on the generator and on its row-major position in y, so
+ * it is the same on every backend and in every layout. docs/random.md has the details, and the same numbers for
+ * kernels.
+ */
+
+/* Plain data, of which any value is valid. Each seed has 2^64 independent streams. */
+typedef struct gpucore_generator {
+    uint64_t seed, stream;
+    uint64_t position; /* in blocks of 128 bits. A call that succeeds moves it past those that it used */
+} gpucore_generator;
+
+/* For a floating-point y: from `low` up to, but never, `high`. */
+GPUCORE_API gpucore_status gpucore_random_uniform(gpucore_queue *queue, gpucore_tensor y, gpucore_generator *generator,
+                                                  double low, double high);
+GPUCORE_API gpucore_status gpucore_random_normal(gpucore_queue *queue, gpucore_tensor y, gpucore_generator *generator,
+                                                 double mean, double standard_deviation);
+
+/* For an integer y, or BOOL: from `low` to `high` - 1, or any value of its type. */
+GPUCORE_API gpucore_status gpucore_random_integers(gpucore_queue *queue, gpucore_tensor y, gpucore_generator *generator,
+                                                   int64_t low, int64_t high);
+GPUCORE_API gpucore_status gpucore_random_bits(gpucore_queue *queue, gpucore_tensor y, gpucore_generator *generator);
 
 /* ======== src/api/training.h ======== */
 /* ---- Training (docs/training.md) ---- */
@@ -909,12 +931,12 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 53209
+#line 53628
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
 }
-#line 918
+#line 940
 #endif
 
 
@@ -20170,6 +20192,140 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "bfloat162 atomicAdd(bfloat162 *at, bfloat162 v) { return {atomicAdd(&at->x, v.x), atomicAdd(&at->y, v.y)}; }",
         NULL};
     static const char *const file_6[] = {
+        "// Random numbers. A seed, a stream and a position give a block of four words; docs/random.md says what becomes of them.",
+        "",
+        "namespace gpucore {",
+        "",
+        "// Philox4x32-10, of Salmon, Moraes, Dror and Shaw.",
+        "uint4 philox(uint4 counter, uint2 key) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < 10; i++) {",
+        "        counter = make_uint4(__umulhi(counter.z, 0xcd9e8d57u) ^ counter.y ^ key.x, counter.z * 0xcd9e8d57u,",
+        "                             __umulhi(counter.x, 0xd2511f53u) ^ counter.w ^ key.y, counter.x * 0xd2511f53u);",
+        "        key = make_uint2(key.x + 0x9e3779b9u, key.y + 0xbb67ae85u);",
+        "    }",
+        "    return counter;",
+        "}",
+        "",
+        "uint4 random_block(uint64_t seed, uint64_t position, uint64_t stream = 0) {",
+        "    return philox(make_uint4(position, position >> 32, stream, stream >> 32), make_uint2(seed, seed >> 32));",
+        "}",
+        "",
+        "// ---- From words to numbers ----",
+        "",
+        "uint __word(uint4 block, uint i) { return i < 2 ? (i == 0 ? block.x : block.y) : i == 2 ? block.z : block.w; }",
+        "uint64_t __long_word(uint4 block, uint i) { return (uint64_t)__word(block, 2 * i + 1) << 32 | __word(block, 2 * i); }",
+        "",
+        "float __uniform(uint bits) { return (float)(bits >> 8) * 0x1p-24f; }",
+        "double __uniform(uint64_t bits) { return (double)(int64_t)(bits >> 11) * 0x1p-53; }",
+        "",
+        "// The whole part of `range` times a fraction of 128 bits.",
+        "uint64_t __below(uint64_t range, uint64_t high, uint64_t low) {",
+        "    return __umul64hi(high, range) + (high * range > ~__umul64hi(low, range));",
+        "}",
+        "",
+        "// The square root of -2 log(x), for x in (0, 1]. The quick logarithms are far out near 1, and the library's is slow.",
+        "float __radius(float x) {",
+        "    const float terms[] = {-0.287482007f, 0.307454864f,  -0.278418469f, 0.328386998f, -0.40032119f,",
+        "                           0.500151977f,  -0.666662127f, 0.999998803f,  -2.0f};",
+        "    int exponent = (__float_as_int(x) - 0x3f2aaaab) & (int)0xff800000; // leaves x between 2/3 and 4/3",
+        "    float fraction = __int_as_float(__float_as_int(x) - exponent) - 1.0f, sum = terms[0];",
+        "#pragma unroll",
+        "    for (int i = 1; i < 9; i++) sum = __multiply_add(sum, fraction, terms[i]);",
+        "    float square = __multiply_add(sum, fraction, __multiply_add((float)exponent, -1.38629436f * 0x1p-23f, 1e-30f));",
+        "    return square * rsqrtf(square);",
+        "}",
+        "",
+        "// Box and Muller's transform. The angle lies within a quarter turn of 0, and its lowest bit is the radius's sign.",
+        "float2 __normals(uint size, uint angle) {",
+        "    const float sines[] = {1.5167853e-4f, -4.67415749e-3f, 7.96899269e-2f, -0.645963761f, 1.57079632f};",
+        "    const float cosines[] = {8.59689905e-4f, -2.08139663e-2f, 0.253653209f, -1.23369888f, 1.0f};",
+        "    float radius = __radius(__multiply_add((float)size, 0x1p-32f, 0x1p-33f));",
+        "    float quarters = (float)(int)angle * 0x1p-31f, square = quarters * quarters, sine = sines[0], cosine = cosines[0];",
+        "#pragma unroll",
+        "    for (int i = 1; i < 5; i++) {",
+        "        sine = __multiply_add(sine, square, sines[i]);",
+        "        cosine = __multiply_add(cosine, square, cosines[i]);",
+        "    }",
+        "    radius = __uint_as_float(__float_as_uint(radius) | angle << 31);",
+        "    return make_float2(radius * cosine, radius * (sine * quarters));",
+        "}",
+        "",
+        "double2 __normals(uint64_t size, uint64_t angle) {",
+        "    double radius = sqrt(-2 * log(1 - __uniform(size))), half_turns = 2 * __uniform(angle);",
+        "    return make_double2(radius * cospi(half_turns), radius * sinpi(half_turns));",
+        "}",
+        "",
+        "// ---- The element at `index` of a tensor that is filled from position 0 ----",
+        "",
+        "uint random_bits(uint64_t seed, uint64_t index, uint64_t stream = 0) {",
+        "    return __word(random_block(seed, index / 4, stream), index % 4);",
+        "}",
+        "",
+        "float random_uniform(uint64_t seed, uint64_t index, uint64_t stream = 0) {",
+        "    return __uniform(random_bits(seed, index, stream));",
+        "}",
+        "",
+        "float random_normal(uint64_t seed, uint64_t index, uint64_t stream = 0) {",
+        "    uint4 block = random_block(seed, index / 4, stream);",
+        "    float2 pair = __normals(__word(block, index & 2), __word(block, index % 4 | 1));",
+        "    return index % 2 ? pair.y : pair.x;",
+        "}",
+        "",
+        "int64_t random_integer(int64_t low, int64_t high, uint64_t seed, uint64_t index, uint64_t stream = 0) {",
+        "    uint64_t range = (uint64_t)high - low;",
+        "    bool is_long = range > 1ull << 32;",
+        "    uint4 block = random_block(seed, is_long ? index : index / 2, stream);",
+        "    return low + __below(range, __long_word(block, is_long ? 0 : index % 2), is_long ? __long_word(block, 1) : 0);",
+        "}",
+        "",
+        "// ---- A thread's own sequence, which uses every word of each block ----",
+        "",
+        "struct Generator {",
+        "    uint64_t seed, stream, position;",
+        "    uint4 __block = {};",
+        "    uint __used = 4;",
+        "    float __spare_normal = 0;",
+        "    bool __has_spare = false;",
+        "",
+        "    Generator(uint64_t seed, uint64_t stream, uint64_t position = 0) : seed(seed), stream(stream), position(position) {}",
+        "",
+        "    uint bits() {",
+        "        if (__used == 4) __block = random_block(seed, position++, stream), __used = 0;",
+        "        return __word(__block, __used++);",
+        "    }",
+        "",
+        "    uint64_t bits64() {",
+        "        uint low = bits();",
+        "        return (uint64_t)bits() << 32 | low;",
+        "    }",
+        "",
+        "    float uniform() { return __uniform(bits()); }",
+        "    double uniform_double() { return __uniform(bits64()); }",
+        "",
+        "    float normal() {",
+        "        __has_spare = !__has_spare;",
+        "        if (!__has_spare) return __spare_normal;",
+        "        uint size = bits();",
+        "        float2 pair = __normals(size, bits());",
+        "        __spare_normal = pair.y;",
+        "        return pair.x;",
+        "    }",
+        "",
+        "    double normal_double() {",
+        "        uint64_t size = bits64();",
+        "        return __normals(size, bits64()).x;",
+        "    }",
+        "",
+        "    int64_t integer(int64_t low, int64_t high) {",
+        "        uint64_t range = (uint64_t)high - low, fraction = bits64();",
+        "        return low + __below(range, fraction, range > 1ull << 32 ? bits64() : 0);",
+        "    }",
+        "};",
+        "",
+        "} // namespace gpucore",
+        NULL};
+    static const char *const file_7[] = {
         "// Operations that round exactly once, for the targets and drivers that have none such.",
         "",
         "int __bits_of(float x) { return __float_as_int(x); }",
@@ -20292,7 +20448,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return __nearest<double>(is_negative, __shifted_down(sum, shift).low, exponent + shift);",
         "}",
         NULL};
-    static const char *const file_7[] = {
+    static const char *const file_8[] = {
         "// From <type_traits>.",
         "namespace std {",
         "template <typename T, T VALUE> struct integral_constant {",
@@ -20329,7 +20485,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "template <typename T> struct remove_cv { typedef remove_cv_t<T> type; };",
         "} // namespace std",
         NULL};
-    static const char *const file_8[] = {
+    static const char *const file_9[] = {
         "// Warps of 32 threads, and cooperative groups.",
         "//",
         "// Each target gives __lane, __warp_read, __ballot_sync and __syncwarp. A wider wave holds several warps. Where there",
@@ -20643,7 +20799,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "} // namespace cooperative_groups",
         NULL};
-    static const char *const file_9[] = {
+    static const char *const file_10[] = {
         "// What lower/workarounds.c passes values through. tests/conformance/kernels/regressions.cu has a case for each.",
         "",
         "#if __GPUCORE_PTX",
@@ -20686,7 +20842,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_10[] = {
+    static const char *const file_11[] = {
         "// The macros that nvcc and the standard headers define on 64-bit Linux, with the same values and types. Every target",
         "// claims them all, so that a source takes the same branches everywhere. Only `#define` lines count, each on one line:",
         "// a macro is not read until it is used.",
@@ -21201,16 +21357,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         {"src/lang/builtin/maths.cuh", file_3},
         {"src/lang/builtin/maths_portable.cuh", file_4},
         {"src/lang/builtin/memory.cuh", file_5},
-        {"src/lang/builtin/rounding.cuh", file_6},
-        {"src/lang/builtin/traits.cuh", file_7},
-        {"src/lang/builtin/warps.cuh", file_8},
-        {"src/lang/builtin/workarounds.cuh", file_9},
-        {"src/lang/scan/predefined.cuh", file_10},
+        {"src/lang/builtin/random.cuh", file_6},
+        {"src/lang/builtin/rounding.cuh", file_7},
+        {"src/lang/builtin/traits.cuh", file_8},
+        {"src/lang/builtin/warps.cuh", file_9},
+        {"src/lang/builtin/workarounds.cuh", file_10},
+        {"src/lang/scan/predefined.cuh", file_11},
         {NULL, NULL}};
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "be0ac84a4ed0cd78a7039ef74fbf296c"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "767be55842578eff8e0768a38592ce99"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -33565,6 +33722,103 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_12[] = {
+        "// Fills y with random numbers. An element's value follows from its row-major position alone.",
+        "//",
+        "//   Y_TYPE, VALUE_TYPE   the second is what a number is made in",
+        "//   DISTRIBUTION, AXES",
+        "//   DRAWS       the elements that one block of Philox makes",
+        "//   RUN         the elements that a thread makes at once, in whole blocks",
+        "//   IS_PACKED   1 if a whole run is aligned neighbours in y",
+        "//   OWN_RUNS    the runs of one thread",
+        "//",
+        "// Example: fill, Y_TYPE=half, VALUE_TYPE=float, DISTRIBUTION=3, AXES=1, DRAWS=4, RUN=8, IS_PACKED=1, OWN_RUNS=4",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "constexpr int BITS = 0, INTEGERS = 1, UNIFORM = 2, NORMAL = 3;",
+        "",
+        "typedef Y_TYPE Y;",
+        "typedef VALUE_TYPE Value;",
+        "",
+        "struct Problem {",
+        "    long long seed, stream, position;",
+        "    Value start, scale, end; // a number is start + scale times a standard one; a uniform one stays below the end",
+        "    Index count;",
+        "    Axis axes[AXES]; // in row-major order, innermost first",
+        "};",
+        "",
+        "template <typename Real> __device__ Real next_after(Real value, bool is_upwards) {",
+        "    typedef std::conditional_t<sizeof(Real) == 8, unsigned long long, unsigned> Bits;",
+        "    constexpr Bits SIGN = (Bits)1 << (8 * sizeof(Real) - 1);",
+        "    Bits bits = bits_of(value);",
+        "    if ((bits & ~SIGN) == 0) bits = is_upwards ? 0 : SIGN;",
+        "    bits = (bits < SIGN) == is_upwards ? bits + 1 : bits - 1;",
+        "    from_bits((unsigned)bits, (unsigned)((unsigned long long)bits >> 32), value);",
+        "    return value;",
+        "}",
+        "",
+        "// The least and the greatest Y in the range, which rounding could otherwise leave.",
+        "struct Bounds {",
+        "    Value least, greatest;",
+        "};",
+        "",
+        "template <typename Real> __device__ Bounds bounds_of(const Problem &problem) {",
+        "    Real least = convert<Real>(problem.start), greatest = convert<Real>(problem.end);",
+        "    return {widen(widen(least) < problem.start ? next_after(least, true) : least),",
+        "            widen(widen(greatest) >= problem.end ? next_after(greatest, false) : greatest)};",
+        "}",
+        "",
+        "template <int COUNT> __device__ auto word_of(uint4 block, int i) {",
+        "    if constexpr (COUNT == 4)",
+        "        return gpucore::__word(block, i);",
+        "    else",
+        "        return gpucore::__long_word(block, i);",
+        "}",
+        "",
+        "template <int KIND> __device__ Value draw(const Problem &problem, const Bounds &bounds, uint4 block, int i) {",
+        "    if constexpr (KIND == BITS) {",
+        "        return std::is_same_v<Y, bool> ? word_of<DRAWS>(block, i) & 1 : (Y)word_of<DRAWS>(block, i);",
+        "    } else if constexpr (KIND == INTEGERS) {",
+        "        return problem.start +",
+        "               gpucore::__below(problem.scale, word_of<2>(block, i), DRAWS == 1 ? word_of<2>(block, 1) : 0);",
+        "    } else if constexpr (KIND == UNIFORM) {",
+        "        Value value = fma(gpucore::__uniform(word_of<DRAWS>(block, i)), problem.scale, problem.start);",
+        "        value = value < bounds.greatest ? value : bounds.greatest;",
+        "        return value > bounds.least ? value : bounds.least;",
+        "    } else {",
+        "        auto pair = gpucore::__normals(word_of<DRAWS>(block, i & ~1), word_of<DRAWS>(block, i | 1));",
+        "        return __multiply_add(i % 2 ? pair.y : pair.x, problem.scale, problem.start);",
+        "    }",
+        "}",
+        "",
+        "template <int KIND> __device__ void fill_runs(Y *y, const Problem &problem) {",
+        "    Bounds bounds = {};",
+        "    if constexpr (KIND == UNIFORM) bounds = bounds_of<Y>(problem);",
+        "    Index number = (Index)blockIdx.x * (THREADS * OWN_RUNS) + (Index)threadIdx.x;",
+        "#pragma unroll 1",
+        "    for (int own = 0; own < OWN_RUNS && number * RUN < problem.count; own++, number += THREADS) {",
+        "        Y run[RUN];",
+        "#pragma unroll",
+        "        for (int first = 0; first < RUN; first += DRAWS) {",
+        "            Unsigned blocks_before = number * (RUN / DRAWS) + first / DRAWS;",
+        "            uint4 block =",
+        "                gpucore::random_block(problem.seed, (uint64_t)problem.position + blocks_before, problem.stream);",
+        "#pragma unroll",
+        "            for (int i = 0; i < DRAWS; i++) run[first + i] = (Y)draw<KIND>(problem, bounds, block, i);",
+        "        }",
+        "        if (IS_PACKED && number * RUN + RUN <= problem.count) {",
+        "            store_run(y + (AXES == 1 ? number * RUN : locate(problem.axes, number * RUN).y), run);",
+        "            continue;",
+        "        }",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++)",
+        "            if (number * RUN + i < problem.count) y[locate(problem.axes, number * RUN + i).y] = run[i];",
+        "    }",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS) fill(Y *y, Problem problem) { fill_runs<DISTRIBUTION>(y, problem); }",
+        NULL};
+    static const char *const file_13[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
         "//   KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -33686,7 +33940,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
         "}",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_14[] = {
         "// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.",
         "//",
         "//   LOGARITHM     1 for the logarithm of that",
@@ -33787,7 +34041,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_15[] = {
         "// The tuner's data, and its check.",
         "//",
         "//   X_TYPE",
@@ -33854,7 +34108,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (position < problem.count && found[position] != expected[position]) atomicMax(differs, 1);",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_16[] = {
         "// The usual mainloop. A block of keys passes through two buffers in turn: the pieces of k, then those of v. While the",
         "// teams multiply one piece, the next is on its way.",
         "#pragma once",
@@ -34014,7 +34268,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_17[] = {
         "// The hardware's power of two, which is within 2 ulp, and flushes subnormal results to zero.",
         "#pragma once",
         "",
@@ -34030,7 +34284,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_18[] = {
         "// A consumer. Exponentials take about half as long as the products, so it hides them twice over: it weighs one block's",
         "// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores.",
         "#pragma once",
@@ -34182,7 +34436,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_19[] = {
         "// The producer. Its first warp waits for the stages, and drives the TMA unit. The others sleep at a barrier, until",
         "// there is a tile that the TMA unit can't load.",
         "#pragma once",
@@ -34305,7 +34559,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_20[] = {
         "// What the producer hands to the consumers in shared memory: the work with its q, and a ring each of k and of v.",
         "#pragma once",
         "#include \"kernels/attention/tokens.cuh\"",
@@ -34370,7 +34624,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_21[] = {
         "// The warp-specialised mainloop, for wgmma, after FlashAttention-3 (Shah and others, 2024).",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next work, and fills shared",
@@ -34400,7 +34654,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_22[] = {
         "// What the host says of an attention, and a block's share of it.",
         "#pragma once",
         "#include \"kernels/tile/global.cuh\"",
@@ -34498,7 +34752,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return work;",
         "}",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_23[] = {
         "// From a thread's weighted sums to y and the log-sum-exp.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -34594,7 +34848,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_24[] = {
         "// From products to scores: the scale, the soft cap, the biases, and the keys that a row doesn't see.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -34670,7 +34924,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_25[] = {
         "// The online softmax. A row's weights are exponentials relative to its highest score so far. When that rises, all that",
         "// was summed is rescaled.",
         "#pragma once",
@@ -34747,7 +35001,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <typename Tile> __device__ void add(const Tile &weights) { weights.fold_rows(Plus(), totals); }",
         "};",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_26[] = {
         "// Loading tiles of q, k and v to shared memory. A line of such a tile is one token's elements.",
         "#pragma once",
         "#include \"kernels/attention/layouts.h\"",
@@ -34904,7 +35158,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_27[] = {
         "// Complex numbers, laid out as in C and NumPy. Their arithmetic is in complex_maths.cuh.",
         "#pragma once",
         "",
@@ -34920,7 +35174,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Complex<float> complex64;",
         "typedef Complex<double> complex128;",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_28[] = {
         "// Arithmetic on complex numbers, under the names that C++ gives it. A real operand may have any type, and the result",
         "// has the wider precision of the two.",
         "#pragma once",
@@ -35022,7 +35276,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return Complex<Real>(cos(z.real) * cosh(z.imag), -sin(z.real) * sinh(z.imag));",
         "}",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_29[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "#include \"kernels/common/complex.cuh\"",
@@ -35271,7 +35525,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_30[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -35328,7 +35582,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_31[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -35366,7 +35620,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_32[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -35426,7 +35680,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_33[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -35434,7 +35688,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_34[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16 or bf16. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
@@ -35542,7 +35796,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;",
         "};",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_35[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -35605,7 +35859,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_36[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -35637,7 +35891,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_37[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -35702,7 +35956,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_38[] = {
         "// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums are a",
         "// RegisterTile, and become an operand without passing through shared memory.",
         "//",
@@ -35761,7 +36015,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_39[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -35889,7 +36143,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_40[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of K from each lane, so a chunk feeds two of them.",
@@ -35925,7 +36179,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T> using Mfma = Amd<T, MfmaInstruction<T>>;",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_41[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -36104,7 +36358,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_42[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -36221,7 +36475,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_43[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
@@ -36261,7 +36515,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int GENERATION> using Wmma = Amd<T, WmmaInstruction<T, GENERATION>>;",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_44[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -36295,7 +36549,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_45[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -36320,7 +36574,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_46[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -36341,7 +36595,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_47[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -36372,7 +36626,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_48[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -36385,7 +36639,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_49[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -36479,7 +36733,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_50[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -36495,7 +36749,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_51[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -36513,7 +36767,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_52[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -36556,7 +36810,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_53[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/common/finish.cuh\"",
@@ -36623,7 +36877,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_54[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -36692,7 +36946,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_55[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -36770,7 +37024,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_56[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -36882,7 +37136,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_57[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -36928,7 +37182,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_58[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -36969,7 +37223,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_59[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -37049,7 +37303,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_60[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -37192,7 +37446,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_61[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -37218,7 +37472,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_62[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -37268,7 +37522,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_63[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -37331,7 +37585,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_64[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -37420,7 +37674,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_65[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -37470,7 +37724,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_66[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -37633,7 +37887,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_67[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -37699,7 +37953,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_68[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -37741,7 +37995,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_69[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -37791,7 +38045,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_70[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -37942,7 +38196,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_71[] = {
         "// Sums, means and products of complex numbers.",
         "#pragma once",
         "#include \"kernels/common/complex_maths.cuh\"",
@@ -37960,7 +38214,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
         "}",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_72[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -38013,7 +38267,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_73[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
@@ -38064,7 +38318,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_74[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -38119,7 +38373,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_75[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -38141,7 +38395,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_76[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -38189,7 +38443,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_77[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -38217,7 +38471,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_77[] = {
+    static const char *const file_78[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -38264,7 +38518,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_78[] = {
+    static const char *const file_79[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -38318,7 +38572,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_79[] = {
+    static const char *const file_80[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -38374,7 +38628,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_80[] = {
+    static const char *const file_81[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -38417,7 +38671,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_81[] = {
+    static const char *const file_82[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -38468,7 +38722,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_82[] = {
+    static const char *const file_83[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -38497,7 +38751,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_83[] = {
+    static const char *const file_84[] = {
         "// Hopper's barriers, by which producers and consumers hand over stages of shared memory.",
         "#pragma once",
         "#include \"kernels/tile/shared.cuh\"",
@@ -38552,7 +38806,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"bar.arrive %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_84[] = {
+    static const char *const file_85[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -38621,7 +38875,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_85[] = {
+    static const char *const file_86[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -38672,7 +38926,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_86[] = {
+    static const char *const file_87[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -38731,7 +38985,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_87[] = {
+    static const char *const file_88[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -38858,7 +39112,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_88[] = {
+    static const char *const file_89[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -38935,7 +39189,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_89[] = {
+    static const char *const file_90[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -39018,7 +39272,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_90[] = {
+    static const char *const file_91[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -39074,7 +39328,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_91[] = {
+    static const char *const file_92[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -39209,7 +39463,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_92[] = {
+    static const char *const file_93[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -39262,7 +39516,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_93[] = {
+    static const char *const file_94[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -39367,7 +39621,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_94[] = {
+    static const char *const file_95[] = {
         "/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_LAYOUTS_H",
@@ -39394,7 +39648,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_95[] = {
+    static const char *const file_96[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -39440,7 +39694,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_96[] = {
+    static const char *const file_97[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -39533,91 +39787,92 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/pad.cu", file_9},
         {"kernels/pool.cu", file_10},
         {"kernels/quantise.cu", file_11},
-        {"kernels/reduce.cu", file_12},
-        {"kernels/softmax.cu", file_13},
-        {"kernels/trial.cu", file_14},
-        {"kernels/attention/alternating.cuh", file_15},
-        {"kernels/attention/exponential.cuh", file_16},
-        {"kernels/attention/hopper/consumer.cuh", file_17},
-        {"kernels/attention/hopper/producer.cuh", file_18},
-        {"kernels/attention/hopper/stages.cuh", file_19},
-        {"kernels/attention/hopper.cuh", file_20},
-        {"kernels/attention/problem.cuh", file_21},
-        {"kernels/attention/results.cuh", file_22},
-        {"kernels/attention/scores.cuh", file_23},
-        {"kernels/attention/softmax.cuh", file_24},
-        {"kernels/attention/tokens.cuh", file_25},
-        {"kernels/common/complex.cuh", file_26},
-        {"kernels/common/complex_maths.cuh", file_27},
-        {"kernels/common/elements.cuh", file_28},
-        {"kernels/common/finish.cuh", file_29},
-        {"kernels/common/geometry.cuh", file_30},
-        {"kernels/common/index.cuh", file_31},
-        {"kernels/common/multiply_add.cuh", file_32},
-        {"kernels/engines/amd.cuh", file_33},
-        {"kernels/engines/cooperative.cuh", file_34},
-        {"kernels/engines/coopmat.cuh", file_35},
-        {"kernels/engines/coopmat2.cuh", file_36},
-        {"kernels/engines/coopmat_open.cuh", file_37},
-        {"kernels/engines/fma.cuh", file_38},
-        {"kernels/engines/mfma.cuh", file_39},
-        {"kernels/engines/mma.cuh", file_40},
-        {"kernels/engines/wgmma.cuh", file_41},
-        {"kernels/engines/wmma.cuh", file_42},
-        {"kernels/formats/Q4_0.cuh", file_43},
-        {"kernels/formats/Q4_K.cuh", file_44},
-        {"kernels/formats/Q6_K.cuh", file_45},
-        {"kernels/formats/Q8_0.cuh", file_46},
-        {"kernels/formats/chosen.cuh", file_47},
-        {"kernels/formats/decode.cuh", file_48},
-        {"kernels/formats/encode.cuh", file_49},
-        {"kernels/gemm/chosen_epilogue.cuh", file_50},
-        {"kernels/gemm/direct.cuh", file_51},
-        {"kernels/gemm/epilogue.cuh", file_52},
-        {"kernels/gemm/hopper/consumer.cuh", file_53},
-        {"kernels/gemm/hopper/producer.cuh", file_54},
-        {"kernels/gemm/hopper/results.cuh", file_55},
-        {"kernels/gemm/hopper/ring.cuh", file_56},
-        {"kernels/gemm/hopper.cuh", file_57},
-        {"kernels/gemm/im2col.cuh", file_58},
-        {"kernels/gemm/multistage.cuh", file_59},
-        {"kernels/gemm/operands.cuh", file_60},
-        {"kernels/gemm/problem.cuh", file_61},
-        {"kernels/gemm/scheduler.cuh", file_62},
-        {"kernels/gemm/slabs.cuh", file_63},
-        {"kernels/gemm/stages.cuh", file_64},
-        {"kernels/gemm/stream/blocks.cuh", file_65},
-        {"kernels/gemm/stream/chunks.cuh", file_66},
-        {"kernels/gemm/stream/groups.cuh", file_67},
-        {"kernels/gemm/stream/streaming.cuh", file_68},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_69},
-        {"kernels/reduce/complex.cuh", file_70},
-        {"kernels/reduce/held.cuh", file_71},
-        {"kernels/reduce/integers.cuh", file_72},
-        {"kernels/reduce/log_sum_exp.cuh", file_73},
-        {"kernels/reduce/moments.cuh", file_74},
-        {"kernels/reduce/operators.cuh", file_75},
-        {"kernels/reduce/order.cuh", file_76},
-        {"kernels/reduce/picks.cuh", file_77},
-        {"kernels/reduce/product.cuh", file_78},
-        {"kernels/reduce/scales.cuh", file_79},
-        {"kernels/reduce/sums.cuh", file_80},
-        {"kernels/reduce/teams.cuh", file_81},
-        {"kernels/tile/async_copy.cuh", file_82},
-        {"kernels/tile/barriers.cuh", file_83},
-        {"kernels/tile/blocks.cuh", file_84},
-        {"kernels/tile/engine.cuh", file_85},
-        {"kernels/tile/global.cuh", file_86},
-        {"kernels/tile/loader.cuh", file_87},
-        {"kernels/tile/multiply.cuh", file_88},
-        {"kernels/tile/registers.cuh", file_89},
-        {"kernels/tile/shared.cuh", file_90},
-        {"kernels/tile/tma.cuh", file_91},
-        {"kernels/tile/unpack.cuh", file_92},
-        {"kernels/window/walk.cuh", file_93},
-        {"kernels/attention/layouts.h", file_94},
-        {"kernels/engines/layouts.h", file_95},
-        {"kernels/gemm/layouts.h", file_96},
+        {"kernels/random.cu", file_12},
+        {"kernels/reduce.cu", file_13},
+        {"kernels/softmax.cu", file_14},
+        {"kernels/trial.cu", file_15},
+        {"kernels/attention/alternating.cuh", file_16},
+        {"kernels/attention/exponential.cuh", file_17},
+        {"kernels/attention/hopper/consumer.cuh", file_18},
+        {"kernels/attention/hopper/producer.cuh", file_19},
+        {"kernels/attention/hopper/stages.cuh", file_20},
+        {"kernels/attention/hopper.cuh", file_21},
+        {"kernels/attention/problem.cuh", file_22},
+        {"kernels/attention/results.cuh", file_23},
+        {"kernels/attention/scores.cuh", file_24},
+        {"kernels/attention/softmax.cuh", file_25},
+        {"kernels/attention/tokens.cuh", file_26},
+        {"kernels/common/complex.cuh", file_27},
+        {"kernels/common/complex_maths.cuh", file_28},
+        {"kernels/common/elements.cuh", file_29},
+        {"kernels/common/finish.cuh", file_30},
+        {"kernels/common/geometry.cuh", file_31},
+        {"kernels/common/index.cuh", file_32},
+        {"kernels/common/multiply_add.cuh", file_33},
+        {"kernels/engines/amd.cuh", file_34},
+        {"kernels/engines/cooperative.cuh", file_35},
+        {"kernels/engines/coopmat.cuh", file_36},
+        {"kernels/engines/coopmat2.cuh", file_37},
+        {"kernels/engines/coopmat_open.cuh", file_38},
+        {"kernels/engines/fma.cuh", file_39},
+        {"kernels/engines/mfma.cuh", file_40},
+        {"kernels/engines/mma.cuh", file_41},
+        {"kernels/engines/wgmma.cuh", file_42},
+        {"kernels/engines/wmma.cuh", file_43},
+        {"kernels/formats/Q4_0.cuh", file_44},
+        {"kernels/formats/Q4_K.cuh", file_45},
+        {"kernels/formats/Q6_K.cuh", file_46},
+        {"kernels/formats/Q8_0.cuh", file_47},
+        {"kernels/formats/chosen.cuh", file_48},
+        {"kernels/formats/decode.cuh", file_49},
+        {"kernels/formats/encode.cuh", file_50},
+        {"kernels/gemm/chosen_epilogue.cuh", file_51},
+        {"kernels/gemm/direct.cuh", file_52},
+        {"kernels/gemm/epilogue.cuh", file_53},
+        {"kernels/gemm/hopper/consumer.cuh", file_54},
+        {"kernels/gemm/hopper/producer.cuh", file_55},
+        {"kernels/gemm/hopper/results.cuh", file_56},
+        {"kernels/gemm/hopper/ring.cuh", file_57},
+        {"kernels/gemm/hopper.cuh", file_58},
+        {"kernels/gemm/im2col.cuh", file_59},
+        {"kernels/gemm/multistage.cuh", file_60},
+        {"kernels/gemm/operands.cuh", file_61},
+        {"kernels/gemm/problem.cuh", file_62},
+        {"kernels/gemm/scheduler.cuh", file_63},
+        {"kernels/gemm/slabs.cuh", file_64},
+        {"kernels/gemm/stages.cuh", file_65},
+        {"kernels/gemm/stream/blocks.cuh", file_66},
+        {"kernels/gemm/stream/chunks.cuh", file_67},
+        {"kernels/gemm/stream/groups.cuh", file_68},
+        {"kernels/gemm/stream/streaming.cuh", file_69},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_70},
+        {"kernels/reduce/complex.cuh", file_71},
+        {"kernels/reduce/held.cuh", file_72},
+        {"kernels/reduce/integers.cuh", file_73},
+        {"kernels/reduce/log_sum_exp.cuh", file_74},
+        {"kernels/reduce/moments.cuh", file_75},
+        {"kernels/reduce/operators.cuh", file_76},
+        {"kernels/reduce/order.cuh", file_77},
+        {"kernels/reduce/picks.cuh", file_78},
+        {"kernels/reduce/product.cuh", file_79},
+        {"kernels/reduce/scales.cuh", file_80},
+        {"kernels/reduce/sums.cuh", file_81},
+        {"kernels/reduce/teams.cuh", file_82},
+        {"kernels/tile/async_copy.cuh", file_83},
+        {"kernels/tile/barriers.cuh", file_84},
+        {"kernels/tile/blocks.cuh", file_85},
+        {"kernels/tile/engine.cuh", file_86},
+        {"kernels/tile/global.cuh", file_87},
+        {"kernels/tile/loader.cuh", file_88},
+        {"kernels/tile/multiply.cuh", file_89},
+        {"kernels/tile/registers.cuh", file_90},
+        {"kernels/tile/shared.cuh", file_91},
+        {"kernels/tile/tma.cuh", file_92},
+        {"kernels/tile/unpack.cuh", file_93},
+        {"kernels/window/walk.cuh", file_94},
+        {"kernels/attention/layouts.h", file_95},
+        {"kernels/engines/layouts.h", file_96},
+        {"kernels/gemm/layouts.h", file_97},
         {NULL, NULL}};
     return files;
 }
@@ -47488,6 +47743,170 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_quantise_step(const gpucore_device_in
     gpucore_set_axes(problem, "axes", &axes);
     int sharers = has_runs ? block / (int)GPUCORE_BLOCK_RUN : 1;
     step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), threads / sharers);
+}
+
+/* ======== src/ops/random.c ======== */
+/* The gpucore_random_ functions, through kernels/random.cu. */
+
+#include <float.h>
+
+/* As in that file. */
+typedef enum gpucore_distribution {
+    GPUCORE_DISTRIBUTION_BITS,
+    GPUCORE_DISTRIBUTION_INTEGERS,
+    GPUCORE_DISTRIBUTION_UNIFORM,
+    GPUCORE_DISTRIBUTION_NORMAL
+} gpucore_distribution;
+
+/* A call's details. */
+typedef struct gpucore_drawing {
+    gpucore_distribution distribution;
+    gpucore_generator *generator;
+    double start, scale, end; /* of real numbers */
+    int64_t low, high;        /* of integers */
+} gpucore_drawing;
+
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_drawing_range(const gpucore_drawing *drawing) {
+    return (uint64_t)drawing->high - (uint64_t)drawing->low;
+}
+
+/* An integer takes 32 bits more than its range, or 64, so that its bias can't be seen. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_draws_per_block(const gpucore_drawing *drawing, gpucore_type type) {
+    if (drawing->distribution != GPUCORE_DISTRIBUTION_INTEGERS) return gpucore_type_size(type) == 8 ? 2 : 4;
+    return gpucore_drawing_range(drawing) > UINT64_C(1) << 32 ? 1 : 2;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_drawing(gpucore_fields problem, const gpucore_drawing *drawing) {
+    gpucore_set_integer(problem, "seed", (int64_t)drawing->generator->seed);
+    gpucore_set_integer(problem, "stream", (int64_t)drawing->generator->stream);
+    gpucore_set_integer(problem, "position", (int64_t)drawing->generator->position);
+    if (drawing->distribution >= GPUCORE_DISTRIBUTION_UNIFORM) {
+        gpucore_set_real(problem, "start", drawing->start);
+        gpucore_set_real(problem, "scale", drawing->scale);
+        gpucore_set_real(problem, "end", drawing->end);
+    } else {
+        gpucore_set_integer(problem, "start", drawing->low);
+        gpucore_set_integer(problem, "scale", (int64_t)gpucore_drawing_range(drawing));
+        gpucore_set_integer(problem, "end", drawing->high);
+    }
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_random_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                               size_t scratch_limit, gpucore_launches *launches) {
+    static const gpucore_template source = {"kernels/random.cu", "fill"};
+    const gpucore_drawing *drawing = (const gpucore_drawing *)call->details;
+    const gpucore_tensor *y = &call->tensors[GPUCORE_Y];
+    const int own_runs = 8;
+    (void)values;
+    (void)scratch_limit;
+    gpucore_axes axes = gpucore_axes_of(y, y, ~0u);
+    gpucore_axes_merge(&axes);
+    gpucore_axes_pad(&axes);
+    int draws = gpucore_draws_per_block(drawing, y->type), threads = gpucore_streaming_threads(hardware.info);
+    int run = (int)gpucore_smaller(gpucore_chunk_elements(y->type), 8);
+    gpucore_axes whole_runs = axes;
+    if (axes.count == 1) whole_runs.at[0].extent = run; /* the kernel stores the last few one by one */
+    int is_packed = gpucore_tensor_has_runs(y, &whole_runs, GPUCORE_Y, run);
+    if (!is_packed) run = draws;
+
+    gpucore_step *step = launches->steps;
+    gpucore_type real = y->type == GPUCORE_F64 ? GPUCORE_F64 : GPUCORE_F32;
+    gpucore_step_begin(step, &source, threads, gpucore_tensors_are_wide(y, y));
+    gpucore_define_type(&step->instance, "Y_TYPE", y->type);
+    gpucore_define_type(&step->instance, "VALUE_TYPE", gpucore_type_is_whole(y->type) ? GPUCORE_I64 : real);
+    gpucore_define_number(&step->instance, "DISTRIBUTION", (int)drawing->distribution);
+    gpucore_define_number(&step->instance, "AXES", axes.count);
+    gpucore_define_number(&step->instance, "DRAWS", draws);
+    gpucore_define_number(&step->instance, "RUN", run);
+    gpucore_define_number(&step->instance, "IS_PACKED", is_packed);
+    gpucore_define_number(&step->instance, "OWN_RUNS", own_runs);
+    gpucore_set_tensor(step, "y", y);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_drawing(problem, drawing);
+    gpucore_set_integer(problem, "count", gpucore_tensor_count(y));
+    gpucore_set_axes(problem, "axes", &axes);
+    step->blocks = gpucore_divide_up(gpucore_tensor_count(y), (int64_t)threads * own_runs * run);
+    return 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_random_check_integers(const gpucore_drawing *drawing, gpucore_type type) {
+    gpucore_number_kind kind = gpucore_type_facts_of(type)->kind;
+    int bits = kind == GPUCORE_NUMBER_BOOL ? 1 : 8 * gpucore_type_size(type) - (kind == GPUCORE_NUMBER_SIGNED);
+    int64_t greatest = bits >= 63 ? INT64_MAX : (INT64_C(1) << bits) - 1;
+    if (drawing->low >= drawing->high)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "low is %lld, but must be less than high, %lld",
+                            (long long)drawing->low, (long long)drawing->high);
+    if (drawing->low < (kind == GPUCORE_NUMBER_SIGNED ? -greatest - 1 : 0) || drawing->high - 1 > greatest)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, which can't hold every number from %lld to %lld",
+                            gpucore_type_name(type), (long long)drawing->low, (long long)drawing->high - 1);
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_random_check_reals(const gpucore_drawing *drawing, gpucore_type type) {
+    int is_uniform = drawing->distribution == GPUCORE_DISTRIBUTION_UNIFORM;
+    double most_scale = type == GPUCORE_F64 ? DBL_MAX : FLT_MAX;
+    double most = type == GPUCORE_F16 ? 65504 : type == GPUCORE_BF16 ? 3.3895313892515355e38 : most_scale;
+    if (!(drawing->start >= -most && drawing->start <= most && drawing->end <= most && drawing->scale <= most_scale))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s must be numbers in the range of %s",
+                            is_uniform ? "low, high and their difference" : "the mean and the standard deviation",
+                            gpucore_type_name(type));
+    if (drawing->scale >= 0) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                        is_uniform ? "low is greater than high" : "the standard deviation is negative");
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_random_tensor(gpucore_queue *queue, const gpucore_tensor *y,
+                                            const gpucore_drawing *drawing) {
+    static const gpucore_operation operation = {"random", gpucore_random_plan, NULL, 0, NULL};
+    int is_real = drawing->distribution >= GPUCORE_DISTRIBUTION_UNIFORM;
+    if (!drawing->generator) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "generator is NULL");
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_real(y, "y"));
+    if (is_real == gpucore_type_is_whole(y->type))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must be %s", gpucore_type_name(y->type),
+                            is_real ? "floating-point" : "of an integer type");
+    if (is_real) GPUCORE_TRY(gpucore_random_check_reals(drawing, y->type));
+    if (drawing->distribution == GPUCORE_DISTRIBUTION_NORMAL) GPUCORE_TRY(gpucore_check_exponential(queue, y->type));
+    if (drawing->distribution == GPUCORE_DISTRIBUTION_INTEGERS)
+        GPUCORE_TRY(gpucore_random_check_integers(drawing, y->type));
+    int64_t count = gpucore_tensor_count(y);
+    if (count == 0) return GPUCORE_OK;
+
+    gpucore_op_call call;
+    gpucore_call_begin(&call, &operation, y, y);
+    call.details = drawing;
+    GPUCORE_TRY(gpucore_call_queue(queue, &call));
+    drawing->generator->position += (uint64_t)gpucore_divide_up(count, gpucore_draws_per_block(drawing, y->type));
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_random_operation(gpucore_queue *queue, const char *name, const gpucore_tensor *y,
+                                               const gpucore_drawing *drawing) {
+    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    return gpucore_operation_end(name, gpucore_random_tensor(queue, y, drawing));
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_random_uniform(gpucore_queue *queue, gpucore_tensor y, gpucore_generator *generator,
+                                                  double low, double high) {
+    gpucore_drawing drawing = {GPUCORE_DISTRIBUTION_UNIFORM, generator, low, high - low, high, 0, 0};
+    return gpucore_random_operation(queue, __func__, &y, &drawing);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_random_normal(gpucore_queue *queue, gpucore_tensor y, gpucore_generator *generator,
+                                                 double mean, double standard_deviation) {
+    gpucore_drawing drawing = {GPUCORE_DISTRIBUTION_NORMAL, generator, mean, standard_deviation, 0, 0, 0};
+    return gpucore_random_operation(queue, __func__, &y, &drawing);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_random_integers(gpucore_queue *queue, gpucore_tensor y, gpucore_generator *generator,
+                                                   int64_t low, int64_t high) {
+    gpucore_drawing drawing = {GPUCORE_DISTRIBUTION_INTEGERS, generator, 0, 0, 0, low, high};
+    return gpucore_random_operation(queue, __func__, &y, &drawing);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_random_bits(gpucore_queue *queue, gpucore_tensor y, gpucore_generator *generator) {
+    gpucore_drawing drawing = {GPUCORE_DISTRIBUTION_BITS, generator, 0, 0, 0, 0, 0};
+    return gpucore_random_operation(queue, __func__, &y, &drawing);
 }
 
 /* ======== src/ops/realign.c ======== */
