@@ -74,6 +74,10 @@ GPUCORE_INTERNAL gpucore_walk gpucore_walk_of(const gpucore_convolution *conv, i
 GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, const gpucore_walk *walk,
                                            const gpucore_template *source, gpucore_step *step);
 
+/* The checks of `how`, and of the window against the shapes of two valid views. */
+GPUCORE_INTERNAL gpucore_status gpucore_pool_check_windows(const gpucore_tensor *y, const gpucore_tensor *x,
+                                                           gpucore_reduction how, const gpucore_pool_options *options);
+
 GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv);
 GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
                                              gpucore_step *step);

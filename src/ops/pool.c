@@ -125,20 +125,17 @@ static void gpucore_pool_call(gpucore_op_call *call, const gpucore_tensor *y, co
     memcpy(call->options, &pooling, sizeof pooling);
 }
 
-static gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
-                                         gpucore_reduction how) {
+static gpucore_status gpucore_pool_check(const gpucore_tensor *y, const gpucore_tensor *x, gpucore_reduction how) {
     if (how != GPUCORE_REDUCE_MAX && how != GPUCORE_REDUCE_MIN && how != GPUCORE_REDUCE_MEAN &&
         how != GPUCORE_REDUCE_SUM)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, but must be GPUCORE_REDUCE_MAX, _MIN, _MEAN or _SUM",
                             (int)how);
-    GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
-    GPUCORE_TRY(gpucore_check_reduced_type(y->type, x->type, how));
     if (x->rank < 3 || x->rank > 5 || y->rank != x->rank || y->shape[0] != x->shape[0] || y->shape[1] != x->shape[1])
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             "x is %s and y is %s, but both must have the same images and channels, then the same 1 to "
                             "3 spatial axes",
                             gpucore_shape_text_of(x).text, gpucore_shape_text_of(y).text);
-    return gpucore_check_apart(y, "y", x, "x", 0);
+    return GPUCORE_OK;
 }
 
 /* Rounding up adds a last window, unless that would start past x's end. For the shapes, its overhang is padding. */
@@ -158,10 +155,10 @@ static gpucore_status gpucore_pool_add_overhang(const gpucore_conv_call *shapes,
     return GPUCORE_OK;
 }
 
-static gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
-                                           gpucore_reduction how, const gpucore_pool_options *options) {
+GPUCORE_INTERNAL gpucore_status gpucore_pool_check_windows(const gpucore_tensor *y, const gpucore_tensor *x,
+                                                           gpucore_reduction how, const gpucore_pool_options *options) {
     if (!options) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "options is NULL, but must give the window");
-    GPUCORE_TRY(gpucore_pool_check(queue, y, x, how));
+    GPUCORE_TRY(gpucore_pool_check(y, x, how));
 
     gpucore_conv_options spacing;
     gpucore_conv_call shapes = gpucore_pool_as_conv(y, x, options, &spacing);
@@ -171,6 +168,15 @@ static gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_t
     for (int i = 0; i < x->rank - 2; i++) taps *= options->window[i];
     if (taps > INT32_MAX)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the window has more than 2^31 - 1 taps: use gpucore_reduce");
+    return GPUCORE_OK;
+}
+
+static gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+                                           gpucore_reduction how, const gpucore_pool_options *options) {
+    GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
+    GPUCORE_TRY(gpucore_pool_check_windows(y, x, how, options));
+    GPUCORE_TRY(gpucore_check_reduced_type(y->type, x->type, how));
+    GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 0));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
     gpucore_op_call call;
     gpucore_pool_call(&call, y, x, how, options);
