@@ -931,7 +931,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 53628
+#line 53648
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -45250,6 +45250,10 @@ GPUCORE_INTERNAL gpucore_walk gpucore_walk_of(const gpucore_convolution *conv, i
 GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, const gpucore_walk *walk,
                                            const gpucore_template *source, gpucore_step *step);
 
+/* The checks of `how`, and of the window against the shapes of two valid views. */
+GPUCORE_INTERNAL gpucore_status gpucore_pool_check_windows(const gpucore_tensor *y, const gpucore_tensor *x,
+                                                           gpucore_reduction how, const gpucore_pool_options *options);
+
 GPUCORE_INTERNAL int gpucore_conv_is_depthwise(const gpucore_convolution *conv);
 GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, const gpucore_convolution *conv,
                                              gpucore_step *step);
@@ -47049,20 +47053,17 @@ GPUCORE_LOCAL void gpucore_pool_call(gpucore_op_call *call, const gpucore_tensor
     memcpy(call->options, &pooling, sizeof pooling);
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pool_check(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
-                                         gpucore_reduction how) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pool_check(const gpucore_tensor *y, const gpucore_tensor *x, gpucore_reduction how) {
     if (how != GPUCORE_REDUCE_MAX && how != GPUCORE_REDUCE_MIN && how != GPUCORE_REDUCE_MEAN &&
         how != GPUCORE_REDUCE_SUM)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, but must be GPUCORE_REDUCE_MAX, _MIN, _MEAN or _SUM",
                             (int)how);
-    GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
-    GPUCORE_TRY(gpucore_check_reduced_type(y->type, x->type, how));
     if (x->rank < 3 || x->rank > 5 || y->rank != x->rank || y->shape[0] != x->shape[0] || y->shape[1] != x->shape[1])
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             "x is %s and y is %s, but both must have the same images and channels, then the same 1 to "
                             "3 spatial axes",
                             gpucore_shape_text_of(x).text, gpucore_shape_text_of(y).text);
-    return gpucore_check_apart(y, "y", x, "x", 0);
+    return GPUCORE_OK;
 }
 
 /* Rounding up adds a last window, unless that would start past x's end. For the shapes, its overhang is padding. */
@@ -47082,10 +47083,10 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pool_add_overhang(const gpucor
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
-                                           gpucore_reduction how, const gpucore_pool_options *options) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_pool_check_windows(const gpucore_tensor *y, const gpucore_tensor *x,
+                                                           gpucore_reduction how, const gpucore_pool_options *options) {
     if (!options) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "options is NULL, but must give the window");
-    GPUCORE_TRY(gpucore_pool_check(queue, y, x, how));
+    GPUCORE_TRY(gpucore_pool_check(y, x, how));
 
     gpucore_conv_options spacing;
     gpucore_conv_call shapes = gpucore_pool_as_conv(y, x, options, &spacing);
@@ -47095,6 +47096,15 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pool_tensors(gpucore_queue *qu
     for (int i = 0; i < x->rank - 2; i++) taps *= options->window[i];
     if (taps > INT32_MAX)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the window has more than 2^31 - 1 taps: use gpucore_reduce");
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+                                           gpucore_reduction how, const gpucore_pool_options *options) {
+    GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
+    GPUCORE_TRY(gpucore_pool_check_windows(y, x, how, options));
+    GPUCORE_TRY(gpucore_check_reduced_type(y->type, x->type, how));
+    GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 0));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
     gpucore_op_call call;
     gpucore_pool_call(&call, y, x, how, options);
@@ -47614,7 +47624,8 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_set_product(gpucore_step *step, const gp
 
 /* A product's threads are few, and each runs for long. */
 GPUCORE_LOCAL uint64_t gpucore_product_work(const gpucore_product_class *problem, const gpucore_config *config) {
-    const double multiplies_per_thread = gpucore_engine_has_matrix_units(config->engine) ? 1 << 17 : 1 << 14;
+    const double plain = problem->accumulator_type == GPUCORE_F64 ? 1 << 9 : 1 << 14; /* most GPUs' doubles are slow */
+    const double multiplies_per_thread = gpucore_engine_has_matrix_units(config->engine) ? 1 << 17 : plain;
     const double most = 1e15;
     double work = (double)problem->operands[GPUCORE_A].extent * (double)problem->operands[GPUCORE_B].extent *
                   (double)problem->k * (double)problem->batches / multiplies_per_thread;
@@ -47910,8 +47921,9 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_random_bits(gpucore_queue *q
 }
 
 /* ======== src/ops/realign.c ======== */
-/* An unaligned operand is gathered element by element, and a quantised one is unpacked, each time a tile needs it.
- * Where that would starve the matrix units, it is first copied to an aligned place in scratch memory. */
+/* An unaligned operand, or one of bytes that run across K, is gathered element by element, and a quantised one is
+ * unpacked, each time a tile needs it. Where that would starve the matrix units, it is first copied to an aligned place
+ * in scratch memory. */
 
 #include <string.h>
 
@@ -47923,14 +47935,20 @@ enum {
     GPUCORE_UNCUT_EXTENT = 2 * (GPUCORE_REALIGNED_EXTENT + GPUCORE_PANEL_ALIGNMENT)
 };
 
+/* Bytes are multiplied in runs along K, and nothing transposes them cheaply on the way. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_transposition_pays(const gpucore_product_class *problem, int which) {
+    const gpucore_operand_class *operand = &problem->operands[which];
+    return gpucore_type_size(operand->type) == 1 && !operand->k_major && problem->k % GPUCORE_CHUNK_BYTES == 0;
+}
+
 GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
     const gpucore_operand_class *operand = &problem->operands[which];
     int64_t other_extent = problem->operands[1 - which].extent;
     double multiplies = (double)operand->extent * (double)other_extent * (double)problem->k * (double)problem->batches;
     if (multiplies < 1 << 26 || gpucore_type_size(operand->type) >= 4) return 0;
     if (operand->format) return other_extent >= GPUCORE_UNPACKED_EXTENT;
-    return !operand->is_aligned && !operand->is_window && !operand->is_scattered &&
-           other_extent >= GPUCORE_REALIGNED_EXTENT;
+    int is_awkward = !operand->is_aligned || gpucore_transposition_pays(problem, which);
+    return is_awkward && !operand->is_window && !operand->is_scattered && other_extent >= GPUCORE_REALIGNED_EXTENT;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
@@ -47957,7 +47975,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_realignment gpucore_plan_realignment(const
 
     /* Lines may end in a part of a chunk only along M or N. */
     int run = gpucore_chunk_elements(storage->type);
-    int inner = problem->operands[which].k_major && product->k % run == 0 ? 1 : 0;
+    int inner =
+        (problem->operands[which].k_major && product->k % run == 0) || gpucore_transposition_pays(problem, which);
     plan.to = plan.from;
     plan.to.type = storage->type;
     plan.to.strides[inner] = 1;
@@ -49212,6 +49231,7 @@ GPUCORE_INTERNAL GPUCORE_LONG int64_t gpucore_walk_step(const gpucore_convolutio
     gpucore_set_window_axes(problem, "axes", walk->axes, walk->axis_count);
     int64_t stretches = gpucore_divide_up(spots, walk->threads / lanes);
     step->blocks = stretches * channel_blocks;
+    step->work = (uint64_t)(spots * walk->span * channels) / 4096 * (uint64_t)(walk->lines * walk->taps);
     return stretches;
 }
 

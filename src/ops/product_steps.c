@@ -42,7 +42,8 @@ static void gpucore_set_product(gpucore_step *step, const gpucore_product *produ
 
 /* A product's threads are few, and each runs for long. */
 static uint64_t gpucore_product_work(const gpucore_product_class *problem, const gpucore_config *config) {
-    const double multiplies_per_thread = gpucore_engine_has_matrix_units(config->engine) ? 1 << 17 : 1 << 14;
+    const double plain = problem->accumulator_type == GPUCORE_F64 ? 1 << 9 : 1 << 14; /* most GPUs' doubles are slow */
+    const double multiplies_per_thread = gpucore_engine_has_matrix_units(config->engine) ? 1 << 17 : plain;
     const double most = 1e15;
     double work = (double)problem->operands[GPUCORE_A].extent * (double)problem->operands[GPUCORE_B].extent *
                   (double)problem->k * (double)problem->batches / multiplies_per_thread;

@@ -1,5 +1,6 @@
-/* An unaligned operand is gathered element by element, and a quantised one is unpacked, each time a tile needs it.
- * Where that would starve the matrix units, it is first copied to an aligned place in scratch memory. */
+/* An unaligned operand, or one of bytes that run across K, is gathered element by element, and a quantised one is
+ * unpacked, each time a tile needs it. Where that would starve the matrix units, it is first copied to an aligned place
+ * in scratch memory. */
 #include "src/ops/product.h"
 
 #include <string.h>
@@ -12,14 +13,20 @@ enum {
     GPUCORE_UNCUT_EXTENT = 2 * (GPUCORE_REALIGNED_EXTENT + GPUCORE_PANEL_ALIGNMENT)
 };
 
+/* Bytes are multiplied in runs along K, and nothing transposes them cheaply on the way. */
+static int gpucore_transposition_pays(const gpucore_product_class *problem, int which) {
+    const gpucore_operand_class *operand = &problem->operands[which];
+    return gpucore_type_size(operand->type) == 1 && !operand->k_major && problem->k % GPUCORE_CHUNK_BYTES == 0;
+}
+
 GPUCORE_INTERNAL int gpucore_realignment_pays(const gpucore_product_class *problem, int which) {
     const gpucore_operand_class *operand = &problem->operands[which];
     int64_t other_extent = problem->operands[1 - which].extent;
     double multiplies = (double)operand->extent * (double)other_extent * (double)problem->k * (double)problem->batches;
     if (multiplies < 1 << 26 || gpucore_type_size(operand->type) >= 4) return 0;
     if (operand->format) return other_extent >= GPUCORE_UNPACKED_EXTENT;
-    return !operand->is_aligned && !operand->is_window && !operand->is_scattered &&
-           other_extent >= GPUCORE_REALIGNED_EXTENT;
+    int is_awkward = !operand->is_aligned || gpucore_transposition_pays(problem, which);
+    return is_awkward && !operand->is_window && !operand->is_scattered && other_extent >= GPUCORE_REALIGNED_EXTENT;
 }
 
 GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_product *product,
@@ -46,7 +53,8 @@ GPUCORE_INTERNAL gpucore_realignment gpucore_plan_realignment(const gpucore_prod
 
     /* Lines may end in a part of a chunk only along M or N. */
     int run = gpucore_chunk_elements(storage->type);
-    int inner = problem->operands[which].k_major && product->k % run == 0 ? 1 : 0;
+    int inner =
+        (problem->operands[which].k_major && product->k % run == 0) || gpucore_transposition_pays(problem, which);
     plan.to = plan.from;
     plan.to.type = storage->type;
     plan.to.strides[inner] = 1;

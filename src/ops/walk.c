@@ -94,5 +94,6 @@ GPUCORE_INTERNAL int64_t gpucore_walk_step(const gpucore_convolution *conv, cons
     gpucore_set_window_axes(problem, "axes", walk->axes, walk->axis_count);
     int64_t stretches = gpucore_divide_up(spots, walk->threads / lanes);
     step->blocks = stretches * channel_blocks;
+    step->work = (uint64_t)(spots * walk->span * channels) / 4096 * (uint64_t)(walk->lines * walk->taps);
     return stretches;
 }
