@@ -10,7 +10,10 @@
 #                     stands in for a test that can't be built: skipped, or failed under CI=true
 
 within = find_program('within')
-python = find_program('python3')
+list_sources = find_program('list_sources')
+cached_cc = find_program('cached_cc')
+# The interpreter itself, since a version manager's shim takes 0.15 s to start it.
+python = find_program(run_command('python3', '-c', 'import sys; print(sys.executable)', check: true).stdout().strip())
 extras = run_command(within, '--extras', check: true).stdout().strip()
 test_defaults = {'env': {'GPUCORE_CACHE_DIR': meson.current_build_dir() / 'kernel-cache', 'GPUCORE_TUNING_FILE': ''}, 'timeout': 900}
 long_test = test_defaults + {'priority': 1} # starts early, so that it isn't left running alone at the end
@@ -26,17 +29,10 @@ foreach folder : ['vulkan/include', 'nvrtc/targets/x86_64-linux/include', 'nvrtc
 endforeach
 vendor_headers = declare_dependency(compile_args: extra_includes, dependencies: cuda_headers)
 
-support_sources = files(
-  'support/fixture.c',
-  'support/self_checking.c',
-  'support/hardships.c',
-  'support/mirror.c',
-  'support/products.c',
-  'support/scratch_folder.c',
-  'support/stepping.c',
-  'support/tour.c',
-  'support/windows.c',
-)
+support_sources = []
+foreach name : run_command(list_sources, 'support', check: true).stdout().split()
+  support_sources += files('support' / name + '.c')
+endforeach
 support = declare_dependency(
   include_directories: include_directories('support'),
   link_with: static_library(

@@ -167,6 +167,7 @@ install_extras_for_tests() {
     extra_vulkan
     extra_nvrtc
     extra hip hip-runtime-amd=6.3.3 llvm-tools=19
+    extra nvdisasm cuda-nvdisasm=13.2
     $installed_something
 }
 
@@ -202,6 +203,7 @@ install_for_tests() {
     want libamdhip64-dev has_header hip/hip_runtime_api.h
     install_missing
     extra_locale
+    if may_install; then "$(dirname "${BASH_SOURCE[0]}")/../tests/cards/install.sh" || echo "Going on without the cards' compilers" >&2; fi
     if wait $extras_job; then installed_something=true; fi
 }
 

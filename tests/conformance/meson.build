@@ -1,8 +1,7 @@
 # Each NAME.c here is one executable, run once per device. `meson test --suite opencl` picks a device.
 # Meson lists the folder only when it configures, as ./run test does each time, so a test fails if the list is stale.
-list_programs = find_program('list_programs')
-conformance_tests = run_command(list_programs, check: true).stdout().split()
-test('conformance_list', list_programs, args: ['--expect', conformance_tests], suite: 'conformance')
+conformance_tests = run_command(list_sources, 'conformance', check: true).stdout().split()
+test('conformance_list', list_sources, args: ['conformance', '--expect', conformance_tests], suite: 'conformance')
 
 has_gpu = false
 foreach node : ['/dev/nvidiactl', '/dev/kfd', '/dev/dxg', '/dev/dri/renderD128']

@@ -33,7 +33,7 @@ if nvcc.found()
     output: 'nvcc-build',
     build_by_default: true,
     depfile: 'nvcc-build.d',
-    command: [nvcc, '-std=c++17', '-arch=sm_75', '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
+    command: [cached_cc, nvcc, '-std=c++17', '-arch=sm_75', '-MMD', '-MF', '@DEPFILE@', '-MT', '@OUTPUT@', '@INPUT@', '-o', '@OUTPUT@'],
   )
   test('nvcc-build', within, args: ['cuda', nvcc_build], suite: ['differential', 'cuda'], kwargs: test_defaults)
 endif

@@ -58,15 +58,15 @@ def attempt(command: list[str], text: str = "") -> subprocess.CompletedProcess[s
     return subprocess.run(command, input=text, capture_output=True, text=True, env=os.environ | {"LC_ALL": "C"})
 
 
-def run(command: list[str], text: str = "") -> str:
-    result = attempt(command, text)
+def run(command: list[str]) -> str:
+    result = attempt(command)
     if result.returncode:
         raise WrongBlock(result.stdout + result.stderr)
     return result.stdout
 
 
 def compile_command(block: Block, options: str) -> list[str]:
-    return [*f"{COMPILERS[block.language]} {STRICT} {options}".split(), f"-I{ROOT}", "-"]
+    return [*f"{COMPILERS[block.language]} {STRICT} {options}".split(), f"-I{ROOT}"]
 
 
 def check_kernels(source: str) -> None:
@@ -79,13 +79,14 @@ def check_program(block: Block) -> None:
     stated = block.following_text or "".join(f"{comment}\n" for comment in comments)
     if not stated:
         raise WrongBlock("state what the program prints, in a `text` block after it or a comment beside each printf")
-    run(compile_command(block, "-DGPUCORE_BACKEND=OPENCL -o program"), block.line_directive + block.code)
+    Path("program.c").write_text(block.line_directive + block.code)
+    run([f"{ROOT}/tests/cached_cc", *compile_command(block, "-DGPUCORE_BACKEND=OPENCL -o program program.c")])
     if (printed := run(["./program"])) != stated:
         raise WrongBlock(f"it printed\n{printed}but the page says\n{stated}")
 
 
 def check_fragment(block: Block) -> None:
-    command = compile_command(block, f"{FORGIVEN_IN_A_FRAGMENT} -DGPUCORE_EXTERN -fsyntax-only")
+    command = compile_command(block, f"{FORGIVEN_IN_A_FRAGMENT} -DGPUCORE_EXTERN -fsyntax-only -")
     undeclared: set[str] = set()
     while True:
         result = attempt(command, fragments.source_of(block.code, undeclared, block.line_directive))

@@ -20,7 +20,8 @@ def build_as_a_user_would(source: Path, backend: str, folder: Path) -> Path:
     shutil.copy(ROOT / "gpucore.h", folder)
     shutil.copy(source, folder)
     environment = {name: value for name, value in os.environ.items() if name not in ("CPATH", "LIBRARY_PATH")}
-    subprocess.run(["cc", f"-DGPUCORE_BACKEND={backend}", source.name], cwd=folder, env=environment, check=True)
+    command = [ROOT / "tests/cached_cc", "cc", f"-DGPUCORE_BACKEND={backend}", source.name]
+    subprocess.run(command, cwd=folder, env=environment, check=True)
     return folder / "a.out"
 
 

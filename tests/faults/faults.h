@@ -36,7 +36,10 @@ long live_allocations(void);
 void await_threads(void); /* until those that the library started have run */
 void skip_seconds(int seconds);
 
-/* ---- The drivers (drivers.c, device_memory.c) ---- */
+/* ---- The drivers (drivers.c, programs.c, device_memory.c) ---- */
+
+/* As dlsym, but OpenCL then builds each text only once. */
+void *function_that_keeps_programs(void *library, const char *name);
 
 long live_driver_objects(void);
 /* Whether the calling thread's CUDA context, HIP device and HIP error are as those of a new thread. */

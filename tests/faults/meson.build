@@ -1,5 +1,5 @@
 libffi = dependency('libffi', required: false)
-faults_test = test_defaults + {'suite': 'faults'}
+faults_test = long_test + {'suite': 'faults'}
 if not libffi.found()
   test('faults', within, args: ['missing', 'libffi'], kwargs: faults_test)
   subdir_done()
@@ -14,6 +14,7 @@ sweep = executable(
   'host.c',
   'operation_scenes.c',
   'plan.c',
+  'programs.c',
   'runtime_scenes.c',
   'stage.c',
   'sweep.c',

@@ -183,15 +183,18 @@ static gpucore_status make_a_native_kernel(void) {
     return launch_and_destroy(4096);
 }
 
-static gpucore_status refuse_wrong_kernels(void) {
+static gpucore_status refuse(const gpucore_kernel_options *options) {
+    gpucore_status status =
+        gpucore_kernel_create(stage.device, "#version 460\n#error wrong\n", "main", options, &props.kernel);
+    expect(status != GPUCORE_OK, "a wrong kernel was accepted");
+    return status == GPUCORE_ERROR_COMPILE ? GPUCORE_OK : status;
+}
+
+static gpucore_status refuse_a_wrong_kernel(void) { return refuse(NULL); }
+
+static gpucore_status refuse_a_wrong_native_kernel(void) {
     const gpucore_kernel_options native = native_options();
-    for (int is_native = 0; is_native < 2; is_native++) {
-        gpucore_status status = gpucore_kernel_create(stage.device, "#version 460\n#error wrong\n", "main",
-                                                      is_native ? &native : NULL, &props.kernel);
-        expect(status != GPUCORE_OK, "a wrong kernel was accepted");
-        if (status != GPUCORE_ERROR_COMPILE) return status;
-    }
-    return GPUCORE_OK;
+    return refuse(&native);
 }
 
 /* They don't fit Vulkan's push constants. */
@@ -256,7 +259,8 @@ const scene runtime_scenes[] = {
     {"new kernel", make_a_kernel, COLD},
     {"cached kernel", make_a_kernel, 0},
     {"native kernel", make_a_native_kernel, 0},
-    {"wrong kernels", refuse_wrong_kernels, 0},
+    {"wrong kernel", refuse_a_wrong_kernel, 0},
+    {"wrong native kernel", refuse_a_wrong_native_kernel, 0},
     {"large arguments", pass_large_arguments, 0},
     {"graph", replay_a_graph, HAS_KERNEL},
     {"adopt", adopt_native_handles, OPENS},

@@ -32,6 +32,7 @@ foreach name, recipe : harnesses
     build_by_default: true,
     depend_files: files('../../gpucore.h'),
     command: [
+      cached_cc,
       clang,
       ['-std=c99', '-O1', '-gline-tables-only', '-DGPUCORE_BACKEND=CUDA', '-I' + meson.project_source_root()],
       name == 'shapes' ? ['-DGPUCORE_EXTERN', '-D_POSIX_C_SOURCE=200809L'] : [],

@@ -28,6 +28,8 @@ def run(line: str) -> str:
     if "/" not in words[0] and not shutil.which(words[0]):
         print(f"skipped: {words[0]} is not installed")
         sys.exit(SKIPPED)
+    if words[0] in ("cc", "c++"):
+        words.insert(0, str(ROOT / "tests/cached_cc"))
     result = subprocess.run(words, capture_output=True, text=True)
     if result.returncode:
         print("skipped: " * (result.returncode == SKIPPED) + result.stdout + result.stderr)
@@ -83,7 +85,8 @@ def copied_header() -> None:
 def compiled_once() -> None:
     shutil.copy(ROOT / "gpucore.h", ".")
     Path("gpucore.c").write_text('#define GPUCORE_IMPLEMENTATION\n#include "gpucore.h"\n')
-    run(f"cc -std=c99 {FLAGS} -I. -DGPUCORE_EXTERN -c gpucore.c main.c other_file.c")
+    for source in "gpucore.c", "main.c", "other_file.c":
+        run(f"cc -std=c99 {FLAGS} -I. -DGPUCORE_EXTERN -c {source}")
     expect(run("nm --defined-only --format=just-symbols other_file.o").split(), ["add_one_and_overrun"])
     run("cc gpucore.o main.o other_file.o")
     run_consumer("./a.out")
