@@ -13,10 +13,11 @@ class Tensor(Structure):
         ("offset", c_size_t),
         ("type", c_int),
         ("rank", c_int),
-        ("shape", c_int64 * 6),
-        ("strides", c_int64 * 6),
+        ("shape", c_int64 * 8),
+        ("strides", c_int64 * 8),
         ("error", c_char_p),
         ("host", c_void_p),
+        ("is_read_only", c_int),
     )
 
 
