@@ -169,6 +169,9 @@ static void what_a_missing_header_may_change_is_refused(void **state) {
         {MISSING "#ifndef DEBUG\n#define NDEBUG\n#endif\n#include <assert.h>\n" KERNEL("assert(n);") HOST, "'DEBUG'"},
         {"#define N 4\n" MISSING KERNEL("*p = N;"), "may redefine 'N'"},
         {"#include <inttypes.h>\n" KERNEL("\n#ifdef PRId64\n*p = 1;\n#endif\n"), "depends on 'PRId64'"},
+        {"#include <errno.h>\n" KERNEL("\n#if ENOENT == 2\n*p = 1;\n#endif\n"), "depends on 'ENOENT'"},
+        {"#include <csignal>\n" KERNEL("\n#ifdef SIGINT\n*p = 1;\n#endif\n"), "depends on 'SIGINT'"},
+        {KERNEL("\n#if SEEK_END\n*p = 1;\n#endif\n"), "depends on 'SEEK_END'"},
         {"#undef A\n" MISSING KERNEL("\n#ifdef A\n*p = 1;\n#endif\n") HOST, "'A'"},
         {KERNEL("*p = 1;\n" MISSING) HOST, "\"gone.h\" may add to this declaration"},
         {"const int T[4] = {\n" MISSING "};\n" KERNEL("*p = T[n];") HOST, "may add to this declaration"},
@@ -197,6 +200,7 @@ static void a_header_for_the_host_may_be_missing(void **state) {
     (void)state;
     static const char *const sources[] = {
         MISSING KERNEL("*p = 42;"),
+        "#include <errno.h>\n#ifndef EPSILON\n#define EPSILON 42\n#endif\n" KERNEL("*p = EPSILON;"),
         "#include <sys/param.h>\n#ifndef MAX\n#error\n#endif\n" KERNEL("*p = MIN(MAX(1, 42), 50);"),
         MISSING "#define TEXT(s) L##s, s##_id\n" KERNEL("*p = 42;") "int main() { show(TEXT(\"a\")); }",
         MISSING "#ifndef RUNS\n#define RUNS 10\n#endif\n" KERNEL(

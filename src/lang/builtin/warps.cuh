@@ -114,14 +114,16 @@ uint __ballot_sync(uint mask, int yes) __GPUCORE_WARP_MEETING __GPUCORE_IN_STEP 
 void __syncwarp(uint mask = ~0u) __GPUCORE_WARP_MEETING __GPUCORE_IN_STEP { __warp_step(); }
 uint __activemask() { return __warp_votes(true); }
 
-// ---- The checks of lower/meeting.c: threads have missed each other if all that meet were absent from an earlier
-// meeting ----
+// ---- The checks of lower/meeting.c ----
+//
+// Lanes have missed each other if one comes that was absent from an earlier meeting whose mask named it. A thread may
+// branch around a barrier, so a block's threads have only if all that come were absent from the last.
 
 __shared__ uint __absent_lanes[64];
 void __start_checking_lanes() { __atomicAnd(__absent_lanes[__thread_rank() / 32], ~(1u << __lane())); }
 void __check_lanes(uint mask) __GPUCORE_IN_STEP {
     uint present = __warp_votes(mask != 0) & mask;
-    if (present != mask && !(present & ~__atomicOr(__absent_lanes[__thread_rank() / 32], mask & ~present)))
+    if (present & __atomicOr(__absent_lanes[__thread_rank() / 32], mask & ~present))
         __fault("this branch sent lanes of one mask to different shuffles, votes or __syncwarps, which can't meet on "
                 "this device; make one call, outside the branch");
 }
