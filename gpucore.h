@@ -931,7 +931,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 53648
+#line 56411
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -2830,11 +2830,13 @@ typedef struct gpucore_lang_device {
     unsigned subnormal_widths;  /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
     int aliases_shared;         /* SPIR-V: has workgroupMemoryExplicitLayout, with 8-bit and 16-bit access */
     unsigned atomic_add_widths; /* SPIR-V: the sum of those of 32 and 64 whose floats it adds, global and shared */
-    int has_integer_dot;        /* SPIR-V: has shaderIntegerDotProduct */
+    int has_integer_dot;        /* an instruction for __dp4a */
+    int has_f16_dot;            /* and for __dot2 */
     unsigned quirks;
-    int most_loop_rounds;      /* a thread's loops end after this many rounds in all; 0 for no limit */
-    int most_nesting;          /* branches or loops any deeper go wrong; 0 for no limit */
-    unsigned most_wait_rounds; /* of a CPU: a thread that waits this long for another is stuck; 0 for no limit */
+    int most_loop_rounds;       /* a thread's loops end after this many rounds in all; 0 for no limit */
+    int most_nesting;           /* branches or loops any deeper go wrong; 0 for no limit */
+    unsigned most_wait_rounds;  /* of a CPU: a thread that waits this long for another is stuck; 0 for no limit */
+    int starts_blocks_in_order; /* and keeps them running, so that a block may wait for an earlier one */
 } gpucore_lang_device;
 
 /* Sets the quirks and limits of a device whose target is set. A version of 0 is unknown, and counts as the oldest. */
@@ -3015,6 +3017,7 @@ typedef struct gpucore_identifier {
     const char *text;
     size_t length;
     unsigned hash;
+    unsigned id; /* SPIR-V: of the declaration or the file that these bytes stand for */
     struct gpucore_identifier *next_in_bucket;
     struct gpucore_macro *macro;
     int doubt; /* if not 0, why a missing header may change its meaning: see scan/doubt.c */
@@ -3084,6 +3087,7 @@ struct gpucore_compiler {
     gpucore_lang_list kernels;        /* of declarations */
     gpucore_lang_list natives;        /* of nodes: the file-scope __native lines */
     gpucore_variable *dynamic_shared; /* what every extern __shared__ array is a view of */
+    int has_native_types;
     int evaluation_steps;
 };
 
@@ -3211,6 +3215,7 @@ typedef struct gpucore_record {
     gpucore_lang_list template_arguments; /* of nodes */
     gpucore_node *native;                 /* an opaque type's spelling */
     const char *printed;
+    unsigned id; /* in SPIR-V */
 } gpucore_record;
 
 #define GPUCORE_CONSTRUCTOR_NAME "operator construct"
@@ -3338,6 +3343,8 @@ struct gpucore_variable {
     size_t offset;                      /* in its pool or buffer */
     size_t argument_offset;             /* of a kernel's parameter */
     const char *printed;
+    unsigned id;  /* in SPIR-V */
+    int is_value; /* that id is its value, not a pointer */
 };
 
 /* What a built-in or native operation does besides giving a value. The low bits are the capabilities it needs. */
@@ -3390,6 +3397,7 @@ struct gpucore_lang_function {
     gpucore_pointer_map *result_map;
     size_t tally; /* what the current pass has found of it */
     const char *printed;
+    unsigned id; /* in SPIR-V */
 };
 
 /* ---- Nodes ---- */
@@ -6267,7 +6275,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_printf_add_letter(gpucore_compiler *c, g
     char text[2] = {letter, '\0'};
     unsigned char code = (unsigned char)letter;
     const char *piece;
-    if (letter == '\n')
+    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV))
+        piece = gpucore_intern(c, text)->text;
+    else if (letter == '\n')
         piece = "\\n";
     else if (letter == '$')
         piece = "$$";
@@ -6321,8 +6331,19 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_printf_conversion(gpucore_compile
     for (text--; text < length; text++) gpucore_printf_add_letter(c, call, *text);
     if (gpucore_type_is_integer(argument->type) && argument->type->size == 8)
         gpucore_list_add(c, &call->format, gpucore_facts_of_target(c)->printf_long);
+    if (argument->type->kind == GPUCORE_TYPE_DOUBLE && gpucore_target_is(c, GPUCORE_LANG_SPIRV))
+        gpucore_printf_add_letter(c, call, 'l');
     gpucore_printf_add_letter(c, call, *conversion);
     return conversion + 1;
+}
+
+/* A call in the target's language or, for SPIR-V, the bare format. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_printf_text(gpucore_compiler *c, const gpucore_printf_call *call) {
+    const char *format = gpucore_spell_list(c, &call->format, "");
+    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV)) return format;
+    gpucore_lang_list operands = {NULL, 0, 0};
+    for (int i = 0; i < call->operands.count; i++) gpucore_list_add(c, &operands, gpucore_spell(c, ", $%d", i));
+    return gpucore_spell(c, "printf(\"%s\"%s)", format, gpucore_spell_list(c, &operands, ""));
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,
@@ -6330,7 +6351,6 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_printf(gpucore_compile
     if (!arguments->count || gpucore_node_at(arguments, 0)->kind != GPUCORE_NODE_STRING)
         gpucore_reject(c, token, "printf's format must be a string literal");
     gpucore_printf_call call = {arguments, 1, {NULL, 0, 0}, {NULL, 0, 0}};
-    gpucore_list_add(c, &call.format, "printf(\"");
     for (const char *text = gpucore_literal_unescape(c, token, gpucore_node_at(arguments, 0)->as.text); *text;) {
         if (text[0] == '%' && text[1] != '%') {
             text = gpucore_printf_conversion(c, &call, text + 1);
@@ -6339,12 +6359,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_printf(gpucore_compile
         if (*text == '%') gpucore_printf_add_letter(c, &call, *text++);
         gpucore_printf_add_letter(c, &call, *text++);
     }
-    gpucore_list_add(c, &call.format, "\"");
-    for (int i = 0; i < call.operands.count; i++) gpucore_list_add(c, &call.format, gpucore_spell(c, ", $%d", i));
-    gpucore_list_add(c, &call.format, ")");
 
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, NULL, &call.operands);
-    node->as.text = gpucore_spell_list(c, &call.format, "");
+    node->as.text = gpucore_printf_text(c, &call);
     node->own_traits = GPUCORE_TRAIT_EFFECT | (unsigned)GPUCORE_CAPABILITY_PRINTF;
     gpucore_node_update(c, node);
     for (int i = arguments->count - 1; i >= call.used; i--)
@@ -6607,6 +6624,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_d
     switch (driver) {
     case GPUCORE_LANG_DRIVER_OTHER: break;
     case GPUCORE_LANG_DRIVER_NVIDIA:
+        device->starts_blocks_in_order = 1;
         device->quirks = device->target >= GPUCORE_LANG_GLSL ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
                                                              : (unsigned)GPUCORE_QUIRK_NEGATED_SHORTS;
         break;
@@ -6655,6 +6673,8 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_macros(gpucore_compiler
                   {"GLSL", device->target == GPUCORE_LANG_GLSL},
                   {"SPIRV", device->target == GPUCORE_LANG_SPIRV},
                   {"INTEGER_DOT", device->has_integer_dot},
+                  {"F16_DOT", device->has_f16_dot},
+                  {"ATOMIC_ADD_WIDTHS", device->aliases_shared ? (int)device->atomic_add_widths : 0},
                   {"PTX", gpucore_target_has_ptx(c)},
                   {"SUBGROUP", device->subgroup_size},
                   {"ROUNDS_F16", device->rounds_f16_to_even},
@@ -6697,7 +6717,10 @@ typedef struct gpucore_cell_pool {
     const gpucore_lang_type *fixed_cell; /* native code names the array, and so needs its declared type */
     int has_mixed_sizes;
     const gpucore_token *wide_atomic;
+    int adds_floats; /* by an atomic, which needs a cell of that type */
+    int is_aliased;  /* all of shared memory, which then has cells of every type */
     const char *printed;
+    unsigned id;
 } gpucore_cell_pool;
 
 typedef struct gpucore_lang_module {
@@ -7101,6 +7124,511 @@ GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p);
 
 #endif
 
+/* ======== src/lang/print/spirv/spirv.h ======== */
+/* Printing a module as SPIR-V for Vulkan 1.2.
+ *
+ * Integers of either sign have one type, since each instruction says which it means; half and bf16 are 16 plain bits.
+ * Nothing is optimised: drivers inline the functions and keep the variables in registers. */
+#ifndef GPUCORE_LANG_SPIRV_H
+#define GPUCORE_LANG_SPIRV_H
+
+
+/* ======== src/lang/print/spirv/numbers.h ======== */
+/* The numbers of SPIR-V that the printer uses, under the specification's names. */
+#ifndef GPUCORE_LANG_SPIRV_NUMBERS_H
+#define GPUCORE_LANG_SPIRV_NUMBERS_H
+
+enum {
+    GPUCORE_OpUndef = 1,
+    GPUCORE_OpSource = 3,
+    GPUCORE_OpName = 5,
+    GPUCORE_OpMemberName = 6,
+    GPUCORE_OpString = 7,
+    GPUCORE_OpLine = 8,
+    GPUCORE_OpExtension = 10,
+    GPUCORE_OpExtInstImport = 11,
+    GPUCORE_OpExtInst = 12,
+    GPUCORE_OpMemoryModel = 14,
+    GPUCORE_OpEntryPoint = 15,
+    GPUCORE_OpExecutionMode = 16,
+    GPUCORE_OpCapability = 17,
+    GPUCORE_OpTypeVoid = 19,
+    GPUCORE_OpTypeBool = 20,
+    GPUCORE_OpTypeInt = 21,
+    GPUCORE_OpTypeFloat = 22,
+    GPUCORE_OpTypeVector = 23,
+    GPUCORE_OpTypeArray = 28,
+    GPUCORE_OpTypeRuntimeArray = 29,
+    GPUCORE_OpTypeStruct = 30,
+    GPUCORE_OpTypePointer = 32,
+    GPUCORE_OpTypeFunction = 33,
+    GPUCORE_OpConstantTrue = 41,
+    GPUCORE_OpConstantFalse = 42,
+    GPUCORE_OpConstant = 43,
+    GPUCORE_OpConstantNull = 46,
+    GPUCORE_OpSpecConstant = 50,
+    GPUCORE_OpSpecConstantComposite = 51,
+    GPUCORE_OpSpecConstantOp = 52,
+    GPUCORE_OpFunction = 54,
+    GPUCORE_OpFunctionParameter = 55,
+    GPUCORE_OpFunctionEnd = 56,
+    GPUCORE_OpFunctionCall = 57,
+    GPUCORE_OpVariable = 59,
+    GPUCORE_OpLoad = 61,
+    GPUCORE_OpStore = 62,
+    GPUCORE_OpAccessChain = 65,
+    GPUCORE_OpDecorate = 71,
+    GPUCORE_OpMemberDecorate = 72,
+    GPUCORE_OpCompositeConstruct = 80,
+    GPUCORE_OpCompositeExtract = 81,
+    GPUCORE_OpCompositeInsert = 82,
+    GPUCORE_OpConvertFToU = 109,
+    GPUCORE_OpConvertFToS = 110,
+    GPUCORE_OpConvertSToF = 111,
+    GPUCORE_OpConvertUToF = 112,
+    GPUCORE_OpUConvert = 113,
+    GPUCORE_OpSConvert = 114,
+    GPUCORE_OpFConvert = 115,
+    GPUCORE_OpConvertUToPtr = 120,
+    GPUCORE_OpBitcast = 124,
+    GPUCORE_OpSNegate = 126,
+    GPUCORE_OpFNegate = 127,
+    GPUCORE_OpIAdd = 128,
+    GPUCORE_OpFAdd = 129,
+    GPUCORE_OpISub = 130,
+    GPUCORE_OpFSub = 131,
+    GPUCORE_OpIMul = 132,
+    GPUCORE_OpFMul = 133,
+    GPUCORE_OpUDiv = 134,
+    GPUCORE_OpSDiv = 135,
+    GPUCORE_OpFDiv = 136,
+    GPUCORE_OpUMod = 137,
+    GPUCORE_OpIsNan = 156,
+    GPUCORE_OpLogicalEqual = 164,
+    GPUCORE_OpLogicalNotEqual = 165,
+    GPUCORE_OpLogicalOr = 166,
+    GPUCORE_OpLogicalAnd = 167,
+    GPUCORE_OpLogicalNot = 168,
+    GPUCORE_OpSelect = 169,
+    GPUCORE_OpIEqual = 170,
+    GPUCORE_OpINotEqual = 171,
+    GPUCORE_OpUGreaterThan = 172,
+    GPUCORE_OpSGreaterThan = 173,
+    GPUCORE_OpUGreaterThanEqual = 174,
+    GPUCORE_OpSGreaterThanEqual = 175,
+    GPUCORE_OpULessThan = 176,
+    GPUCORE_OpSLessThan = 177,
+    GPUCORE_OpULessThanEqual = 178,
+    GPUCORE_OpSLessThanEqual = 179,
+    GPUCORE_OpFOrdEqual = 180,
+    GPUCORE_OpFUnordNotEqual = 183,
+    GPUCORE_OpFOrdLessThan = 184,
+    GPUCORE_OpFOrdGreaterThan = 186,
+    GPUCORE_OpFOrdLessThanEqual = 188,
+    GPUCORE_OpFOrdGreaterThanEqual = 190,
+    GPUCORE_OpShiftRightLogical = 194,
+    GPUCORE_OpShiftRightArithmetic = 195,
+    GPUCORE_OpShiftLeftLogical = 196,
+    GPUCORE_OpBitwiseOr = 197,
+    GPUCORE_OpBitwiseXor = 198,
+    GPUCORE_OpBitwiseAnd = 199,
+    GPUCORE_OpNot = 200,
+    GPUCORE_OpAtomicIAdd = 234,
+    GPUCORE_OpAtomicAnd = 240,
+    GPUCORE_OpAtomicOr = 241,
+    GPUCORE_OpPhi = 245,
+    GPUCORE_OpLoopMerge = 246,
+    GPUCORE_OpSelectionMerge = 247,
+    GPUCORE_OpLabel = 248,
+    GPUCORE_OpBranch = 249,
+    GPUCORE_OpBranchConditional = 250,
+    GPUCORE_OpSwitch = 251,
+    GPUCORE_OpReturn = 253,
+    GPUCORE_OpReturnValue = 254,
+    GPUCORE_OpUnreachable = 255
+};
+
+enum {
+    GPUCORE_CapabilityShader = 1,
+    GPUCORE_CapabilityFloat16 = 9,
+    GPUCORE_CapabilityFloat64 = 10,
+    GPUCORE_CapabilityInt64 = 11,
+    GPUCORE_CapabilityInt64Atomics = 12,
+    GPUCORE_CapabilityInt16 = 22,
+    GPUCORE_CapabilityInt8 = 39,
+    GPUCORE_CapabilityGroupNonUniform = 61,
+    GPUCORE_CapabilityGroupNonUniformArithmetic = 63,
+    GPUCORE_CapabilityGroupNonUniformBallot = 64,
+    GPUCORE_CapabilityGroupNonUniformShuffle = 65,
+    GPUCORE_CapabilityWorkgroupMemoryExplicitLayoutKHR = 4428,
+    GPUCORE_CapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR = 4429,
+    GPUCORE_CapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR = 4430,
+    GPUCORE_CapabilityStorageBuffer16BitAccess = 4433,
+    GPUCORE_CapabilityStorageBuffer8BitAccess = 4448,
+    GPUCORE_CapabilityDenormPreserve = 4464,
+    GPUCORE_CapabilitySignedZeroInfNanPreserve = 4466,
+    GPUCORE_CapabilityRoundingModeRTE = 4467,
+    GPUCORE_CapabilityBFloat16TypeKHR = 5116,
+    GPUCORE_CapabilityBFloat16CooperativeMatrixKHR = 5118,
+    GPUCORE_CapabilityVulkanMemoryModel = 5345,
+    GPUCORE_CapabilityPhysicalStorageBufferAddresses = 5347,
+    GPUCORE_CapabilityCooperativeMatrixConversionsNV = 5431,
+    GPUCORE_CapabilityCooperativeMatrixTensorAddressingNV = 5433,
+    GPUCORE_CapabilityTensorAddressingNV = 5439,
+    GPUCORE_CapabilityDotProductInput4x8BitPacked = 6018,
+    GPUCORE_CapabilityDotProduct = 6019,
+    GPUCORE_CapabilityCooperativeMatrixKHR = 6022,
+    GPUCORE_CapabilityAtomicFloat32AddEXT = 6033,
+    GPUCORE_CapabilityAtomicFloat64AddEXT = 6034,
+    GPUCORE_CapabilityDotProductFloat16AccFloat32VALVE = 6912
+};
+
+enum {
+    GPUCORE_StorageClassInput = 1,
+    GPUCORE_StorageClassWorkgroup = 4,
+    GPUCORE_StorageClassPrivate = 6,
+    GPUCORE_StorageClassFunction = 7,
+    GPUCORE_StorageClassPushConstant = 9,
+    GPUCORE_StorageClassPhysicalStorageBuffer = 5349
+};
+
+enum {
+    GPUCORE_DecorationSpecId = 1,
+    GPUCORE_DecorationBlock = 2,
+    GPUCORE_DecorationArrayStride = 6,
+    GPUCORE_DecorationBuiltIn = 11,
+    GPUCORE_DecorationRestrict = 19,
+    GPUCORE_DecorationAliased = 20,
+    GPUCORE_DecorationVolatile = 21,
+    GPUCORE_DecorationCoherent = 23,
+    GPUCORE_DecorationNonWritable = 24,
+    GPUCORE_DecorationOffset = 35,
+    GPUCORE_DecorationNoContraction = 42
+};
+
+enum {
+    GPUCORE_ExecutionModeLocalSize = 17,
+    GPUCORE_ExecutionModeDenormPreserve = 4459,
+    GPUCORE_ExecutionModeSignedZeroInfNanPreserve = 4461,
+    GPUCORE_ExecutionModeRoundingModeRTE = 4462
+};
+
+enum { GPUCORE_ScopeDevice = 1, GPUCORE_ScopeWorkgroup = 2, GPUCORE_ScopeSubgroup = 3, GPUCORE_ScopeQueueFamily = 5 };
+
+enum {
+    GPUCORE_MemoryAccessVolatile = 0x1,
+    GPUCORE_MemoryAccessAligned = 0x2,
+    GPUCORE_MemoryAccessMakePointerAvailable = 0x8,
+    GPUCORE_MemoryAccessMakePointerVisible = 0x10,
+    GPUCORE_MemoryAccessNonPrivatePointer = 0x20
+};
+
+enum {
+    GPUCORE_AddressingModelPhysicalStorageBuffer64 = 5348,
+    GPUCORE_MemoryModelGLSL450 = 1,
+    GPUCORE_MemoryModelVulkan = 3,
+    GPUCORE_ExecutionModelGLCompute = 5,
+    GPUCORE_BuiltInWorkgroupSize = 25,
+    GPUCORE_SourceLanguageUnknown = 0,
+    GPUCORE_FunctionControlInline = 1,
+    GPUCORE_LoopControlUnroll = 1,
+    GPUCORE_LoopControlDontUnroll = 2,
+    GPUCORE_GLSLstd450Fma = 50
+};
+
+#endif
+
+enum { GPUCORE_SPV_LAUNCH_BYTES = 8 }; /* of the push constants, before the arguments */
+
+/* 0 is none. */
+typedef uint32_t gpucore_spv_id;
+
+typedef struct gpucore_spv_words {
+    uint32_t *words;
+    size_t count, capacity;
+} gpucore_spv_words;
+
+/* A block that code may branch to. */
+typedef struct gpucore_spv_label {
+    gpucore_spv_id id;
+    int is_reached;
+} gpucore_spv_label;
+
+typedef struct gpucore_spv {
+    gpucore_compiler *compiler;
+    gpucore_lang_module *module;
+    gpucore_lang_program *program;
+    gpucore_spv_id latest_id;
+    gpucore_spv_id latest_named; /* no variable may give its name to this id, or an earlier one */
+
+    /* The module's sections, each of which grows when something first needs it. */
+    gpucore_spv_words capabilities, extensions, sources, names, decorations, declarations, functions;
+    gpucore_spv_words globals; /* the ids of the variables outside functions */
+
+    gpucore_spv_id scalars[GPUCORE_TYPE_DOUBLE + 1], extended_set, block_extents[3], dynamic_bytes, launch;
+    gpucore_cell_pool arguments;
+    int has_memory_model; /* Vulkan's, which cooperative matrices need: each access says who may see it */
+
+    /* The function being printed. */
+    const gpucore_lang_function *function;
+    gpucore_spv_words locals, code;
+    gpucore_spv_id block; /* none where no thread can come */
+    gpucore_spv_label *on_break, *on_continue;
+    const gpucore_token *token; /* whose line the code is from, or NULL */
+} gpucore_spv;
+
+/* ---- words.c: a `count` before `...` says how many 32-bit operands follow ---- */
+
+static inline gpucore_spv_id gpucore_spv_new_id(gpucore_spv *s) { return ++s->latest_id; }
+GPUCORE_INTERNAL void gpucore_spv_append(gpucore_spv *s, gpucore_spv_words *to, const uint32_t *words, size_t count);
+GPUCORE_INTERNAL void gpucore_spv_append_word(gpucore_spv *s, gpucore_spv_words *to, uint32_t word);
+GPUCORE_INTERNAL void gpucore_spv_append_string(gpucore_spv *s, gpucore_spv_words *to, const char *text);
+
+/* Begins an instruction, and returns where. It may then be extended until the next begins. */
+GPUCORE_INTERNAL size_t gpucore_spv_write(gpucore_spv *s, gpucore_spv_words *to, uint32_t op, int count, ...);
+GPUCORE_INTERNAL void gpucore_spv_extend(gpucore_spv *s, gpucore_spv_words *to, size_t start, const uint32_t *words,
+                                         size_t count);
+GPUCORE_INTERNAL void gpucore_spv_extend_by_string(gpucore_spv *s, gpucore_spv_words *to, size_t start,
+                                                   const char *text);
+
+/* An instruction with a result, in the current block. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_value(gpucore_spv *s, uint32_t op, gpucore_spv_id type, int count, ...);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_value_of_list(gpucore_spv *s, uint32_t op, gpucore_spv_id type,
+                                                          const uint32_t *operands, size_t count);
+
+/* Where the id of whatever these words stand for is kept. The first is an opcode. */
+GPUCORE_INTERNAL gpucore_spv_id *gpucore_spv_memo(gpucore_spv *s, int count, ...);
+/* A constant of this type, or without one a type. Equal ones share an id. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_declare(gpucore_spv *s, uint32_t op, gpucore_spv_id type, int count, ...);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_declare_list(gpucore_spv *s, uint32_t op, gpucore_spv_id type,
+                                                         const uint32_t *operands, size_t count);
+
+/* Declares the capability, and the extension that has it. */
+GPUCORE_INTERNAL void gpucore_spv_require(gpucore_spv *s, uint32_t capability);
+GPUCORE_INTERNAL int gpucore_spv_requires(const gpucore_spv *s, uint32_t capability);
+
+/* ---- debug.c ---- */
+
+GPUCORE_INTERNAL void gpucore_spv_give_name(gpucore_spv *s, gpucore_spv_id id, const char *name);
+/* Says that the rest of the block is from this token's line. It may be NULL. */
+GPUCORE_INTERNAL void gpucore_spv_mark_line(gpucore_spv *s, const gpucore_token *token);
+
+/* ---- types.c ---- */
+
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_scalar(gpucore_spv *s, gpucore_type_kind kind);
+static inline gpucore_spv_id gpucore_spv_word(gpucore_spv *s) { return gpucore_spv_scalar(s, GPUCORE_TYPE_UINT); }
+/* One lane is the scalar itself. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_vector(gpucore_spv *s, const gpucore_lang_type *scalar, int lanes);
+/* The integer that holds a pointer into the region: an address, or else a signed offset. NULL means global memory. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_spv_pointer_integer(gpucore_lang_region *region);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_type(gpucore_spv *s, const gpucore_lang_type *type,
+                                                 gpucore_lang_region *region);
+static inline gpucore_spv_id gpucore_spv_type_of(gpucore_spv *s, const gpucore_node *node) {
+    return gpucore_spv_type(s, node->type, node->region);
+}
+/* Requires what a TypeInt or a TypeFloat with these operands needs. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_declare_type(gpucore_spv *s, uint32_t op, const uint32_t *operands,
+                                                         size_t count);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_pointer_type(gpucore_spv *s, uint32_t storage, gpucore_spv_id target);
+
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_uint(gpucore_spv *s, uint32_t value);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_bits(gpucore_spv *s, const gpucore_lang_type *scalar, uint64_t bits);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_real(gpucore_spv *s, const gpucore_lang_type *type, double value);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_zero(gpucore_spv *s, const gpucore_lang_type *type);
+/* A struct or an array of its first parts. The rest are zero. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_composite(gpucore_spv *s, const gpucore_lang_type *type,
+                                                      gpucore_spv_words *parts);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_part(gpucore_spv *s, gpucore_spv_id whole, const gpucore_lang_type *type,
+                                                 size_t position);
+
+/* ---- flow.c ---- */
+
+static inline gpucore_spv_label gpucore_spv_new_label(gpucore_spv *s) {
+    gpucore_spv_label label = {gpucore_spv_new_id(s), 0};
+    return label;
+}
+/* Ends the current block, if there is one. */
+GPUCORE_INTERNAL void gpucore_spv_branch(gpucore_spv *s, gpucore_spv_label *to);
+GPUCORE_INTERNAL void gpucore_spv_branch_if(gpucore_spv *s, gpucore_spv_id condition, gpucore_spv_label *yes,
+                                            gpucore_spv_label *no);
+/* Begins the label's block, which the current one runs into. */
+GPUCORE_INTERNAL void gpucore_spv_enter(gpucore_spv *s, gpucore_spv_label *label);
+/* The same for where a branch or a loop ends, to which no thread may come. */
+GPUCORE_INTERNAL void gpucore_spv_merge(gpucore_spv *s, gpucore_spv_label *end);
+/* Begins the block for where the condition holds. `otherwise` may be `end`. */
+GPUCORE_INTERNAL void gpucore_spv_begin_if(gpucore_spv *s, gpucore_spv_id condition, gpucore_spv_label *otherwise,
+                                           gpucore_spv_label *end);
+
+typedef struct gpucore_spv_loop {
+    gpucore_spv_label header, step, end;
+} gpucore_spv_loop;
+
+GPUCORE_INTERNAL gpucore_spv_loop gpucore_spv_begin_loop(gpucore_spv *s, uint32_t control);
+GPUCORE_INTERNAL void gpucore_spv_leave_unless(gpucore_spv *s, gpucore_spv_loop *loop, gpucore_spv_id condition);
+/* From within the loop's step. */
+GPUCORE_INTERNAL void gpucore_spv_end_loop(gpucore_spv *s, gpucore_spv_loop *loop);
+
+/* ---- address.c ---- */
+
+typedef struct gpucore_spv_term {
+    gpucore_spv_id count;
+    size_t stride;
+    const struct gpucore_spv_term *earlier;
+} gpucore_spv_term;
+
+/* Who else may be using the memory. */
+typedef enum gpucore_spv_sharing {
+    GPUCORE_SPV_PLAIN,
+    GPUCORE_SPV_READ_ONLY, /* nothing writes to it while the kernel runs */
+    GPUCORE_SPV_COHERENT,  /* other threads see it after a fence */
+    GPUCORE_SPV_VOLATILE
+} gpucore_spv_sharing;
+
+/* In global memory, `base` + `bytes`. In a pool, the sum of the terms + `bytes`. */
+typedef struct gpucore_spv_address {
+    gpucore_cell_pool *pool;
+    gpucore_spv_id base;
+    const gpucore_spv_term *terms;
+    uint64_t bytes;                    /* may be negative */
+    uint64_t alignment, aligned_bytes; /* it has this alignment, if any, when `bytes` is that */
+    gpucore_spv_sharing sharing;
+} gpucore_spv_address;
+
+GPUCORE_INTERNAL gpucore_spv_address gpucore_spv_address_of(gpucore_spv *s, const gpucore_node *place);
+GPUCORE_INTERNAL gpucore_spv_address gpucore_spv_address_in(gpucore_cell_pool *pool, size_t bytes);
+/* `count` is a signed or unsigned integer of this type. */
+GPUCORE_INTERNAL void gpucore_spv_advance(gpucore_spv *s, gpucore_spv_address *address, gpucore_spv_id count,
+                                          const gpucore_lang_type *type, size_t stride);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_global_address(gpucore_spv *s, const gpucore_spv_address *address);
+GPUCORE_INTERNAL uint64_t gpucore_spv_alignment_of(const gpucore_spv_address *address);
+/* The offset into a pool in whole units, a power of two; and which `part`-sized piece of its unit that is in. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_offset_in_units(gpucore_spv *s, const gpucore_spv_address *address,
+                                                            size_t unit);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_offset_within(gpucore_spv *s, const gpucore_spv_address *address,
+                                                          size_t unit, size_t part);
+/* The value of an address, a sum, a cast or a null of a pointer type. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_pointer(gpucore_spv *s, const gpucore_node *pointer);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_distance(gpucore_spv *s, const gpucore_node *node);
+
+/* ---- cells.c ---- */
+
+/* What one instruction can load or store. */
+typedef struct gpucore_spv_cell {
+    gpucore_spv_id pointer, type;
+    uint32_t storage, alignment; /* only global memory needs the latter */
+    gpucore_spv_sharing sharing;
+} gpucore_spv_cell;
+
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_device_scope(gpucore_spv *s);
+/* A block whose one member is an array of this length, or of any length with none. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_block_type(gpucore_spv *s, gpucore_spv_id element, size_t stride,
+                                                       gpucore_spv_id length);
+/* One word of the push constants. */
+GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_launch_cell(gpucore_spv *s, gpucore_spv_id position);
+/* Whether the memory has a cell, or a lane of one, of the size of this scalar or vector. Its type may be another. */
+GPUCORE_INTERNAL int gpucore_spv_has_cell(const gpucore_spv_address *address, const gpucore_lang_type *scalar,
+                                          int lanes);
+GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_cell_at(gpucore_spv *s, const gpucore_spv_address *address,
+                                                      const gpucore_lang_type *scalar, int lanes);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_load(gpucore_spv *s, gpucore_spv_cell cell);
+GPUCORE_INTERNAL void gpucore_spv_store(gpucore_spv *s, gpucore_spv_cell cell, gpucore_spv_id value);
+
+/* ---- variables.c ---- */
+
+/* `name` may be NULL. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_new_variable(gpucore_spv *s, uint32_t storage, gpucore_spv_id type,
+                                                         const char *name);
+/* Starts a local's life, with this value or none. */
+GPUCORE_INTERNAL void gpucore_spv_define(gpucore_spv *s, gpucore_variable *variable, gpucore_spv_id value);
+/* A variable, a member, an element or a dereference. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_fetch(gpucore_spv *s, const gpucore_node *node);
+GPUCORE_INTERNAL void gpucore_spv_assign(gpucore_spv *s, const gpucore_node *place, gpucore_spv_id value);
+/* SPIR-V's own pointer to a place in shared or global memory. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_refer(gpucore_spv *s, const gpucore_node *place);
+/* A nameless variable, which starts with this value or none; and an element of one that is an array of this type. */
+GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_scratch(gpucore_spv *s, const gpucore_lang_type *type,
+                                                      gpucore_spv_id value);
+GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_element(gpucore_spv *s, gpucore_spv_cell array,
+                                                      const gpucore_lang_type *type, gpucore_spv_id index);
+
+/* ---- packing.c: values as the 32-bit words that hold their bytes ---- */
+
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_cast_bits(gpucore_spv *s, gpucore_spv_id value, gpucore_spv_id from,
+                                                      gpucore_spv_id to);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_unpack(gpucore_spv *s, const gpucore_spv_id *words, size_t offset,
+                                                   const gpucore_lang_type *type);
+/* Joins the value to those of the words that aren't none. */
+GPUCORE_INTERNAL void gpucore_spv_pack(gpucore_spv *s, gpucore_spv_id *words, size_t offset,
+                                       const gpucore_lang_type *type, gpucore_spv_id value);
+
+/* ---- memory.c ---- */
+
+/* The number that a scalar, or each lane of a vector, is stored as; NULL for anything else. */
+GPUCORE_INTERNAL const gpucore_lang_type *gpucore_spv_stored_scalar(const gpucore_lang_type *type, int *lanes);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_read(gpucore_spv *s, gpucore_spv_address address,
+                                                 const gpucore_lang_type *type);
+GPUCORE_INTERNAL void gpucore_spv_put(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
+                                      gpucore_spv_id value);
+
+/* ---- arithmetic.c ---- */
+
+/* Between scalars, with CUDA's meaning. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_convert(gpucore_spv *s, gpucore_spv_id value, const gpucore_lang_type *from,
+                                                    const gpucore_lang_type *to);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_compare(gpucore_spv *s, uint32_t op, gpucore_spv_id a, gpucore_spv_id b);
+/* An instruction whose result is a uint. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_word_op(gpucore_spv *s, uint32_t op, gpucore_spv_id a, gpucore_spv_id b);
+/* An instruction of GLSL.std.450, Vulkan's library of functions. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_extended(gpucore_spv *s, uint32_t number, gpucore_spv_id type,
+                                                     const gpucore_spv_id *operands, size_t count);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_conversion(gpucore_spv *s, const gpucore_node *node);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_unary(gpucore_spv *s, const gpucore_node *node);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_binary(gpucore_spv *s, const gpucore_node *node);
+
+/* ---- expression.c, statement.c, printf.c ---- */
+
+/* None for void. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_expression(gpucore_spv *s, const gpucore_node *node);
+/* An expression whose value is unused. */
+GPUCORE_INTERNAL void gpucore_spv_effect(gpucore_spv *s, const gpucore_node *node);
+GPUCORE_INTERNAL void gpucore_spv_statement(gpucore_spv *s, const gpucore_node *node);
+GPUCORE_INTERNAL void gpucore_spv_printf(gpucore_spv *s, const gpucore_node *node);
+
+/* ---- native.c, names.c ---- */
+
+typedef enum gpucore_spv_name_kind {
+    GPUCORE_SPV_TYPE,
+    GPUCORE_SPV_VALUE,
+    GPUCORE_SPV_EXTENDED,
+    GPUCORE_SPV_EFFECT, /* an instruction with no result */
+    GPUCORE_SPV_CONSTANT,
+    GPUCORE_SPV_DEVICE_SCOPE,
+    GPUCORE_SPV_INPUT,        /* a built-in variable or, with an operand, that axis of it */
+    GPUCORE_SPV_BLOCK_EXTENT, /* likewise */
+    GPUCORE_SPV_LAUNCH,       /* a word of the push constants */
+    GPUCORE_SPV_REQUIREMENT   /* only there for its capability */
+} gpucore_spv_name_kind;
+
+typedef struct gpucore_spv_name {
+    const char *text;
+    gpucore_spv_name_kind kind;
+    uint32_t number, capability; /* the latter may be 0 */
+} gpucore_spv_name;
+
+/* NULL if there is none such. */
+GPUCORE_INTERNAL const gpucore_spv_name *gpucore_spv_find_name(const char *text, size_t length);
+/* The value or the type that the node's text gives. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_native(gpucore_spv *s, const gpucore_node *node);
+
+/* ---- function.c, module.c ---- */
+
+/* Prints them all, and returns the entry point. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_functions(gpucore_spv *s);
+/* Sets the program's text, which the compiler still owns, and its other fields that depend on the target. */
+GPUCORE_INTERNAL void gpucore_print_spirv(gpucore_lang_module *module, gpucore_lang_program *program);
+
+#endif
+
 enum {
     GPUCORE_LANG_MAX_ARGUMENT_BYTES = 4096,
     GPUCORE_MAX_LOCKSTEP_THREADS = 1024 /* the size of the exchange in builtin/warps.cuh */
@@ -7209,6 +7737,27 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_faults(gpucore_compiler *c, con
     program->faults = faults;
 }
 
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_prints(gpucore_compiler *c, const gpucore_lang_module *module,
+                                    gpucore_lang_program *program) {
+    if (!(module->capabilities & GPUCORE_CAPABILITY_PRINTF) || !gpucore_target_is(c, GPUCORE_LANG_SPIRV)) return;
+    gpucore_variable *address =
+        gpucore_variable_new(c, module->kernel->token, NULL, gpucore_type_basic(GPUCORE_TYPE_ULONG));
+    program->print_pointer_offset = gpucore_place_argument(c, program, address);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_text(gpucore_compiler *c, gpucore_lang_module *module, gpucore_lang_program *program) {
+    program->private_bytes = gpucore_private_bytes(module);
+    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV)) {
+        gpucore_print_spirv(module, program);
+    } else {
+        program->text = gpucore_print_program(module, program);
+        program->text_bytes = strlen(program->text);
+    }
+    program->text = (const char *)memcpy(gpucore_program_allocate(c, program, program->text_bytes + 1), program->text,
+                                         program->text_bytes);
+    program->symbol = gpucore_program_keep(c, program, program->symbol);
+}
+
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_describe_shared(const gpucore_compiler *c, const gpucore_lang_module *module,
                                     gpucore_lang_program *program) {
     for (int i = 0; i < module->shared.count; i++) {
@@ -7253,14 +7802,13 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_translate_entry(gpucore_compiler *c, voi
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);
     gpucore_describe_faults(c, module, program);
+    gpucore_describe_prints(c, module, program);
     program->capabilities = module->capabilities;
     if (module->kernel->body->traits & GPUCORE_TRAIT_LOCKSTEP &&
         (!program->max_threads || program->max_threads > GPUCORE_MAX_LOCKSTEP_THREADS))
         program->max_threads = GPUCORE_MAX_LOCKSTEP_THREADS;
     gpucore_describe_shared(c, module, program);
-    program->text = gpucore_program_keep(c, program, gpucore_print_program(module, program));
-    program->text_bytes = strlen(program->text);
-    program->symbol = gpucore_program_keep(c, program, program->symbol);
+    gpucore_print_text(c, module, program);
 }
 
 /* An error anywhere in `job` comes back here. The compiler is on the heap, so that the jump leaves it as it was. */
@@ -9042,8 +9590,19 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_admit(gpucore_lang_module *module, 
     gpucore_list_add(c, &region->pool->members, variable);
 }
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_native_assigns(gpucore_compiler *c, const gpucore_node *node, int position) {
+    return node->kind == GPUCORE_NODE_NATIVE && node->own_traits & GPUCORE_TRAIT_VERBATIM &&
+           strstr(node->as.text, gpucore_spell(c, "$%d =", position));
+}
+
+/* It also finds the variables that change. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_find_members(gpucore_lang_module *module, const gpucore_node *node) {
     if (!node) return;
+    if (node->kind == GPUCORE_NODE_VARIABLE && !node->type->size) gpucore_pool_admit(module, node);
+    for (int i = 0; i < node->count; i++)
+        if (gpucore_native_assigns(module->compiler, node, i) &&
+            gpucore_node_root(node->operands[i])->kind == GPUCORE_NODE_VARIABLE)
+            gpucore_node_root(node->operands[i])->as.variable->is_changed = 1;
     if ((node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ASSIGN) &&
         gpucore_node_root(node->operands[0])->kind == GPUCORE_NODE_VARIABLE) {
         gpucore_node_root(node->operands[0])->as.variable->is_changed = 1;
@@ -9088,6 +9647,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_note_accesses(gpucore_compiler *c, 
             pool->fixed_cell = node->type->base;
         }
         if (parent->own_traits & GPUCORE_TRAIT_ATOMIC && node->type->size == 8) pool->wide_atomic = node->token;
+        if (parent->own_traits & GPUCORE_TRAIT_ATOMIC && gpucore_type_is_real(node->type)) pool->adds_floats = 1;
         gpucore_pool_note_type(c, pool, node->type);
     }
     int holds_place =
@@ -9122,14 +9682,47 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_place_members(gpucore_compiler *c, 
             pool->members.items[i] = member;
             pool->members.items[i + 1] = c->dynamic_shared;
         }
-        member->offset = gpucore_align_up(pool->size, member->type->alignment > 16 ? member->type->alignment : 16);
+        size_t alignment = member->alignment > member->type->alignment ? member->alignment : member->type->alignment;
+        if (alignment < 16 && (gpucore_type_is_aggregate(member->type) || !pool->is_aliased)) alignment = 16;
+        member->offset = gpucore_align_up(pool->size, alignment);
         pool->size = member->offset + member->type->size;
         pool->is_dynamic = !member->type->size;
     }
 }
 
+/* ---- Aliased shared memory ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_pools_need_aliases(const gpucore_lang_module *module) {
+    for (int i = 0; i < module->pools.count; i++) {
+        const gpucore_cell_pool *pool = (const gpucore_cell_pool *)module->pools.items[i];
+        if (pool->space != GPUCORE_SPACE_SHARED) continue;
+        if (pool->has_mixed_sizes || (pool->adds_floats && !gpucore_type_is_real(pool->scalar))) return 1;
+    }
+    return 0;
+}
+
+/* Vulkan lets either all of a kernel's shared variables overlap or none, so they become one pool. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_alias_shared(gpucore_lang_module *module) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_cell_pool *all = GPUCORE_LANG_NEW(c, gpucore_cell_pool);
+    all->space = GPUCORE_SPACE_SHARED;
+    all->is_aliased = 1;
+    for (int i = 0; i < module->shared.count; i++) {
+        gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
+        gpucore_region_find(gpucore_region_of_place(c, gpucore_node_variable(c, variable->token, variable)))->pool =
+            all;
+        variable->is_pooled = 1;
+        gpucore_list_add(c, &all->members, variable);
+    }
+    gpucore_pool_place_members(c, all);
+}
+
+/* ---- The plan ---- */
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_plan_pools(gpucore_lang_module *module, gpucore_cell_pool *arguments) {
     gpucore_compiler *c = module->compiler;
+    arguments->is_arguments = arguments->lanes = 1;
+    arguments->scalar = gpucore_type_basic(GPUCORE_TYPE_UINT);
     for (int i = 0; i < module->functions.count; i++)
         gpucore_pool_find_members(module, gpucore_function_at(module, i)->body);
 
@@ -9147,8 +9740,12 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_plan_pools(gpucore_lang_module *modul
         const gpucore_node *body = gpucore_function_at(module, i)->body;
         gpucore_pool_note_accesses(c, body, body, 0);
     }
+    const int aliases = gpucore_target_is(c, GPUCORE_LANG_SPIRV) && c->request->device.aliases_shared &&
+                        gpucore_pools_need_aliases(module);
+    if (aliases) gpucore_alias_shared(module);
     for (int i = 0; i < module->pools.count; i++) {
         gpucore_cell_pool *pool = (gpucore_cell_pool *)module->pools.items[i];
+        if (aliases && pool->space == GPUCORE_SPACE_SHARED) continue;
         for (int k = 0; pool->space == GPUCORE_SPACE_PRIVATE && k < pool->members.count; k++)
             gpucore_pool_note_type(c, pool, gpucore_variable_at(&pool->members, k)->type);
         gpucore_pool_choose_cells(c, pool);
@@ -9998,6 +10595,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_repack(gpucore_compiler *c, gpu
         gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, value->token,
                              gpucore_type_basic(is_offset ? GPUCORE_TYPE_INT : GPUCORE_TYPE_ULONG), &operands);
     bits->as.text = texts[is_offset][packs];
+    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV)) bits->as.text = packs ? "ISub($0, $1)" : "IAdd(UConvert($0), $1)";
     gpucore_node *pointer = gpucore_node_new(c, GPUCORE_NODE_CONVERT, value->token, type, bits, NULL, NULL);
     pointer->region = packs ? gpucore_region_new(c, GPUCORE_SPACE_GLOBAL) : region;
     return pointer;
@@ -12538,7 +13136,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_parse_native_type
     type->size = type->alignment = 4; /* never used for a layout */
     type->record = GPUCORE_LANG_NEW(c, gpucore_record);
     type->record->name = "";
-    type->record->holds_opaque = 1;
+    type->record->holds_opaque = c->has_native_types = 1;
     type->record->native = gpucore_parse_native_text(c);
     gpucore_require_constant_operands(c, type->record->native);
     return type;
@@ -16131,7 +16729,6 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_program(gpucore_lang_mod
     p->compiler = c;
     p->module = module;
     p->program = program;
-    program->private_bytes = gpucore_private_bytes(module);
     p->target = gpucore_facts_of_target(c);
     p->dialect = gpucore_dialect_of(c->request->device.target);
     const char *heading = p->dialect.print_module(p);
@@ -16144,6 +16741,2102 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_program(gpucore_lang_mod
     for (size_t i = 0; i < GPUCORE_COUNT(parts); i++)
         if (parts[i]->count) gpucore_list_add(c, &sections, gpucore_spell_list(c, parts[i], "\n"));
     return gpucore_spell_list(c, &sections, "\n\n");
+}
+
+/* ======== src/lang/print/spirv/address.c ======== */
+/* Pointers and addresses.
+ *
+ * A global pointer is a 64-bit address. Any other is an offset into a pool, counted in its target's alignment so that
+ * the usual access is a plain index. */
+
+/* Offset 0 is in use, so null is far before it. */
+enum { GPUCORE_SPV_NULL_OFFSET = -(1 << 28) };
+
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_lowest_bit(uint64_t bits) { return bits & (0 - bits); }
+
+/* ---- From a place or a pointer ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_address gpucore_spv_address_in(gpucore_cell_pool *pool, size_t bytes) {
+    gpucore_spv_address address = {pool, 0, NULL, bytes, 1, 0, GPUCORE_SPV_PLAIN};
+    return address;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_advance(gpucore_spv *s, gpucore_spv_address *address, gpucore_spv_id count,
+                                          const gpucore_lang_type *type, size_t stride) {
+    const gpucore_lang_type *sum = gpucore_type_basic(address->base ? GPUCORE_TYPE_ULONG : GPUCORE_TYPE_INT);
+    count = gpucore_spv_convert(s, count, type, sum);
+    address->alignment = gpucore_lowest_bit(address->alignment | stride);
+    if (address->base) {
+        gpucore_spv_id wide = gpucore_spv_scalar(s, sum->kind);
+        if (stride != 1) count = gpucore_spv_value(s, GPUCORE_OpIMul, wide, 2, count, gpucore_spv_bits(s, sum, stride));
+        address->base = gpucore_spv_value(s, GPUCORE_OpIAdd, wide, 2, address->base, count);
+        return;
+    }
+    gpucore_spv_term *term = GPUCORE_LANG_NEW(s->compiler, gpucore_spv_term);
+    term->count = count;
+    term->stride = stride;
+    term->earlier = address->terms;
+    address->terms = term;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_add_index(gpucore_spv *s, gpucore_spv_address *address, const gpucore_node *index,
+                                  size_t stride) {
+    if (index->kind == GPUCORE_NODE_CONSTANT)
+        address->bytes += index->as.bits * stride;
+    else
+        gpucore_spv_advance(s, address, gpucore_spv_expression(s, index), index->type, stride);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_address gpucore_spv_locate_target(gpucore_spv *s, const gpucore_node *pointer);
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_address gpucore_spv_locate(gpucore_spv *s, const gpucore_node *place) {
+    if (place->kind == GPUCORE_NODE_VARIABLE) return gpucore_spv_address_in(NULL, place->as.variable->offset);
+    if (place->kind == GPUCORE_NODE_DEREFERENCE) {
+        gpucore_spv_address target = gpucore_spv_locate_target(s, place->operands[0]);
+        target.alignment = place->type->alignment;
+        target.aligned_bytes = target.bytes;
+        return target;
+    }
+    gpucore_spv_address address = gpucore_spv_locate(s, place->operands[0]);
+    if (place->kind == GPUCORE_NODE_MEMBER)
+        address.bytes += place->as.field->offset;
+    else
+        gpucore_spv_add_index(s, &address, place->operands[1], place->type->size);
+    return address;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_address gpucore_spv_locate_target(gpucore_spv *s, const gpucore_node *pointer) {
+    const gpucore_lang_type *integer = gpucore_spv_pointer_integer(pointer->region);
+    const int is_null = pointer->kind == GPUCORE_NODE_CONSTANT;
+    if (pointer->kind == GPUCORE_NODE_ADDRESS) return gpucore_spv_locate(s, pointer->operands[0]);
+    if (pointer->kind == GPUCORE_NODE_CONVERT && pointer->operands[0]->type->kind == GPUCORE_TYPE_POINTER)
+        return gpucore_spv_locate_target(s, pointer->operands[0]);
+
+    gpucore_spv_address address = gpucore_spv_address_in(NULL, 0);
+    if (pointer->kind == GPUCORE_NODE_ADVANCE) {
+        address = gpucore_spv_locate_target(s, pointer->operands[0]);
+        gpucore_spv_add_index(s, &address, pointer->operands[1], pointer->type->base->size);
+    } else if (integer->size == 8) {
+        address.base = is_null ? gpucore_spv_zero(s, integer) : gpucore_spv_expression(s, pointer);
+    } else if (is_null) {
+        address.bytes = (uint64_t)GPUCORE_SPV_NULL_OFFSET;
+    } else {
+        gpucore_spv_advance(s, &address, gpucore_spv_expression(s, pointer), integer, pointer->type->base->alignment);
+    }
+    return address;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_sharing gpucore_spv_sharing_of(const gpucore_spv *s, const gpucore_node *place, int is_global) {
+    if (place->type->qualifiers & GPUCORE_VOLATILE) return GPUCORE_SPV_VOLATILE;
+    if (!is_global) return GPUCORE_SPV_PLAIN;
+    if (place->type->qualifiers & GPUCORE_CONST)
+        return gpucore_region_find(gpucore_node_root(place)->operands[0]->region)->is_read_only ? GPUCORE_SPV_READ_ONLY
+                                                                                                : GPUCORE_SPV_PLAIN;
+    return s->module->kernel->body->traits & GPUCORE_TRAIT_FENCE ? GPUCORE_SPV_COHERENT : GPUCORE_SPV_PLAIN;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_address gpucore_spv_address_of(gpucore_spv *s, const gpucore_node *place) {
+    gpucore_spv_address address = gpucore_spv_locate(s, place);
+    address.pool = gpucore_pool_of_place(place);
+    if (!address.pool && !address.base)
+        gpucore_reject(s->compiler, place->token, "this pointer leads to no variable; give it a value first");
+    address.sharing = gpucore_spv_sharing_of(s, place, !address.pool);
+    return address;
+}
+
+/* ---- To a number ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_global_address(gpucore_spv *s, const gpucore_spv_address *address) {
+    const gpucore_lang_type *wide = gpucore_type_basic(GPUCORE_TYPE_ULONG);
+    if (!address->bytes) return address->base;
+    return gpucore_spv_value(s, GPUCORE_OpIAdd, gpucore_spv_scalar(s, wide->kind), 2, address->base,
+                             gpucore_spv_bits(s, wide, address->bytes));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD uint64_t gpucore_spv_alignment_of(const gpucore_spv_address *address) {
+    return gpucore_lowest_bit(address->alignment | (address->bytes - address->aligned_bytes));
+}
+
+/* Either may be none. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_plus(gpucore_spv *s, gpucore_spv_id a, gpucore_spv_id b) {
+    return a && b ? gpucore_spv_word_op(s, GPUCORE_OpIAdd, a, b) : a | b;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_plus_constant(gpucore_spv *s, gpucore_spv_id sum, uint32_t value) {
+    return value || !sum ? gpucore_spv_plus(s, sum, gpucore_spv_uint(s, value)) : sum;
+}
+
+/* A count of `from` bytes as one of `to` bytes, rounded down. The smaller divides the larger. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_rescale(gpucore_spv *s, gpucore_spv_id count, size_t from, size_t to) {
+    if (from > to) return gpucore_spv_word_op(s, GPUCORE_OpIMul, count, gpucore_spv_uint(s, (uint32_t)(from / to)));
+    uint32_t shift = 0;
+    while (from << shift < to) shift++;
+    return shift ? gpucore_spv_word_op(s, GPUCORE_OpShiftRightArithmetic, count, gpucore_spv_uint(s, shift)) : count;
+}
+
+/* Sums the terms whose strides are multiples of `low` but not of `high`, in units of `low`. A `high` of 0 leaves none
+ * out. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_sum(gpucore_spv *s, const gpucore_spv_term *term, size_t low, size_t high) {
+    if (!term) return 0;
+    gpucore_spv_id earlier = gpucore_spv_sum(s, term->earlier, low, high);
+    if (!term->stride || term->stride % low || (high && term->stride % high == 0)) return earlier;
+    return gpucore_spv_plus(s, earlier, gpucore_spv_rescale(s, term->count, term->stride, low));
+}
+
+/* The part of the offset that is no plain multiple of `unit`, in units of `to`; or none if only a constant is left. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_rest(gpucore_spv *s, const gpucore_spv_address *address, size_t unit, size_t to) {
+    size_t remainder = (size_t)address->bytes & (unit - 1), bits = unit | remainder;
+    for (const gpucore_spv_term *term = address->terms; term; term = term->earlier) bits |= term->stride;
+    size_t grain = (size_t)gpucore_lowest_bit(bits);
+    gpucore_spv_id rest = gpucore_spv_sum(s, address->terms, grain, unit);
+    return rest ? gpucore_spv_rescale(s, gpucore_spv_plus_constant(s, rest, (uint32_t)(remainder / grain)), grain, to)
+                : 0;
+}
+
+/* What is known to be a multiple stays outside the shift, where drivers can fold it. */
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_offset_in_units(gpucore_spv *s, const gpucore_spv_address *address,
+                                                            size_t unit) {
+    gpucore_spv_id whole = gpucore_spv_sum(s, address->terms, unit, 0);
+    int64_t rounded_down = (int64_t)(address->bytes & ~((uint64_t)unit - 1));
+    return gpucore_spv_plus_constant(s, gpucore_spv_plus(s, whole, gpucore_spv_rest(s, address, unit, unit)),
+                                     (uint32_t)(rounded_down / (int64_t)unit));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_offset_within(gpucore_spv *s, const gpucore_spv_address *address,
+                                                          size_t unit, size_t part) {
+    gpucore_spv_id rest = gpucore_spv_rest(s, address, unit, part);
+    if (!rest) return gpucore_spv_uint(s, (uint32_t)((address->bytes & (unit - 1)) / part));
+    return gpucore_spv_word_op(s, GPUCORE_OpBitwiseAnd, rest, gpucore_spv_uint(s, (uint32_t)(unit / part - 1)));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_pointer(gpucore_spv *s, const gpucore_node *pointer) {
+    gpucore_spv_address address = gpucore_spv_locate_target(s, pointer);
+    return address.base ? gpucore_spv_global_address(s, &address)
+                        : gpucore_spv_offset_in_units(s, &address, pointer->type->base->alignment);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_distance(gpucore_spv *s, const gpucore_node *node) {
+    const gpucore_node *first = node->operands[0];
+    const gpucore_lang_type *element = first->type->base, *integer = gpucore_spv_pointer_integer(first->region);
+    gpucore_spv_id a = gpucore_spv_expression(s, first);
+    gpucore_spv_id b = gpucore_spv_expression(s, node->operands[1]);
+    gpucore_spv_id apart = gpucore_spv_value(s, GPUCORE_OpISub, gpucore_spv_scalar(s, integer->kind), 2, a, b);
+    apart = gpucore_spv_convert(s, apart, integer, node->type);
+    size_t step = integer->size == 8 ? element->size : element->size / element->alignment;
+    return gpucore_spv_value(s, GPUCORE_OpSDiv, gpucore_spv_type_of(s, node), 2, apart,
+                             gpucore_spv_bits(s, node->type, step));
+}
+
+/* ======== src/lang/print/spirv/arithmetic.c ======== */
+/* Conversions and operators, with CUDA's meaning. */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_word_op(gpucore_spv *s, uint32_t op, gpucore_spv_id a, gpucore_spv_id b) {
+    return gpucore_spv_value(s, op, gpucore_spv_word(s), 2, a, b);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_compare(gpucore_spv *s, uint32_t op, gpucore_spv_id a, gpucore_spv_id b) {
+    return gpucore_spv_value(s, op, gpucore_spv_scalar(s, GPUCORE_TYPE_BOOL), 2, a, b);
+}
+
+/* ---- Conversions ---- */
+
+/* CUDA saturates, and gives 0 for NaN. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_saturate(gpucore_spv *s, gpucore_spv_id value, const gpucore_lang_type *from,
+                                           const gpucore_lang_type *to) {
+    const int is_signed = gpucore_type_is_signed(to);
+    const uint64_t sign_bit = 1ULL << (8 * to->size - 1), least = is_signed ? sign_bit : 0;
+    const double low = is_signed ? -(double)sign_bit : 0, high = (is_signed ? 1 : 2) * (double)sign_bit;
+    const gpucore_spv_id type = gpucore_spv_scalar(s, to->kind);
+
+    gpucore_spv_id result =
+        gpucore_spv_value(s, is_signed ? GPUCORE_OpConvertFToS : GPUCORE_OpConvertFToU, type, 1, value);
+    gpucore_spv_id test =
+        gpucore_spv_compare(s, GPUCORE_OpFOrdGreaterThanEqual, value, gpucore_spv_real(s, from, high));
+    result = gpucore_spv_value(s, GPUCORE_OpSelect, type, 3, test, gpucore_spv_bits(s, to, least - 1), result);
+    test = gpucore_spv_compare(s, GPUCORE_OpFOrdLessThanEqual, value, gpucore_spv_real(s, from, low));
+    result = gpucore_spv_value(s, GPUCORE_OpSelect, type, 3, test, gpucore_spv_bits(s, to, least), result);
+    test = gpucore_spv_value(s, GPUCORE_OpIsNan, gpucore_spv_scalar(s, GPUCORE_TYPE_BOOL), 1, value);
+    return gpucore_spv_value(s, GPUCORE_OpSelect, type, 3, test, gpucore_spv_zero(s, to), result);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_convert(gpucore_spv *s, gpucore_spv_id value, const gpucore_lang_type *from,
+                                                    const gpucore_lang_type *to) {
+    const gpucore_spv_id type = gpucore_spv_type(s, to, NULL);
+    const int is_real = gpucore_type_is_real(from), is_signed = gpucore_type_is_signed(from);
+    if (type == gpucore_spv_type(s, from, NULL)) return value;
+    if (to->kind == GPUCORE_TYPE_BOOL)
+        return gpucore_spv_compare(s, is_real ? GPUCORE_OpFUnordNotEqual : GPUCORE_OpINotEqual, value,
+                                   gpucore_spv_zero(s, from));
+    if (from->kind == GPUCORE_TYPE_BOOL) {
+        gpucore_spv_id one = gpucore_type_is_real(to) ? gpucore_spv_real(s, to, 1) : gpucore_spv_bits(s, to, 1);
+        return gpucore_spv_value(s, GPUCORE_OpSelect, type, 3, value, one, gpucore_spv_zero(s, to));
+    }
+    if (is_real && !gpucore_type_is_real(to)) return gpucore_spv_saturate(s, value, from, to);
+    uint32_t op = is_signed ? GPUCORE_OpSConvert : GPUCORE_OpUConvert;
+    if (gpucore_type_is_real(to))
+        op = is_real ? GPUCORE_OpFConvert : is_signed ? GPUCORE_OpConvertSToF : GPUCORE_OpConvertUToF;
+    return gpucore_spv_value(s, op, type, 1, value);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_spv_number_type(const gpucore_node *node) {
+    return node->type->kind == GPUCORE_TYPE_POINTER ? gpucore_spv_pointer_integer(node->region) : node->type;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_conversion(gpucore_spv *s, const gpucore_node *node) {
+    const gpucore_node *from = node->operands[0];
+    int is_pointer = from->type->kind == GPUCORE_TYPE_POINTER;
+    if (is_pointer && node->type->kind == GPUCORE_TYPE_POINTER) return gpucore_spv_pointer(s, node);
+    if (node->type->kind == GPUCORE_TYPE_VOID) {
+        gpucore_spv_effect(s, from);
+        return 0;
+    }
+    gpucore_spv_id value = gpucore_spv_expression(s, from);
+    if (is_pointer && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
+        value =
+            gpucore_spv_word_op(s, GPUCORE_OpIMul, value, gpucore_spv_uint(s, (uint32_t)from->type->base->alignment));
+    return gpucore_spv_convert(s, value, gpucore_spv_number_type(from), gpucore_spv_number_type(node));
+}
+
+/* ---- Floating point ---- */
+
+/* Keeps the driver from fusing, splitting or regrouping the operation. Only the tuned templates allow that. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_exactly(gpucore_spv *s, gpucore_spv_id result) {
+    if (!gpucore_is_tuned(s->compiler, s->function->token))
+        gpucore_spv_write(s, &s->decorations, GPUCORE_OpDecorate, 2, result, GPUCORE_DecorationNoContraction);
+    return result;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_extended(gpucore_spv *s, uint32_t number, gpucore_spv_id type,
+                                                     const gpucore_spv_id *operands, size_t count) {
+    size_t start = s->code.count;
+    gpucore_spv_id result = gpucore_spv_value(s, GPUCORE_OpExtInst, type, 2, s->extended_set, number);
+    gpucore_spv_extend(s, &s->code, start, operands, count);
+    return number == GPUCORE_GLSLstd450Fma ? gpucore_spv_exactly(s, result) : result;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_is_product(const gpucore_node *node) {
+    return node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_MULTIPLY;
+}
+
+/* a * b + c is fused here, as nvcc would, since the driver may not. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_fuses(const gpucore_node *node) {
+    return gpucore_type_is_real(node->type) &&
+           (node->op == GPUCORE_OPERATOR_ADD || node->op == GPUCORE_OPERATOR_SUBTRACT) && !node->writes &&
+           (gpucore_spv_is_product(node->operands[0]) || gpucore_spv_is_product(node->operands[1]));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_fused(gpucore_spv *s, const gpucore_node *node) {
+    const int product_is_second = !gpucore_spv_is_product(node->operands[0]);
+    const gpucore_node *product = node->operands[product_is_second];
+    gpucore_spv_id type = gpucore_spv_type_of(s, node), operands[3];
+    for (int i = 0; i < 3; i++)
+        operands[i] = gpucore_spv_expression(s, i < 2 ? product->operands[i] : node->operands[!product_is_second]);
+    gpucore_spv_id *subtracted = &operands[product_is_second ? 0 : 2];
+    if (node->op == GPUCORE_OPERATOR_SUBTRACT)
+        *subtracted = gpucore_spv_value(s, GPUCORE_OpFNegate, type, 1, *subtracted);
+    return gpucore_spv_extended(s, GPUCORE_GLSLstd450Fma, type, operands, 3);
+}
+
+/* ---- Operators ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_spv_opcode(gpucore_operator op, const gpucore_lang_type *operand) {
+    /* clang-format off */
+    static const uint16_t opcodes[][4] = { /* by gpucore_operator */
+        /* real                          signed                          unsigned                     bool */
+        {GPUCORE_OpFMul,                 GPUCORE_OpIMul,                 GPUCORE_OpIMul,              0},
+        {GPUCORE_OpFDiv,                 GPUCORE_OpSDiv,                 GPUCORE_OpUDiv,              0},
+        {0,                              0,                              GPUCORE_OpUMod,              0},
+        {GPUCORE_OpFAdd,                 GPUCORE_OpIAdd,                 GPUCORE_OpIAdd,              0},
+        {GPUCORE_OpFSub,                 GPUCORE_OpISub,                 GPUCORE_OpISub,              0},
+        {0,                              GPUCORE_OpShiftLeftLogical,     GPUCORE_OpShiftLeftLogical,  0},
+        {0,                              GPUCORE_OpShiftRightArithmetic, GPUCORE_OpShiftRightLogical, 0},
+        {0,                              GPUCORE_OpBitwiseAnd,           GPUCORE_OpBitwiseAnd,        0},
+        {0,                              GPUCORE_OpBitwiseXor,           GPUCORE_OpBitwiseXor,        0},
+        {0,                              GPUCORE_OpBitwiseOr,            GPUCORE_OpBitwiseOr,         0},
+        {GPUCORE_OpFOrdLessThan,         GPUCORE_OpSLessThan,            GPUCORE_OpULessThan,         0},
+        {GPUCORE_OpFOrdGreaterThan,      GPUCORE_OpSGreaterThan,         GPUCORE_OpUGreaterThan,      0},
+        {GPUCORE_OpFOrdLessThanEqual,    GPUCORE_OpSLessThanEqual,       GPUCORE_OpULessThanEqual,    0},
+        {GPUCORE_OpFOrdGreaterThanEqual, GPUCORE_OpSGreaterThanEqual,    GPUCORE_OpUGreaterThanEqual, 0},
+        {GPUCORE_OpFOrdEqual,            GPUCORE_OpIEqual,               GPUCORE_OpIEqual,            GPUCORE_OpLogicalEqual},
+        {GPUCORE_OpFUnordNotEqual,       GPUCORE_OpINotEqual,            GPUCORE_OpINotEqual,         GPUCORE_OpLogicalNotEqual},
+        {0,                              0,                              0,                           GPUCORE_OpLogicalAnd},
+        {0,                              0,                              0,                           GPUCORE_OpLogicalOr},
+        {GPUCORE_OpFNegate,              GPUCORE_OpSNegate,              GPUCORE_OpSNegate,           0},
+        {0,                              0,                              0,                           0},
+        {0,                              GPUCORE_OpNot,                  GPUCORE_OpNot,               0},
+        {0,                              0,                              0,                           GPUCORE_OpLogicalNot}};
+    /* clang-format on */
+    return opcodes[op][gpucore_type_is_real(operand)        ? 0
+                       : gpucore_type_is_signed(operand)    ? 1
+                       : operand->kind != GPUCORE_TYPE_BOOL ? 2
+                                                            : 3];
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_unary(gpucore_spv *s, const gpucore_node *node) {
+    gpucore_spv_id value = gpucore_spv_expression(s, node->operands[0]);
+    if (node->op == GPUCORE_OPERATOR_PLUS) return value;
+    return gpucore_spv_value(s, gpucore_spv_opcode(node->op, node->type), gpucore_spv_type_of(s, node), 1, value);
+}
+
+/* Vulkan leaves SRem of a negative number undefined. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_signed_remainder(gpucore_spv *s, gpucore_spv_id type, gpucore_spv_id a,
+                                                   gpucore_spv_id b) {
+    gpucore_spv_id quotient = gpucore_spv_value(s, GPUCORE_OpSDiv, type, 2, a, b);
+    return gpucore_spv_value(s, GPUCORE_OpISub, type, 2, a, gpucore_spv_value(s, GPUCORE_OpIMul, type, 2, quotient, b));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_binary(gpucore_spv *s, const gpucore_node *node) {
+    if (gpucore_spv_fuses(node)) return gpucore_spv_fused(s, node);
+    const gpucore_lang_type *operand = gpucore_spv_number_type(node->operands[0]);
+    gpucore_spv_id a = gpucore_spv_expression(s, node->operands[0]);
+    gpucore_spv_id b = gpucore_spv_expression(s, node->operands[1]), type = gpucore_spv_type_of(s, node);
+    if (node->op == GPUCORE_OPERATOR_REMAINDER && gpucore_type_is_signed(operand))
+        return gpucore_spv_signed_remainder(s, type, a, b);
+    gpucore_spv_id result = gpucore_spv_value(s, gpucore_spv_opcode(node->op, operand), type, 2, a, b);
+    return gpucore_type_is_real(node->type) ? gpucore_spv_exactly(s, result) : result;
+}
+
+/* ======== src/lang/print/spirv/cells.c ======== */
+/* Single loads and stores, and the arrays that global memory, the arguments and the pools are seen as. */
+
+/* ---- Loads and stores ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_device_scope(gpucore_spv *s) {
+    return gpucore_spv_uint(s, s->has_memory_model ? GPUCORE_ScopeQueueFamily : GPUCORE_ScopeDevice);
+}
+
+/* Ends a load or a store with what is known of its memory. `passing_on` is its part in the memory model. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_describe_access(gpucore_spv *s, size_t start, gpucore_spv_cell cell, uint32_t passing_on) {
+    const int is_shared = cell.storage == GPUCORE_StorageClassWorkgroup;
+    if (!is_shared && !cell.alignment) return;
+    uint32_t operands[3] = {cell.sharing == GPUCORE_SPV_VOLATILE ? (uint32_t)GPUCORE_MemoryAccessVolatile : 0, 0, 0};
+    size_t count = 1;
+    if (cell.alignment) {
+        operands[0] |= GPUCORE_MemoryAccessAligned;
+        operands[count++] = cell.alignment;
+    }
+    if (s->has_memory_model && (is_shared || cell.sharing >= GPUCORE_SPV_COHERENT)) {
+        operands[0] |= passing_on | GPUCORE_MemoryAccessNonPrivatePointer;
+        operands[count++] = is_shared ? gpucore_spv_uint(s, GPUCORE_ScopeWorkgroup) : gpucore_spv_device_scope(s);
+    }
+    if (operands[0]) gpucore_spv_extend(s, &s->code, start, operands, count);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_load(gpucore_spv *s, gpucore_spv_cell cell) {
+    size_t start = s->code.count;
+    gpucore_spv_id value = gpucore_spv_value(s, GPUCORE_OpLoad, cell.type, 1, cell.pointer);
+    gpucore_spv_describe_access(s, start, cell, GPUCORE_MemoryAccessMakePointerVisible);
+    return value;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_store(gpucore_spv *s, gpucore_spv_cell cell, gpucore_spv_id value) {
+    size_t start = gpucore_spv_write(s, &s->code, GPUCORE_OpStore, 2, cell.pointer, value);
+    gpucore_spv_describe_access(s, start, cell, GPUCORE_MemoryAccessMakePointerAvailable);
+}
+
+/* ---- Blocks ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_decorate_member(gpucore_spv *s, gpucore_spv_id block, uint32_t decoration) {
+    gpucore_spv_write(s, &s->decorations, GPUCORE_OpMemberDecorate, 3, block, 0, decoration);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_block_type(gpucore_spv *s, gpucore_spv_id element, size_t stride,
+                                                       gpucore_spv_id length) {
+    gpucore_spv_id array = gpucore_spv_new_id(s), block = gpucore_spv_new_id(s);
+    if (length)
+        gpucore_spv_write(s, &s->declarations, GPUCORE_OpTypeArray, 3, array, element, length);
+    else
+        gpucore_spv_write(s, &s->declarations, GPUCORE_OpTypeRuntimeArray, 2, array, element);
+    gpucore_spv_write(s, &s->declarations, GPUCORE_OpTypeStruct, 2, block, array);
+    gpucore_spv_write(s, &s->decorations, GPUCORE_OpDecorate, 3, array, GPUCORE_DecorationArrayStride,
+                      (uint32_t)stride);
+    gpucore_spv_write(s, &s->decorations, GPUCORE_OpDecorate, 2, block, GPUCORE_DecorationBlock);
+    gpucore_spv_write(s, &s->decorations, GPUCORE_OpMemberDecorate, 4, block, 0, GPUCORE_DecorationOffset, 0);
+    return block;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_cell_in_block(gpucore_spv *s, uint32_t storage, gpucore_spv_id block,
+                                                  gpucore_spv_id type, gpucore_spv_id index) {
+    gpucore_spv_cell cell = {0, type, storage, 0, GPUCORE_SPV_PLAIN};
+    gpucore_spv_id pointer_type = gpucore_spv_pointer_type(s, storage, type);
+    cell.pointer = gpucore_spv_value(s, GPUCORE_OpAccessChain, pointer_type, 3, block, gpucore_spv_uint(s, 0), index);
+    return cell;
+}
+
+/* ---- Global memory ---- */
+
+/* The type that an address is cast to. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_global_view(gpucore_spv *s, gpucore_spv_id type, size_t size,
+                                              gpucore_spv_sharing sharing) {
+    gpucore_spv_id *view = gpucore_spv_memo(s, 3, GPUCORE_OpConvertUToPtr, type, sharing);
+    if (*view) return *view;
+    gpucore_spv_id block = gpucore_spv_block_type(s, type, size, 0);
+    if (sharing == GPUCORE_SPV_READ_ONLY) {
+        gpucore_spv_decorate_member(s, block, GPUCORE_DecorationNonWritable);
+        gpucore_spv_decorate_member(s, block, GPUCORE_DecorationRestrict);
+    }
+    if (!s->has_memory_model && sharing >= GPUCORE_SPV_COHERENT)
+        gpucore_spv_decorate_member(s, block, GPUCORE_DecorationCoherent);
+    if (!s->has_memory_model && sharing == GPUCORE_SPV_VOLATILE)
+        gpucore_spv_decorate_member(s, block, GPUCORE_DecorationVolatile);
+    return *view = gpucore_spv_pointer_type(s, GPUCORE_StorageClassPhysicalStorageBuffer, block);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_global_cell(gpucore_spv *s, const gpucore_spv_address *address,
+                                                const gpucore_lang_type *scalar, int lanes) {
+    const size_t size = scalar->size * (size_t)lanes;
+    const uint64_t alignment = gpucore_spv_alignment_of(address);
+    if (scalar->size < 4)
+        gpucore_spv_require(s, scalar->size == 1 ? GPUCORE_CapabilityStorageBuffer8BitAccess
+                                                 : GPUCORE_CapabilityStorageBuffer16BitAccess);
+    gpucore_spv_id type = gpucore_spv_vector(s, scalar, lanes),
+                   view = gpucore_spv_global_view(s, type, size, address->sharing);
+    gpucore_spv_id block =
+        gpucore_spv_value(s, GPUCORE_OpConvertUToPtr, view, 1, gpucore_spv_global_address(s, address));
+    gpucore_spv_cell cell =
+        gpucore_spv_cell_in_block(s, GPUCORE_StorageClassPhysicalStorageBuffer, block, type, gpucore_spv_uint(s, 0));
+    cell.alignment = (uint32_t)(alignment > size ? alignment : size);
+    return cell;
+}
+
+/* ---- The arguments ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_launch_cell(gpucore_spv *s, gpucore_spv_id position) {
+    return gpucore_spv_cell_in_block(s, GPUCORE_StorageClassPushConstant, s->launch, gpucore_spv_word(s), position);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_argument_cell(gpucore_spv *s, gpucore_spv_address address) {
+    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
+    if (!s->program->spills_arguments) {
+        address.bytes += GPUCORE_SPV_LAUNCH_BYTES;
+        return gpucore_spv_launch_cell(s, gpucore_spv_offset_in_units(s, &address, 4));
+    }
+    gpucore_spv_id halves[2];
+    for (uint32_t i = 0; i < 2; i++)
+        halves[i] =
+            gpucore_spv_load(s, gpucore_spv_launch_cell(s, gpucore_spv_uint(s, GPUCORE_SPV_LAUNCH_BYTES / 4 + i)));
+    gpucore_spv_address spilled = gpucore_spv_address_in(NULL, 0);
+    spilled.base = gpucore_spv_unpack(s, halves, 0, gpucore_type_basic(GPUCORE_TYPE_ULONG));
+    spilled.sharing = GPUCORE_SPV_READ_ONLY;
+    if (address.terms) {
+        gpucore_spv_advance(s, &spilled, gpucore_spv_offset_in_units(s, &address, 4), word, 4);
+    } else {
+        spilled.bytes = address.bytes / 4 * 4;
+        spilled.alignment = 16;
+    }
+    return gpucore_spv_global_cell(s, &spilled, word, 1);
+}
+
+/* ---- Pools ---- */
+
+/* An array cannot be empty, whatever the launch asks for. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_cell_count(gpucore_spv *s, const gpucore_cell_pool *pool, size_t cell_size) {
+    const uint32_t op = GPUCORE_OpSpecConstantOp, rounded_up = (uint32_t)(pool->size + cell_size - 1);
+    if (!pool->is_dynamic) return gpucore_spv_uint(s, rounded_up / (uint32_t)cell_size);
+    gpucore_spv_id word = gpucore_spv_word(s), truth = gpucore_spv_scalar(s, GPUCORE_TYPE_BOOL);
+    gpucore_spv_id is_empty =
+        gpucore_spv_declare(s, op, truth, 3, GPUCORE_OpIEqual, s->dynamic_bytes, gpucore_spv_uint(s, 0));
+    gpucore_spv_id bytes =
+        gpucore_spv_declare(s, op, word, 4, GPUCORE_OpSelect, is_empty, gpucore_spv_uint(s, 1), s->dynamic_bytes);
+    bytes = gpucore_spv_declare(s, op, word, 3, GPUCORE_OpIAdd, bytes, gpucore_spv_uint(s, rounded_up));
+    return gpucore_spv_declare(s, op, word, 3, GPUCORE_OpUDiv, bytes, gpucore_spv_uint(s, (uint32_t)cell_size));
+}
+
+/* Each type has its own array, and all of them lie over the same memory. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_aliased_cell(gpucore_spv *s, const gpucore_spv_address *address,
+                                                 const gpucore_lang_type *scalar, int lanes) {
+    const size_t size = scalar->size * (size_t)lanes;
+    gpucore_spv_id type = gpucore_spv_vector(s, scalar, lanes),
+                   *view = gpucore_spv_memo(s, 2, GPUCORE_OpVariable, type);
+    if (!*view) {
+        gpucore_spv_require(s, GPUCORE_CapabilityWorkgroupMemoryExplicitLayoutKHR);
+        if (scalar->size < 4)
+            gpucore_spv_require(s, scalar->size == 1 ? GPUCORE_CapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR
+                                                     : GPUCORE_CapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR);
+        gpucore_spv_id block = gpucore_spv_block_type(s, type, size, gpucore_spv_cell_count(s, address->pool, size));
+        *view = gpucore_spv_new_variable(s, GPUCORE_StorageClassWorkgroup, block, "shared");
+        gpucore_spv_write(s, &s->decorations, GPUCORE_OpDecorate, 2, *view, GPUCORE_DecorationAliased);
+    }
+    return gpucore_spv_cell_in_block(s, GPUCORE_StorageClassWorkgroup, *view, type,
+                                     gpucore_spv_offset_in_units(s, address, size));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_pool_cell(gpucore_spv *s, const gpucore_spv_address *address, int lanes) {
+    gpucore_cell_pool *pool = address->pool;
+    const size_t size = pool->scalar->size * (size_t)pool->lanes;
+    const uint32_t storage =
+        pool->space == GPUCORE_SPACE_SHARED ? GPUCORE_StorageClassWorkgroup : GPUCORE_StorageClassPrivate;
+    if (!pool->id) {
+        gpucore_spv_id element = gpucore_spv_vector(s, pool->scalar, pool->lanes);
+        gpucore_spv_id array =
+            gpucore_spv_declare(s, GPUCORE_OpTypeArray, 0, 2, element, gpucore_spv_cell_count(s, pool, size));
+        pool->id = gpucore_spv_new_variable(s, storage, array, gpucore_variable_at(&pool->members, 0)->name->text);
+    }
+    gpucore_spv_cell cell = {0, gpucore_spv_vector(s, pool->scalar, lanes), storage, 0, GPUCORE_SPV_PLAIN};
+    gpucore_spv_id index = gpucore_spv_offset_in_units(s, address, size);
+    gpucore_spv_id lane = lanes == pool->lanes ? 0 : gpucore_spv_offset_within(s, address, size, pool->scalar->size);
+    cell.pointer = gpucore_spv_value(s, GPUCORE_OpAccessChain, gpucore_spv_pointer_type(s, storage, cell.type),
+                                     lane ? 3 : 2, pool->id, index, lane);
+    return cell;
+}
+
+/* ---- Any memory ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_spv_has_cell(const gpucore_spv_address *address, const gpucore_lang_type *scalar,
+                                          int lanes) {
+    const gpucore_cell_pool *pool = address->pool;
+    return !pool || pool->is_aliased || (scalar->size == pool->scalar->size && (lanes == 1 || lanes == pool->lanes));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_cell_at(gpucore_spv *s, const gpucore_spv_address *address,
+                                                      const gpucore_lang_type *scalar, int lanes) {
+    const gpucore_cell_pool *pool = address->pool;
+    if (pool == &s->arguments) return gpucore_spv_argument_cell(s, *address);
+    gpucore_spv_cell cell = !pool              ? gpucore_spv_global_cell(s, address, scalar, lanes)
+                            : pool->is_aliased ? gpucore_spv_aliased_cell(s, address, scalar, lanes)
+                                               : gpucore_spv_pool_cell(s, address, lanes);
+    cell.sharing = address->sharing;
+    return cell;
+}
+
+/* ======== src/lang/print/spirv/debug.c ======== */
+/* Names, lines and sources, for debuggers and profilers. */
+
+enum { GPUCORE_SPV_MOST_TEXT_BYTES = 250000 }; /* that fit one instruction */
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_extend_by_text(gpucore_spv *s, gpucore_spv_words *to, size_t start, const char *text) {
+    gpucore_spv_extend_by_string(s, to, start, strlen(text) > GPUCORE_SPV_MOST_TEXT_BYTES ? "" : text);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_give_name(gpucore_spv *s, gpucore_spv_id id, const char *name) {
+    gpucore_spv_extend_by_text(s, &s->names, gpucore_spv_write(s, &s->names, GPUCORE_OpName, 1, id), name);
+}
+
+/* A user's file may exist only as a string, so the module carries it. The templates would make it many times larger. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_file(gpucore_spv *s, const gpucore_token *token) {
+    gpucore_spv_words *sources = &s->sources;
+    gpucore_spv_id *id = &gpucore_intern(s->compiler, token->file->name)->id;
+    if (*id) return *id;
+    *id = gpucore_spv_new_id(s);
+    gpucore_spv_extend_by_text(s, sources, gpucore_spv_write(s, sources, GPUCORE_OpString, 1, *id), token->file->name);
+    size_t source = gpucore_spv_write(s, sources, GPUCORE_OpSource, 3, GPUCORE_SourceLanguageUnknown, 0, *id);
+    if (!gpucore_is_tuned(s->compiler, token)) gpucore_spv_extend_by_text(s, sources, source, token->file->text);
+    return *id;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_mark_line(gpucore_spv *s, const gpucore_token *token) {
+    if (!token || token->file->is_builtin || s->compiler->request->omits_line_directives) return;
+    if (!s->token || s->token->file != token->file || s->token->line != token->line)
+        gpucore_spv_write(s, &s->code, GPUCORE_OpLine, 3, gpucore_spv_file(s, token), token->line, 0);
+    s->token = token;
+}
+
+/* ======== src/lang/print/spirv/expression.c ======== */
+/* Expressions. */
+
+/* ---- Choices ---- */
+
+/* Whether computing the node where it isn't wanted is harmless, and cheaper than a branch. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_is_cheap(const gpucore_node *node) {
+    enum { MOST_HEIGHT = 6 };
+    if (node->height > MOST_HEIGHT || gpucore_node_has_effects(node)) return 0;
+    switch (node->kind) {
+    case GPUCORE_NODE_VARIABLE: return node->as.variable->storage == GPUCORE_STORAGE_LOCAL;
+    case GPUCORE_NODE_INDEX:
+        return node->operands[1]->kind == GPUCORE_NODE_CONSTANT && gpucore_spv_is_cheap(node->operands[0]);
+    case GPUCORE_NODE_BINARY:
+        if (node->op == GPUCORE_OPERATOR_DIVIDE || node->op == GPUCORE_OPERATOR_REMAINDER) return 0;
+        break;
+    case GPUCORE_NODE_CONSTANT:
+    case GPUCORE_NODE_MEMBER:
+    case GPUCORE_NODE_ADVANCE:
+    case GPUCORE_NODE_CONVERT:
+    case GPUCORE_NODE_UNARY:
+    case GPUCORE_NODE_SELECT: break;
+    default: return 0;
+    }
+    for (int i = 0; i < node->count; i++)
+        if (!gpucore_spv_is_cheap(node->operands[i])) return 0;
+    return 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_choose_by_branch(gpucore_spv *s, const gpucore_node *node) {
+    gpucore_spv_id condition = gpucore_spv_expression(s, node->operands[0]), values[2], blocks[2];
+    gpucore_spv_label otherwise = gpucore_spv_new_label(s), end = gpucore_spv_new_label(s);
+    gpucore_spv_begin_if(s, condition, &otherwise, &end);
+    for (int i = 0; i < 2; i++) {
+        gpucore_spv_mark_line(s, node->token);
+        values[i] = gpucore_spv_expression(s, gpucore_arm_of_choice(s->compiler, node, i));
+        blocks[i] = s->block;
+        gpucore_spv_branch(s, &end);
+        gpucore_spv_enter(s, i ? &end : &otherwise);
+    }
+    if (node->type->kind == GPUCORE_TYPE_VOID) return 0;
+    gpucore_spv_id chosen = gpucore_spv_value(s, GPUCORE_OpPhi, gpucore_spv_type_of(s, node), 4, values[0], blocks[0],
+                                              values[1], blocks[1]);
+    gpucore_spv_mark_line(s, node->token);
+    return chosen;
+}
+
+/* `?:`, `&&` or `||`. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_choice(gpucore_spv *s, const gpucore_node *node) {
+    int needs_branch = node->type->record || node->type->kind == GPUCORE_TYPE_VOID;
+    for (int i = 1; i < node->count; i++) needs_branch = needs_branch || !gpucore_spv_is_cheap(node->operands[i]);
+    if (needs_branch) return gpucore_spv_choose_by_branch(s, node);
+    if (node->kind == GPUCORE_NODE_BINARY) return gpucore_spv_binary(s, node);
+    gpucore_spv_id operands[3];
+    for (int i = 0; i < 3; i++) operands[i] = gpucore_spv_expression(s, node->operands[i]);
+    return gpucore_spv_value_of_list(s, GPUCORE_OpSelect, gpucore_spv_type_of(s, node), operands, 3);
+}
+
+/* ---- Calls and aggregates ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_append_operands(gpucore_spv *s, gpucore_spv_words *to, const gpucore_node *node) {
+    for (int i = 0; i < node->count; i++) gpucore_spv_append_word(s, to, gpucore_spv_expression(s, node->operands[i]));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_call(gpucore_spv *s, const gpucore_node *node) {
+    const gpucore_lang_function *function = node->as.function;
+    gpucore_spv_words operands = {NULL, 0, 0};
+    gpucore_spv_append_word(s, &operands, function->id);
+    gpucore_spv_append_operands(s, &operands, node);
+    return gpucore_spv_value_of_list(s, GPUCORE_OpFunctionCall,
+                                     gpucore_spv_type(s, function->result, function->result_region), operands.words,
+                                     operands.count);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_aggregate(gpucore_spv *s, const gpucore_node *node) {
+    gpucore_spv_words parts = {NULL, 0, 0};
+    gpucore_spv_append_operands(s, &parts, node);
+    return gpucore_spv_composite(s, node->type, &parts);
+}
+
+/* ---- Any expression ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_constant(gpucore_spv *s, const gpucore_node *node) {
+    if (node->type->kind == GPUCORE_TYPE_POINTER) return gpucore_spv_pointer(s, node);
+    if (node->type->kind == GPUCORE_TYPE_VOID) return 0;
+    return gpucore_type_is_real(node->type) ? gpucore_spv_real(s, node->type, node->as.real)
+                                            : gpucore_spv_bits(s, node->type, node->as.bits);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_assignment(gpucore_spv *s, const gpucore_node *node) {
+    gpucore_spv_id value = gpucore_spv_expression(s, node->operands[1]);
+    gpucore_spv_assign(s, node->operands[0], value);
+    return value;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_expression(gpucore_spv *s, const gpucore_node *node) {
+    gpucore_spend(s->compiler, 1);
+    if (gpucore_is_choice(node)) return gpucore_spv_choice(s, node);
+    switch (node->kind) {
+    case GPUCORE_NODE_CONSTANT: return gpucore_spv_constant(s, node);
+    case GPUCORE_NODE_VARIABLE:
+    case GPUCORE_NODE_MEMBER:
+    case GPUCORE_NODE_INDEX:
+    case GPUCORE_NODE_DEREFERENCE: return gpucore_spv_fetch(s, node);
+    case GPUCORE_NODE_ADDRESS:
+    case GPUCORE_NODE_ADVANCE: return gpucore_spv_pointer(s, node);
+    case GPUCORE_NODE_DISTANCE: return gpucore_spv_distance(s, node);
+    case GPUCORE_NODE_CONVERT: return gpucore_spv_conversion(s, node);
+    case GPUCORE_NODE_UNARY: return gpucore_spv_unary(s, node);
+    case GPUCORE_NODE_BINARY: return gpucore_spv_binary(s, node);
+    case GPUCORE_NODE_COMMA:
+        gpucore_spv_effect(s, node->operands[0]);
+        return gpucore_spv_expression(s, node->operands[1]);
+    case GPUCORE_NODE_ASSIGN: return gpucore_spv_assignment(s, node);
+    case GPUCORE_NODE_CALL: return gpucore_spv_call(s, node);
+    case GPUCORE_NODE_AGGREGATE: return gpucore_spv_aggregate(s, node);
+    case GPUCORE_NODE_NATIVE:
+        if (!(node->own_traits & GPUCORE_CAPABILITY_PRINTF)) return gpucore_spv_native(s, node);
+        gpucore_spv_printf(s, node);
+        return 0;
+    default: gpucore_reject(s->compiler, node->token, "this is not a value");
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_effect(gpucore_spv *s, const gpucore_node *node) {
+    if (node->kind == GPUCORE_NODE_COMMA) {
+        gpucore_spv_effect(s, node->operands[0]);
+        gpucore_spv_effect(s, node->operands[1]);
+    } else if (gpucore_node_has_effects(node)) {
+        gpucore_spv_expression(s, node);
+    }
+}
+
+/* ======== src/lang/print/spirv/flow.c ======== */
+/* Blocks, and SPIR-V's structured branches and loops. Code that no thread can reach is left out. */
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_branch(gpucore_spv *s, gpucore_spv_label *to) {
+    if (!s->block) return;
+    gpucore_spv_write(s, &s->code, GPUCORE_OpBranch, 1, to->id);
+    to->is_reached = 1;
+    s->block = 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_branch_if(gpucore_spv *s, gpucore_spv_id condition, gpucore_spv_label *yes,
+                                            gpucore_spv_label *no) {
+    gpucore_spv_write(s, &s->code, GPUCORE_OpBranchConditional, 3, condition, yes->id, no->id);
+    yes->is_reached = no->is_reached = 1;
+    s->block = 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_enter(gpucore_spv *s, gpucore_spv_label *label) {
+    gpucore_spv_branch(s, label);
+    gpucore_spv_write(s, &s->code, GPUCORE_OpLabel, 1, label->id);
+    s->block = label->id;
+    s->token = NULL; /* a line ends with its block */
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_merge(gpucore_spv *s, gpucore_spv_label *end) {
+    gpucore_spv_enter(s, end);
+    if (end->is_reached) return;
+    gpucore_spv_write(s, &s->code, GPUCORE_OpUnreachable, 0);
+    s->block = 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_begin_if(gpucore_spv *s, gpucore_spv_id condition, gpucore_spv_label *otherwise,
+                                           gpucore_spv_label *end) {
+    gpucore_spv_label then = gpucore_spv_new_label(s);
+    gpucore_spv_write(s, &s->code, GPUCORE_OpSelectionMerge, 2, end->id, 0);
+    gpucore_spv_branch_if(s, condition, &then, otherwise);
+    gpucore_spv_enter(s, &then);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_loop gpucore_spv_begin_loop(gpucore_spv *s, uint32_t control) {
+    gpucore_spv_loop loop;
+    loop.header = gpucore_spv_new_label(s);
+    loop.step = gpucore_spv_new_label(s);
+    loop.end = gpucore_spv_new_label(s);
+    gpucore_spv_label first = gpucore_spv_new_label(s);
+    gpucore_spv_enter(s, &loop.header);
+    gpucore_spv_write(s, &s->code, GPUCORE_OpLoopMerge, 3, loop.end.id, loop.step.id, control);
+    gpucore_spv_enter(s, &first);
+    return loop;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_leave_unless(gpucore_spv *s, gpucore_spv_loop *loop, gpucore_spv_id condition) {
+    gpucore_spv_label rest = gpucore_spv_new_label(s);
+    gpucore_spv_branch_if(s, condition, &rest, &loop->end);
+    gpucore_spv_enter(s, &rest);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_end_loop(gpucore_spv *s, gpucore_spv_loop *loop) {
+    gpucore_spv_branch(s, &loop->header);
+    gpucore_spv_merge(s, &loop->end);
+}
+
+/* ======== src/lang/print/spirv/function.c ======== */
+/* Functions, and the entry point. */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_result_type(gpucore_spv *s) {
+    return gpucore_spv_type(s, s->function->result, s->function->result_region);
+}
+
+/* Returns the function's id. Its parameters take the ids that follow. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_begin_function(gpucore_spv *s, const char *name, const gpucore_lang_list *parameters,
+                                                 uint32_t control) {
+    gpucore_spv_words types = {NULL, 0, 0};
+    gpucore_spv_append_word(s, &types, gpucore_spv_result_type(s));
+    for (int i = 0; parameters && i < parameters->count; i++) {
+        const gpucore_variable *parameter = gpucore_variable_at(parameters, i);
+        gpucore_spv_append_word(s, &types, gpucore_spv_type(s, parameter->type, parameter->target));
+    }
+    if (types.count > 256)
+        gpucore_reject_unsupported(s->compiler, s->function->token,
+                                   "on Vulkan, a function may take 255 arguments at most");
+    gpucore_spv_id type = gpucore_spv_declare_list(s, GPUCORE_OpTypeFunction, 0, types.words, types.count);
+    gpucore_spv_id id = gpucore_spv_new_id(s);
+    gpucore_spv_give_name(s, id, name);
+    gpucore_spv_write(s, &s->functions, GPUCORE_OpFunction, 4, types.words[0], id, control, type);
+    for (size_t i = 1; i < types.count; i++)
+        gpucore_spv_write(s, &s->functions, GPUCORE_OpFunctionParameter, 2, types.words[i], gpucore_spv_new_id(s));
+    s->block = gpucore_spv_new_id(s);
+    gpucore_spv_write(s, &s->functions, GPUCORE_OpLabel, 1, s->block);
+    s->token = NULL;
+    gpucore_spv_mark_line(s, s->function->token);
+    return id;
+}
+
+/* C lets a function that runs off its end be called for its effects. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_end_function(gpucore_spv *s) {
+    if (s->block && s->function->result->kind == GPUCORE_TYPE_VOID)
+        gpucore_spv_write(s, &s->code, GPUCORE_OpReturn, 0);
+    else if (s->block)
+        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1,
+                          gpucore_spv_value(s, GPUCORE_OpUndef, gpucore_spv_result_type(s), 0));
+    gpucore_spv_append(s, &s->functions, s->locals.words, s->locals.count);
+    gpucore_spv_append(s, &s->functions, s->code.words, s->code.count);
+    gpucore_spv_write(s, &s->functions, GPUCORE_OpFunctionEnd, 0);
+    s->locals.count = s->code.count = 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_body(gpucore_spv *s) {
+    for (int i = 0; i < s->function->temporaries.count; i++)
+        gpucore_spv_define(s, gpucore_variable_at(&s->function->temporaries, i), 0);
+    gpucore_spv_statement(s, s->function->body);
+    gpucore_spv_end_function(s);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_function(gpucore_spv *s, gpucore_lang_function *function) {
+    int is_inlined = gpucore_is_tuned(s->compiler, function->token) || function->token->file->is_builtin;
+    s->function = function;
+    function->id = gpucore_spv_begin_function(s, function->name->text, &function->parameters,
+                                              is_inlined ? GPUCORE_FunctionControlInline : 0);
+    for (int i = 0; i < function->parameters.count; i++)
+        gpucore_spv_define(s, gpucore_variable_at(&function->parameters, i), function->id + 1 + (uint32_t)i);
+    gpucore_spv_body(s);
+}
+
+/* `variable` may be NULL. One that stays in the argument block is read where it is used. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_take_argument(gpucore_spv *s, gpucore_variable *variable) {
+    if (!variable || (variable->is_pooled && gpucore_region_find(variable->home)->pool == &s->arguments)) return;
+    gpucore_spv_define(
+        s, variable,
+        gpucore_spv_read(s, gpucore_spv_address_in(&s->arguments, variable->argument_offset), variable->type));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_kernel(gpucore_spv *s, gpucore_lang_function *kernel) {
+    s->function = kernel;
+    kernel->id = gpucore_spv_begin_function(s, kernel->name->text, NULL, 0);
+    for (int i = 0; i < kernel->parameters.count; i++)
+        gpucore_spv_take_argument(s, gpucore_variable_at(&kernel->parameters, i));
+    gpucore_spv_take_argument(s, s->module->constant_base);
+    gpucore_spv_take_argument(s, s->module->fault_word);
+    gpucore_spv_body(s);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_functions(gpucore_spv *s) {
+    const gpucore_lang_module *module = s->module;
+    if (module->constant_base) module->constant_base->is_hoisted = 1;
+    if (module->fault_word) module->fault_word->is_hoisted = 1;
+    for (int i = 0; i < module->functions.count; i++)
+        if (gpucore_function_at(module, i) != module->kernel) gpucore_spv_function(s, gpucore_function_at(module, i));
+    gpucore_spv_kernel(s, module->kernel);
+    if (!module->finale) return module->kernel->id;
+
+    gpucore_spv_id entry = gpucore_spv_begin_function(s, "main", NULL, 0);
+    gpucore_spv_value(s, GPUCORE_OpFunctionCall, gpucore_spv_result_type(s), 1, module->kernel->id);
+    gpucore_spv_value(s, GPUCORE_OpFunctionCall, gpucore_spv_result_type(s), 1, module->finale->id);
+    gpucore_spv_end_function(s);
+    return entry;
+}
+
+/* ======== src/lang/print/spirv/memory.c ======== */
+/* Moves a value of any type to or from an address. A struct or an array goes in chunks or part by part, so that
+ * SPIR-V's own rules of layout never matter. */
+
+enum { GPUCORE_SPV_MOST_CHUNKED_BYTES = 64, GPUCORE_SPV_MOST_UNROLLED_BYTES = 1024 };
+
+/* Each function here stores `value` or, if that is none, loads one and returns it. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
+                                       gpucore_spv_id value);
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_spv_stored_scalar(const gpucore_lang_type *type, int *lanes) {
+    *lanes = gpucore_type_lanes(type) ? gpucore_type_lanes(type) : 1;
+    if (*lanes > 1) type = gpucore_type_part(type, 0, NULL);
+    return type->record || type->kind == GPUCORE_TYPE_ARRAY ? NULL : gpucore_type_stored(type);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move_cell(gpucore_spv *s, const gpucore_spv_address *address,
+                                            const gpucore_lang_type *scalar, int lanes, gpucore_spv_id value) {
+    gpucore_spv_cell cell = gpucore_spv_cell_at(s, address, scalar, lanes);
+    gpucore_spv_id type = gpucore_spv_vector(s, scalar, lanes);
+    if (!value) return gpucore_spv_cast_bits(s, gpucore_spv_load(s, cell), cell.type, type);
+    gpucore_spv_store(s, cell, gpucore_spv_cast_bits(s, value, type, cell.type));
+    return value;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move_bool(gpucore_spv *s, const gpucore_spv_address *address,
+                                            const gpucore_lang_type *type, gpucore_spv_id value) {
+    const gpucore_lang_type *byte = gpucore_type_stored(type);
+    if (value) return gpucore_spv_move_cell(s, address, byte, 1, gpucore_spv_convert(s, value, type, byte));
+    return gpucore_spv_convert(s, gpucore_spv_move_cell(s, address, byte, 1, 0), byte, type);
+}
+
+/* By way of vectors of this many words. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move_chunks(gpucore_spv *s, gpucore_spv_address address,
+                                              const gpucore_lang_type *type, uint32_t lanes, gpucore_spv_id value) {
+    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
+    gpucore_spv_id words[GPUCORE_SPV_MOST_CHUNKED_BYTES / 4] = {0};
+    if (value) gpucore_spv_pack(s, words, 0, type, value);
+    for (gpucore_spv_id *next = words; next < words + type->size / 4;
+         next += lanes, address.bytes += 4 * (size_t)lanes) {
+        gpucore_spv_id chunk = 0;
+        for (uint32_t i = 0; value && i < lanes; i++) chunk = next[i] = next[i] ? next[i] : gpucore_spv_uint(s, 0);
+        if (value && lanes > 1)
+            chunk = gpucore_spv_value_of_list(s, GPUCORE_OpCompositeConstruct, gpucore_spv_vector(s, word, (int)lanes),
+                                              next, lanes);
+        chunk = gpucore_spv_move_cell(s, &address, word, (int)lanes, chunk);
+        for (uint32_t i = 0; !value && i < lanes; i++)
+            next[i] = lanes > 1 ? gpucore_spv_word_op(s, GPUCORE_OpCompositeExtract, chunk, i) : chunk;
+    }
+    return value ? value : gpucore_spv_unpack(s, words, 0, type);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move_parts(gpucore_spv *s, const gpucore_spv_address *address,
+                                             const gpucore_lang_type *type, gpucore_spv_id value) {
+    gpucore_spv_words parts = {NULL, 0, 0};
+    for (size_t i = 0, start; i < gpucore_type_part_count(type); i++) {
+        const gpucore_lang_type *part = gpucore_type_part(type, i, &start);
+        gpucore_spv_address at = *address;
+        at.bytes += start;
+        gpucore_spv_append_word(s, &parts,
+                                gpucore_spv_move(s, at, part, value ? gpucore_spv_part(s, value, type, i) : 0));
+    }
+    return value ? value : gpucore_spv_composite(s, type, &parts);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move_by_loop(gpucore_spv *s, gpucore_spv_address address,
+                                               const gpucore_lang_type *type, gpucore_spv_id value) {
+    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
+    gpucore_spv_cell array = gpucore_spv_scratch(s, type, value);
+    gpucore_spv_cell counter = gpucore_spv_scratch(s, word, gpucore_spv_uint(s, 0));
+    gpucore_spv_loop loop = gpucore_spv_begin_loop(s, 0);
+    gpucore_spv_id i = gpucore_spv_load(s, counter), length = gpucore_spv_uint(s, (uint32_t)type->length);
+    gpucore_spv_leave_unless(s, &loop, gpucore_spv_compare(s, GPUCORE_OpULessThan, i, length));
+
+    gpucore_spv_cell element = gpucore_spv_element(s, array, type, i);
+    gpucore_spv_advance(s, &address, i, word, type->base->size);
+    gpucore_spv_id moved = gpucore_spv_move(s, address, type->base, value ? gpucore_spv_load(s, element) : 0);
+    if (!value) gpucore_spv_store(s, element, moved);
+
+    gpucore_spv_enter(s, &loop.step);
+    gpucore_spv_store(s, counter, gpucore_spv_word_op(s, GPUCORE_OpIAdd, i, gpucore_spv_uint(s, 1)));
+    gpucore_spv_end_loop(s, &loop);
+    return value ? value : gpucore_spv_load(s, array);
+}
+
+/* A byte or two in a pool of words. Other threads may be storing the rest of a shared word. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move_narrow(gpucore_spv *s, const gpucore_spv_address *address,
+                                              const gpucore_lang_type *type, gpucore_spv_id value) {
+    gpucore_spv_cell cell = gpucore_spv_cell_at(s, address, gpucore_type_basic(GPUCORE_TYPE_UINT), 1);
+    gpucore_spv_id byte = gpucore_spv_offset_within(s, address, 4, 1), bits = 0;
+    gpucore_spv_id shift = gpucore_spv_word_op(s, GPUCORE_OpIMul, byte, gpucore_spv_uint(s, 8));
+    if (!value) {
+        bits = gpucore_spv_word_op(s, GPUCORE_OpShiftRightLogical, gpucore_spv_load(s, cell), shift);
+        return gpucore_spv_unpack(s, &bits, 0, type);
+    }
+    gpucore_spv_pack(s, &bits, 0, type, value);
+    bits = gpucore_spv_word_op(s, GPUCORE_OpShiftLeftLogical, bits, shift);
+    gpucore_spv_id own =
+        gpucore_spv_word_op(s, GPUCORE_OpShiftLeftLogical, gpucore_spv_uint(s, type->size == 1 ? 0xff : 0xffff), shift);
+    gpucore_spv_id others = gpucore_spv_value(s, GPUCORE_OpNot, cell.type, 1, own);
+    if (cell.storage == GPUCORE_StorageClassWorkgroup) {
+        gpucore_spv_id scope = gpucore_spv_uint(s, GPUCORE_ScopeWorkgroup), relaxed = gpucore_spv_uint(s, 0);
+        gpucore_spv_value(s, GPUCORE_OpAtomicAnd, cell.type, 4, cell.pointer, scope, relaxed, others);
+        gpucore_spv_value(s, GPUCORE_OpAtomicOr, cell.type, 4, cell.pointer, scope, relaxed, bits);
+    } else {
+        others = gpucore_spv_word_op(s, GPUCORE_OpBitwiseAnd, gpucore_spv_load(s, cell), others);
+        gpucore_spv_store(s, cell, gpucore_spv_word_op(s, GPUCORE_OpBitwiseOr, others, bits));
+    }
+    return value;
+}
+
+/* Kernels align a struct so that it moves in wide accesses, and drivers don't join narrow ones. A store would overwrite
+ * what a derived struct keeps in its base's padding. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_suits_chunks(const gpucore_spv_address *address, const gpucore_lang_type *type, int stores) {
+    return (!address->pool || address->pool->is_aliased) && type->alignment >= 8 &&
+           type->size <= GPUCORE_SPV_MOST_CHUNKED_BYTES && !(stores && type->record && type->record->lends_padding);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
+                                       gpucore_spv_id value) {
+    int lanes;
+    const gpucore_lang_type *scalar = gpucore_spv_stored_scalar(type, &lanes);
+    gpucore_spend(s->compiler, 8);
+    if (gpucore_type_holds_opaque(type)) gpucore_reject(s->compiler, s->token, "a native type cannot lie in memory");
+    if (scalar && gpucore_spv_has_cell(&address, scalar, lanes))
+        return type->kind == GPUCORE_TYPE_BOOL ? gpucore_spv_move_bool(s, &address, type, value)
+                                               : gpucore_spv_move_cell(s, &address, scalar, lanes, value);
+    if (!gpucore_type_is_aggregate(type))
+        return type->size == 8 ? gpucore_spv_move_chunks(s, address, type, 1, value)
+                               : gpucore_spv_move_narrow(s, &address, type, value);
+    if (gpucore_spv_suits_chunks(&address, type, value != 0))
+        return gpucore_spv_move_chunks(s, address, type, type->alignment < 16 ? 2 : 4, value);
+    if (type->kind == GPUCORE_TYPE_ARRAY && type->size > GPUCORE_SPV_MOST_UNROLLED_BYTES)
+        return gpucore_spv_move_by_loop(s, address, type, value);
+    return gpucore_spv_move_parts(s, &address, type, value);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_read(gpucore_spv *s, gpucore_spv_address address,
+                                                 const gpucore_lang_type *type) {
+    return gpucore_spv_move(s, address, type, 0);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_put(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
+                                      gpucore_spv_id value) {
+    gpucore_spv_move(s, address, type, value);
+}
+
+/* ======== src/lang/print/spirv/module.c ======== */
+/* A whole module: what a launch gives it, its execution modes, and its sections in their order. */
+
+/* ---- The launch ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_launch_constant(gpucore_spv *s, uint32_t number, uint32_t usual) {
+    gpucore_spv_id word = gpucore_spv_word(s), id = gpucore_spv_new_id(s);
+    gpucore_spv_write(s, &s->declarations, GPUCORE_OpSpecConstant, 3, word, id, usual);
+    gpucore_spv_write(s, &s->decorations, GPUCORE_OpDecorate, 3, id, GPUCORE_DecorationSpecId, number);
+    return id;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_declare_block_size(gpucore_spv *s) {
+    const uint32_t threads = (uint32_t)s->compiler->request->fixed_threads;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        s->block_extents[axis] =
+            threads ? gpucore_spv_uint(s, axis ? 1 : threads) : gpucore_spv_launch_constant(s, axis, 1);
+    if (threads) return;
+    gpucore_spv_id type = gpucore_spv_vector(s, gpucore_type_basic(GPUCORE_TYPE_UINT), 3);
+    gpucore_spv_id size = gpucore_spv_declare_list(s, GPUCORE_OpSpecConstantComposite, type, s->block_extents, 3);
+    gpucore_spv_write(s, &s->decorations, GPUCORE_OpDecorate, 3, size, GPUCORE_DecorationBuiltIn,
+                      GPUCORE_BuiltInWorkgroupSize);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_declare_launch(gpucore_spv *s) {
+    gpucore_lang_program *program = s->program;
+    size_t bytes = GPUCORE_SPV_LAUNCH_BYTES + gpucore_align_up(program->argument_bytes, 4);
+    program->spills_arguments = bytes > s->compiler->request->device.push_constant_bytes;
+    if (program->spills_arguments) bytes = GPUCORE_SPV_LAUNCH_BYTES + sizeof(uint64_t);
+    gpucore_spv_id word = gpucore_spv_word(s);
+    gpucore_spv_id block = gpucore_spv_block_type(s, word, 4, gpucore_spv_uint(s, (uint32_t)bytes / 4));
+    s->launch = gpucore_spv_new_variable(s, GPUCORE_StorageClassPushConstant, block, "launch");
+    gpucore_spv_declare_block_size(s);
+    if (program->uses_dynamic_shared) s->dynamic_bytes = gpucore_spv_launch_constant(s, 3, 0);
+}
+
+/* ---- Execution modes ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_set_float_modes(gpucore_spv *s, gpucore_spv_words *modes, gpucore_spv_id entry) {
+    const gpucore_lang_device *device = &s->compiler->request->device;
+    const int has_matrices = gpucore_spv_requires(s, GPUCORE_CapabilityCooperativeMatrixKHR);
+    const int keeps_f64_nan = device->preserves_f64_nan && gpucore_spv_requires(s, GPUCORE_CapabilityFloat64);
+    const int rounds_f16 = device->rounds_f16_to_even && gpucore_spv_requires(s, GPUCORE_CapabilityFloat16);
+    const struct {
+        uint32_t mode, capability, widths;
+    } wanted[] = {
+        {GPUCORE_ExecutionModeSignedZeroInfNanPreserve, GPUCORE_CapabilitySignedZeroInfNanPreserve,
+         (device->preserves_nan ? 32U : 0U) | (keeps_f64_nan ? 64U : 0U)},
+        {GPUCORE_ExecutionModeRoundingModeRTE, GPUCORE_CapabilityRoundingModeRTE, rounds_f16 ? 16U : 0U},
+        /* Matrix units have their own way with subnormals, and a driver might do without them to keep its word. */
+        {GPUCORE_ExecutionModeDenormPreserve, GPUCORE_CapabilityDenormPreserve,
+         has_matrices ? 0U : device->subnormal_widths}};
+    for (size_t i = 0; i < GPUCORE_COUNT(wanted); i++) {
+        for (uint32_t width = 16; width <= 64; width *= 2) {
+            if (!(wanted[i].widths & width)) continue;
+            gpucore_spv_require(s, wanted[i].capability);
+            gpucore_spv_write(s, modes, GPUCORE_OpExecutionMode, 3, entry, wanted[i].mode, width);
+        }
+    }
+}
+
+/* What stands between the extensions and the sources. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_words gpucore_spv_heading(gpucore_spv *s, gpucore_spv_id entry) {
+    const int threads = s->compiler->request->fixed_threads;
+    gpucore_spv_words heading = {NULL, 0, 0};
+    size_t start = gpucore_spv_write(s, &heading, GPUCORE_OpExtInstImport, 1, s->extended_set);
+    gpucore_spv_extend_by_string(s, &heading, start, "GLSL.std.450");
+    gpucore_spv_write(s, &heading, GPUCORE_OpMemoryModel, 2, GPUCORE_AddressingModelPhysicalStorageBuffer64,
+                      s->has_memory_model ? GPUCORE_MemoryModelVulkan : GPUCORE_MemoryModelGLSL450);
+    start = gpucore_spv_write(s, &heading, GPUCORE_OpEntryPoint, 2, GPUCORE_ExecutionModelGLCompute, entry);
+    gpucore_spv_extend_by_string(s, &heading, start, s->program->symbol);
+    gpucore_spv_extend(s, &heading, start, s->globals.words, s->globals.count);
+    gpucore_spv_write(s, &heading, GPUCORE_OpExecutionMode, 5, entry, GPUCORE_ExecutionModeLocalSize,
+                      threads ? threads : 1, 1, 1);
+    gpucore_spv_set_float_modes(s, &heading, entry);
+    return heading;
+}
+
+/* ---- The module ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_join(gpucore_spv *s, const gpucore_spv_words *heading) {
+    enum { MAGIC = 0x07230203, VERSION_1_5 = 0x10500, VERSION_1_6 = 0x10600 };
+    uint32_t header[] = {MAGIC, (uint32_t)(s->has_memory_model ? VERSION_1_6 : VERSION_1_5), 0, s->latest_id + 1, 0};
+    const gpucore_spv_words first = {header, GPUCORE_COUNT(header), 0};
+    const gpucore_spv_words *sections[] = {&first,    &s->capabilities, &s->extensions,   heading,      &s->sources,
+                                           &s->names, &s->decorations,  &s->declarations, &s->functions};
+    gpucore_spv_words module = {NULL, 0, 0};
+    for (size_t i = 0; i < GPUCORE_COUNT(sections); i++) module.capacity += sections[i]->count;
+    module.words = (uint32_t *)gpucore_lang_allocate(s->compiler, module.capacity * sizeof *module.words);
+    for (size_t i = 0; i < GPUCORE_COUNT(sections); i++)
+        gpucore_spv_append(s, &module, sections[i]->words, sections[i]->count);
+    s->program->text = (const char *)module.words;
+    s->program->text_bytes = module.count * sizeof *module.words;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_spirv(gpucore_lang_module *module, gpucore_lang_program *program) {
+    gpucore_spv *s = GPUCORE_LANG_NEW(module->compiler, gpucore_spv);
+    s->compiler = module->compiler;
+    s->module = module;
+    s->program = program;
+    s->extended_set = gpucore_spv_new_id(s);
+    s->has_memory_model = s->compiler->has_native_types;
+    program->symbol = "main";
+    gpucore_plan_pools(module, &s->arguments);
+
+    gpucore_spv_require(s, GPUCORE_CapabilityShader);
+    gpucore_spv_require(s, GPUCORE_CapabilityPhysicalStorageBufferAddresses);
+    if (s->has_memory_model) gpucore_spv_require(s, GPUCORE_CapabilityVulkanMemoryModel);
+    gpucore_spv_declare_launch(s);
+    gpucore_spv_words heading = gpucore_spv_heading(s, gpucore_spv_functions(s));
+    gpucore_spv_join(s, &heading);
+}
+
+/* ======== src/lang/print/spirv/names.c ======== */
+/* The names that native text may use. Instructions have the specification's, without their Op. */
+
+static const gpucore_spv_name gpucore_spv_names[] = {
+    {"TypeInt", GPUCORE_SPV_TYPE, 21, 0},
+    {"TypeFloat", GPUCORE_SPV_TYPE, 22, 0},
+    {"TypeVector", GPUCORE_SPV_TYPE, 23, 0},
+    {"TypeStruct", GPUCORE_SPV_TYPE, 30, 0},
+
+    {"VectorExtractDynamic", GPUCORE_SPV_VALUE, 77, 0},
+    {"CompositeConstruct", GPUCORE_SPV_VALUE, 80, 0},
+    {"CompositeExtract", GPUCORE_SPV_VALUE, 81, 0},
+    {"CompositeInsert", GPUCORE_SPV_VALUE, 82, 0},
+    {"ConvertFToS", GPUCORE_SPV_VALUE, 110, 0},
+    {"ConvertSToF", GPUCORE_SPV_VALUE, 111, 0},
+    {"UConvert", GPUCORE_SPV_VALUE, 113, 0},
+    {"SConvert", GPUCORE_SPV_VALUE, 114, 0},
+    {"FConvert", GPUCORE_SPV_VALUE, 115, 0},
+    {"Bitcast", GPUCORE_SPV_VALUE, 124, 0},
+    {"IAdd", GPUCORE_SPV_VALUE, 128, 0},
+    {"FAdd", GPUCORE_SPV_VALUE, 129, 0},
+    {"ISub", GPUCORE_SPV_VALUE, 130, 0},
+    {"FMul", GPUCORE_SPV_VALUE, 133, 0},
+    {"FDiv", GPUCORE_SPV_VALUE, 136, 0},
+    {"MatrixTimesScalar", GPUCORE_SPV_VALUE, 143, 0},
+    {"UMulExtended", GPUCORE_SPV_VALUE, 151, 0},
+    {"BitReverse", GPUCORE_SPV_VALUE, 204, 0},
+    {"BitCount", GPUCORE_SPV_VALUE, 205, 0},
+
+    {"RoundEven", GPUCORE_SPV_EXTENDED, 2, 0},
+    {"Trunc", GPUCORE_SPV_EXTENDED, 3, 0},
+    {"FAbs", GPUCORE_SPV_EXTENDED, 4, 0},
+    {"Floor", GPUCORE_SPV_EXTENDED, 8, 0},
+    {"Ceil", GPUCORE_SPV_EXTENDED, 9, 0},
+    {"Sin", GPUCORE_SPV_EXTENDED, 13, 0},
+    {"Cos", GPUCORE_SPV_EXTENDED, 14, 0},
+    {"Exp", GPUCORE_SPV_EXTENDED, 27, 0},
+    {"Log", GPUCORE_SPV_EXTENDED, 28, 0},
+    {"Exp2", GPUCORE_SPV_EXTENDED, 29, 0},
+    {"Log2", GPUCORE_SPV_EXTENDED, 30, 0},
+    {"Sqrt", GPUCORE_SPV_EXTENDED, 31, 0},
+    {"InverseSqrt", GPUCORE_SPV_EXTENDED, 32, 0},
+    {"FMin", GPUCORE_SPV_EXTENDED, 37, 0},
+    {"UMin", GPUCORE_SPV_EXTENDED, 38, 0},
+    {"SMin", GPUCORE_SPV_EXTENDED, 39, 0},
+    {"FMax", GPUCORE_SPV_EXTENDED, 40, 0},
+    {"UMax", GPUCORE_SPV_EXTENDED, 41, 0},
+    {"SMax", GPUCORE_SPV_EXTENDED, 42, 0},
+    {"Fma", GPUCORE_SPV_EXTENDED, 50, 0},
+    {"Ldexp", GPUCORE_SPV_EXTENDED, 53, 0},
+    {"UnpackHalf2x16", GPUCORE_SPV_EXTENDED, 62, 0},
+    {"FindUMsb", GPUCORE_SPV_EXTENDED, 75, 0},
+    {"NMin", GPUCORE_SPV_EXTENDED, 79, 0},
+    {"NMax", GPUCORE_SPV_EXTENDED, 80, 0},
+
+    {"ControlBarrier", GPUCORE_SPV_EFFECT, 224, 0},
+    {"MemoryBarrier", GPUCORE_SPV_EFFECT, 225, 0},
+    {"AtomicExchange", GPUCORE_SPV_VALUE, 229, 0},
+    {"AtomicCompareExchange", GPUCORE_SPV_VALUE, 230, 0},
+    {"AtomicIAdd", GPUCORE_SPV_VALUE, 234, 0},
+    {"AtomicSMin", GPUCORE_SPV_VALUE, 236, 0},
+    {"AtomicUMin", GPUCORE_SPV_VALUE, 237, 0},
+    {"AtomicSMax", GPUCORE_SPV_VALUE, 238, 0},
+    {"AtomicUMax", GPUCORE_SPV_VALUE, 239, 0},
+    {"AtomicAnd", GPUCORE_SPV_VALUE, 240, 0},
+    {"AtomicOr", GPUCORE_SPV_VALUE, 241, 0},
+    {"AtomicXor", GPUCORE_SPV_VALUE, 242, 0},
+    {"AtomicFAddEXT", GPUCORE_SPV_VALUE, 6035, 0},
+    {"Workgroup", GPUCORE_SPV_CONSTANT, GPUCORE_ScopeWorkgroup, 0},
+    {"Subgroup", GPUCORE_SPV_CONSTANT, GPUCORE_ScopeSubgroup, 0},
+    {"Device", GPUCORE_SPV_DEVICE_SCOPE, 0, 0},
+    {"Relaxed", GPUCORE_SPV_CONSTANT, 0, 0},
+    {"SharedMemory", GPUCORE_SPV_CONSTANT, 0x108, 0}, /* AcquireRelease and WorkgroupMemory */
+    {"AllMemory", GPUCORE_SPV_CONSTANT, 0x148, 0},    /* and UniformMemory */
+
+    {"Launch", GPUCORE_SPV_LAUNCH, 0, 0},
+    {"WorkgroupSize", GPUCORE_SPV_BLOCK_EXTENT, 0, 0},
+    {"NumWorkgroups", GPUCORE_SPV_INPUT, 24, 0},
+    {"WorkgroupId", GPUCORE_SPV_INPUT, 26, 0},
+    {"LocalInvocationId", GPUCORE_SPV_INPUT, 27, 0},
+    {"SubgroupId", GPUCORE_SPV_INPUT, 40, GPUCORE_CapabilityGroupNonUniform},
+    {"SubgroupLocalInvocationId", GPUCORE_SPV_INPUT, 41, GPUCORE_CapabilityGroupNonUniform},
+    {"GroupNonUniformBallot", GPUCORE_SPV_VALUE, 339, GPUCORE_CapabilityGroupNonUniformBallot},
+    {"GroupNonUniformShuffle", GPUCORE_SPV_VALUE, 345, GPUCORE_CapabilityGroupNonUniformShuffle},
+
+    {"SDot", GPUCORE_SPV_VALUE, 4450, GPUCORE_CapabilityDotProduct},
+    {"UDot", GPUCORE_SPV_VALUE, 4451, GPUCORE_CapabilityDotProduct},
+    {"FDot2MixAcc32VALVE", GPUCORE_SPV_VALUE, 6916, GPUCORE_CapabilityDotProductFloat16AccFloat32VALVE},
+
+    {"TypeCooperativeMatrixKHR", GPUCORE_SPV_TYPE, 4456, GPUCORE_CapabilityCooperativeMatrixKHR},
+    {"CooperativeMatrixLoadKHR", GPUCORE_SPV_VALUE, 4457, GPUCORE_CapabilityCooperativeMatrixKHR},
+    {"CooperativeMatrixStoreKHR", GPUCORE_SPV_EFFECT, 4458, GPUCORE_CapabilityCooperativeMatrixKHR},
+    {"CooperativeMatrixMulAddKHR", GPUCORE_SPV_VALUE, 4459, GPUCORE_CapabilityCooperativeMatrixKHR},
+    {"CooperativeMatrixLengthKHR", GPUCORE_SPV_VALUE, 4460, GPUCORE_CapabilityCooperativeMatrixKHR},
+    {"CooperativeMatrixConvertNV", GPUCORE_SPV_VALUE, 5293, GPUCORE_CapabilityCooperativeMatrixConversionsNV},
+    {"CooperativeMatrixTransposeNV", GPUCORE_SPV_VALUE, 5390, GPUCORE_CapabilityCooperativeMatrixConversionsNV},
+    {"CooperativeMatrixLoadTensorNV", GPUCORE_SPV_VALUE, 5367, GPUCORE_CapabilityCooperativeMatrixTensorAddressingNV},
+    {"CooperativeMatrixStoreTensorNV", GPUCORE_SPV_EFFECT, 5368, GPUCORE_CapabilityCooperativeMatrixTensorAddressingNV},
+    {"TypeTensorLayoutNV", GPUCORE_SPV_TYPE, 5370, GPUCORE_CapabilityTensorAddressingNV},
+    {"TypeTensorViewNV", GPUCORE_SPV_TYPE, 5371, GPUCORE_CapabilityTensorAddressingNV},
+    {"CreateTensorLayoutNV", GPUCORE_SPV_VALUE, 5372, GPUCORE_CapabilityTensorAddressingNV},
+    {"TensorLayoutSetDimensionNV", GPUCORE_SPV_VALUE, 5373, GPUCORE_CapabilityTensorAddressingNV},
+    {"TensorLayoutSetStrideNV", GPUCORE_SPV_VALUE, 5374, GPUCORE_CapabilityTensorAddressingNV},
+    {"TensorLayoutSliceNV", GPUCORE_SPV_VALUE, 5375, GPUCORE_CapabilityTensorAddressingNV},
+    {"CreateTensorViewNV", GPUCORE_SPV_VALUE, 5377, GPUCORE_CapabilityTensorAddressingNV},
+
+    {"Capability", GPUCORE_SPV_REQUIREMENT, 0, 0},
+    {"Int64Atomics", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityInt64Atomics},
+    {"AtomicFloat32AddEXT", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityAtomicFloat32AddEXT},
+    {"AtomicFloat64AddEXT", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityAtomicFloat64AddEXT},
+    {"DotProductInput4x8BitPacked", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityDotProductInput4x8BitPacked},
+    {"BFloat16CooperativeMatrixKHR", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityBFloat16CooperativeMatrixKHR},
+};
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_spv_name *gpucore_spv_find_name(const char *text, size_t length) {
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_spv_names); i++) {
+        const char *name = gpucore_spv_names[i].text;
+        if (name[0] == text[0] && strncmp(name, text, length) == 0 && !name[length]) return &gpucore_spv_names[i];
+    }
+    return NULL;
+}
+
+/* ======== src/lang/print/spirv/native.c ======== */
+/* The text of `__spelled` and `__native`: instructions written as calls, with `;` between statements.
+ *
+ *     $0 = CooperativeMatrixMulAddKHR($1, $2, $0)
+ *     Bitcast(FConvert<TypeFloat(16)>($0))
+ *
+ *   $1     the operand's value, or the type that it is      7    a literal word
+ *   &$1    a pointer to the operand                         7u   a constant
+ *   #1     the operand, a constant, as a literal word
+ *
+ * A result has the type in angle brackets, or else that of what is assigned or returned. names.c lists the names. */
+
+#include <stdlib.h>
+
+typedef struct gpucore_spv_reading {
+    gpucore_spv *s;
+    const gpucore_node *node;
+    const char *rest;
+} gpucore_spv_reading;
+
+GPUCORE_LOCAL GPUCORE_COLD GPUCORE_NORETURN void gpucore_spv_refuse_text(const gpucore_spv_reading *r, const char *wanted) {
+    gpucore_reject(r->s->compiler, r->node->token, "native text needs %s at '%.40s'", wanted, r->rest);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_accept(gpucore_spv_reading *r, char letter) {
+    while (*r->rest == ' ') r->rest++;
+    if (*r->rest != letter) return 0;
+    r->rest++;
+    return 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_expect(gpucore_spv_reading *r, const char *letter) {
+    if (!gpucore_spv_accept(r, *letter)) gpucore_spv_refuse_text(r, letter);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_spv_take_number(gpucore_spv_reading *r) {
+    char *end;
+    uint32_t number = (uint32_t)strtoul(r->rest, &end, 0);
+    if (end == r->rest) gpucore_spv_refuse_text(r, "a number");
+    r->rest = end;
+    return number;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_node *gpucore_spv_take_operand(gpucore_spv_reading *r) {
+    uint32_t position = gpucore_spv_take_number(r);
+    if (position >= (uint32_t)r->node->count)
+        gpucore_reject(r->s->compiler, r->node->token, "native text names an operand that it lacks");
+    return r->node->operands[position];
+}
+
+/* ---- Names ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_input(gpucore_spv *s, const gpucore_spv_name *name, const gpucore_spv_words *axis) {
+    gpucore_spv_id type = gpucore_spv_vector(s, gpucore_type_basic(GPUCORE_TYPE_UINT), axis->count ? 3 : 1);
+    gpucore_spv_id *variable = gpucore_spv_memo(s, 2, GPUCORE_OpDecorate, name->number);
+    if (!*variable) {
+        *variable = gpucore_spv_new_variable(s, GPUCORE_StorageClassInput, type, name->text);
+        gpucore_spv_write(s, &s->decorations, GPUCORE_OpDecorate, 3, *variable, GPUCORE_DecorationBuiltIn,
+                          name->number);
+    }
+    gpucore_spv_id value = gpucore_spv_value(s, GPUCORE_OpLoad, type, 1, *variable);
+    return axis->count ? gpucore_spv_word_op(s, GPUCORE_OpCompositeExtract, value, axis->words[0]) : value;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_apply(gpucore_spv *s, const gpucore_spv_name *name, gpucore_spv_id type,
+                                        const gpucore_spv_words *operands) {
+    const uint32_t *words = operands->words;
+    if (name->capability) gpucore_spv_require(s, name->capability);
+    switch (name->kind) {
+    case GPUCORE_SPV_TYPE: return gpucore_spv_declare_type(s, name->number, words, operands->count);
+    case GPUCORE_SPV_VALUE: return gpucore_spv_value_of_list(s, name->number, type, words, operands->count);
+    case GPUCORE_SPV_EXTENDED: return gpucore_spv_extended(s, name->number, type, words, operands->count);
+    case GPUCORE_SPV_EFFECT:
+        gpucore_spv_extend(s, &s->code, gpucore_spv_write(s, &s->code, name->number, 0), words, operands->count);
+        break;
+    case GPUCORE_SPV_CONSTANT: return gpucore_spv_uint(s, name->number);
+    case GPUCORE_SPV_DEVICE_SCOPE: return gpucore_spv_device_scope(s);
+    case GPUCORE_SPV_INPUT: return gpucore_spv_input(s, name, operands);
+    case GPUCORE_SPV_BLOCK_EXTENT: return s->block_extents[words[0] % 3];
+    case GPUCORE_SPV_LAUNCH: return gpucore_spv_load(s, gpucore_spv_launch_cell(s, gpucore_spv_uint(s, words[0])));
+    case GPUCORE_SPV_REQUIREMENT: break;
+    }
+    return 0;
+}
+
+/* ---- The grammar ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_spv_take_term(gpucore_spv_reading *r, gpucore_spv_id type);
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_take_call(gpucore_spv_reading *r, gpucore_spv_id type) {
+    size_t length = strcspn(r->rest, " (),;<>");
+    const gpucore_spv_name *name = gpucore_spv_find_name(r->rest, length);
+    if (!name) gpucore_spv_refuse_text(r, "a name that the printer knows");
+    r->rest += length;
+    if (gpucore_spv_accept(r, '<')) {
+        type = gpucore_spv_take_term(r, 0);
+        gpucore_spv_expect(r, ">");
+    }
+    uint32_t usual[8] = {0};
+    gpucore_spv_words operands = {usual, 0, GPUCORE_COUNT(usual)};
+    if (gpucore_spv_accept(r, '(') && !gpucore_spv_accept(r, ')')) {
+        do gpucore_spv_append_word(r->s, &operands, gpucore_spv_take_term(r, type));
+        while (gpucore_spv_accept(r, ','));
+        gpucore_spv_expect(r, ")");
+    }
+    return gpucore_spv_apply(r->s, name, type, &operands);
+}
+
+/* An id or a literal. */
+GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_spv_take_term(gpucore_spv_reading *r, gpucore_spv_id type) {
+    gpucore_spv *s = r->s;
+    if (gpucore_spv_accept(r, '$')) {
+        const gpucore_node *operand = gpucore_spv_take_operand(r);
+        return operand->kind == GPUCORE_NODE_TYPE_NAME ? gpucore_spv_type(s, operand->type, NULL)
+                                                       : gpucore_spv_expression(s, operand);
+    }
+    if (gpucore_spv_accept(r, '&')) {
+        gpucore_spv_expect(r, "$");
+        return gpucore_spv_refer(s, gpucore_spv_take_operand(r));
+    }
+    if (gpucore_spv_accept(r, '#')) {
+        const gpucore_node *operand = gpucore_spv_take_operand(r);
+        if (operand->kind != GPUCORE_NODE_CONSTANT)
+            gpucore_reject(s->compiler, operand->token, "this operand must be a constant");
+        return (uint32_t)operand->as.bits;
+    }
+    if (*r->rest >= '0' && *r->rest <= '9') {
+        uint32_t number = gpucore_spv_take_number(r);
+        return gpucore_spv_accept(r, 'u') ? gpucore_spv_uint(s, number) : number;
+    }
+    gpucore_nest(s->compiler, r->node->token, 1);
+    gpucore_spv_id result = gpucore_spv_take_call(r, type);
+    gpucore_nest(s->compiler, r->node->token, -1);
+    return result;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_take_statement(gpucore_spv_reading *r) {
+    const char *start = r->rest;
+    const gpucore_node *target = gpucore_spv_accept(r, '$') ? gpucore_spv_take_operand(r) : NULL;
+    if (!target || !gpucore_spv_accept(r, '=')) {
+        r->rest = start;
+        return gpucore_spv_take_term(r, gpucore_spv_type_of(r->s, r->node));
+    }
+    gpucore_spv_assign(r->s, target, gpucore_spv_take_term(r, gpucore_spv_type_of(r->s, target)));
+    return 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_native(gpucore_spv *s, const gpucore_node *node) {
+    gpucore_spv_reading reading = {s, node, node->as.text};
+    gpucore_spv_id result;
+    do result = gpucore_spv_take_statement(&reading);
+    while (gpucore_spv_accept(&reading, ';') && *reading.rest);
+    if (*reading.rest) gpucore_spv_refuse_text(&reading, ";");
+    return result;
+}
+
+/* ======== src/lang/print/spirv/packing.c ======== */
+/* Values as the 32-bit words that hold their bytes. */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_cast_bits(gpucore_spv *s, gpucore_spv_id value, gpucore_spv_id from,
+                                                      gpucore_spv_id to) {
+    return from == to ? value : gpucore_spv_value(s, GPUCORE_OpBitcast, to, 1, value);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_shift_bytes(gpucore_spv *s, uint32_t op, gpucore_spv_id word, size_t bytes) {
+    return bytes ? gpucore_spv_word_op(s, op, word, gpucore_spv_uint(s, 8 * (uint32_t)bytes)) : word;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_unpack(gpucore_spv *s, const gpucore_spv_id *words, size_t offset,
+                                                   const gpucore_lang_type *type) {
+    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
+    if (gpucore_type_is_aggregate(type)) {
+        gpucore_spv_words parts = {NULL, 0, 0};
+        for (size_t i = 0, start; i < gpucore_type_part_count(type); i++) {
+            const gpucore_lang_type *part = gpucore_type_part(type, i, &start);
+            gpucore_spv_append_word(s, &parts, gpucore_spv_unpack(s, words, offset + start, part));
+        }
+        return gpucore_spv_composite(s, type, &parts);
+    }
+    gpucore_spv_id bits = words[offset / 4];
+    if (type->size < 4) {
+        bits = gpucore_spv_shift_bytes(s, GPUCORE_OpShiftRightLogical, bits, offset % 4);
+        if (type->kind == GPUCORE_TYPE_BOOL)
+            bits = gpucore_spv_word_op(s, GPUCORE_OpBitwiseAnd, bits, gpucore_spv_uint(s, 0xff));
+        return gpucore_spv_convert(s, bits, word, type);
+    }
+    gpucore_spv_id bits_type = gpucore_spv_vector(s, word, (int)type->size / 4);
+    if (type->size == 8)
+        bits = gpucore_spv_value_of_list(s, GPUCORE_OpCompositeConstruct, bits_type, words + offset / 4, 2);
+    return gpucore_spv_cast_bits(s, bits, bits_type, gpucore_spv_type(s, type, NULL));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_pack(gpucore_spv *s, gpucore_spv_id *words, size_t offset,
+                                       const gpucore_lang_type *type, gpucore_spv_id value) {
+    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
+    gpucore_spv_id *first = words + offset / 4;
+    if (gpucore_type_is_aggregate(type)) {
+        for (size_t i = 0, start; i < gpucore_type_part_count(type); i++) {
+            const gpucore_lang_type *part = gpucore_type_part(type, i, &start);
+            gpucore_spv_pack(s, words, offset + start, part, gpucore_spv_part(s, value, type, i));
+        }
+    } else if (type->size < 4) {
+        if (gpucore_type_is_signed(type)) type = gpucore_type_basic((gpucore_type_kind)(type->kind + 1));
+        value = gpucore_spv_shift_bytes(s, GPUCORE_OpShiftLeftLogical, gpucore_spv_convert(s, value, type, word),
+                                        offset % 4);
+        *first = *first ? gpucore_spv_word_op(s, GPUCORE_OpBitwiseOr, *first, value) : value;
+    } else {
+        gpucore_spv_id own = gpucore_spv_type(s, type, NULL);
+        *first = value = gpucore_spv_cast_bits(s, value, own, gpucore_spv_vector(s, word, (int)type->size / 4));
+        for (uint32_t i = 0; type->size == 8 && i < 2; i++)
+            first[i] = gpucore_spv_word_op(s, GPUCORE_OpCompositeExtract, value, i);
+    }
+}
+
+/* ======== src/lang/print/spirv/printf.c ======== */
+/* printf, as a record in the buffer that lang.h describes. The host does the formatting. */
+
+/* The record's words, as values. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_words gpucore_spv_record_of_print(gpucore_spv *s, const gpucore_node *node) {
+    gpucore_spv_words record = {NULL, 0, 0};
+    gpucore_spv_append_word(s, &record, 0);
+    gpucore_spv_append_string(s, &record, node->as.text);
+    for (size_t i = 1; i < record.count; i++) record.words[i] = gpucore_spv_uint(s, record.words[i]);
+    for (int i = 0; i < node->count; i++) {
+        const gpucore_node *argument = node->operands[i];
+        gpucore_spv_id words[2] = {0, 0};
+        gpucore_spv_pack(s, words, 0, argument->type, gpucore_spv_expression(s, argument));
+        gpucore_spv_append(s, &record, words, argument->type->size / 4);
+    }
+    record.words[0] = gpucore_spv_uint(s, (uint32_t)record.count);
+    return record;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_word_after(gpucore_spv *s, gpucore_spv_address address, size_t words) {
+    address.bytes += 4 * words;
+    return gpucore_spv_cell_at(s, &address, gpucore_type_basic(GPUCORE_TYPE_UINT), 1);
+}
+
+/* Runs what follows, until `end`, only if a is at most b. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_if_at_most(gpucore_spv *s, gpucore_spv_id a, gpucore_spv_id b, gpucore_spv_label *end) {
+    *end = gpucore_spv_new_label(s);
+    gpucore_spv_begin_if(s, gpucore_spv_compare(s, GPUCORE_OpULessThanEqual, a, b), end, end);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_printf(gpucore_spv *s, const gpucore_node *node) {
+    enum { ASKED_FOR, ROOM, RECORDS };
+    const gpucore_spv_words record = gpucore_spv_record_of_print(s, node);
+    const gpucore_spv_id length = record.words[0], zero = gpucore_spv_uint(s, 0);
+    gpucore_spv_address buffer = gpucore_spv_address_in(NULL, 0);
+    buffer.base = gpucore_spv_read(s, gpucore_spv_address_in(&s->arguments, s->program->print_pointer_offset),
+                                   gpucore_type_basic(GPUCORE_TYPE_ULONG));
+    buffer.sharing = GPUCORE_SPV_COHERENT;
+    gpucore_spv_cell asked_for = gpucore_spv_word_after(s, buffer, ASKED_FOR);
+    gpucore_spv_id room = gpucore_spv_load(s, gpucore_spv_word_after(s, buffer, ROOM));
+    gpucore_spv_label ends[3];
+
+    /* Once the buffer is full its count stops growing, so that it can't wrap. */
+    gpucore_spv_if_at_most(s, gpucore_spv_load(s, asked_for), room, &ends[0]);
+    gpucore_spv_id start = gpucore_spv_value(s, GPUCORE_OpAtomicIAdd, asked_for.type, 4, asked_for.pointer,
+                                             gpucore_spv_device_scope(s), zero, length);
+    gpucore_spv_advance(s, &buffer, start, gpucore_type_basic(GPUCORE_TYPE_UINT), 4);
+
+    gpucore_spv_if_at_most(s, gpucore_spv_word_op(s, GPUCORE_OpIAdd, start, gpucore_spv_uint(s, 1)), room, &ends[1]);
+    gpucore_spv_store(s, gpucore_spv_word_after(s, buffer, RECORDS), zero);
+    gpucore_spv_if_at_most(s, gpucore_spv_word_op(s, GPUCORE_OpIAdd, start, length), room, &ends[2]);
+    for (size_t i = 0; i < record.count; i++)
+        gpucore_spv_store(s, gpucore_spv_word_after(s, buffer, RECORDS + i), record.words[i]);
+    for (int i = 2; i >= 0; i--) gpucore_spv_merge(s, &ends[i]);
+}
+
+/* ======== src/lang/print/spirv/statement.c ======== */
+/* Statements. */
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_if(gpucore_spv *s, const gpucore_node *node) {
+    gpucore_spv_id condition = gpucore_spv_expression(s, node->operands[0]);
+    gpucore_spv_label otherwise = gpucore_spv_new_label(s), end = gpucore_spv_new_label(s);
+    gpucore_spv_begin_if(s, condition, node->operands[2] ? &otherwise : &end, &end);
+    gpucore_spv_statement(s, node->operands[1]);
+    if (node->operands[2]) {
+        gpucore_spv_branch(s, &end);
+        gpucore_spv_enter(s, &otherwise);
+        gpucore_spv_statement(s, node->operands[2]);
+    }
+    gpucore_spv_merge(s, &end);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_loop_condition(gpucore_spv *s, const gpucore_node *condition) {
+    gpucore_spv_mark_line(s, condition->token);
+    return gpucore_spv_expression(s, condition);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_loop_statement(gpucore_spv *s, const gpucore_node *node) {
+    const gpucore_node *condition = node->operands[0], *step = node->operands[1];
+    uint64_t unroll = node->as.bits;
+    gpucore_spv_loop loop = gpucore_spv_begin_loop(s, unroll == 1 ? GPUCORE_LoopControlDontUnroll
+                                                      : unroll    ? GPUCORE_LoopControlUnroll
+                                                                  : 0);
+    if (condition && node->kind == GPUCORE_NODE_LOOP)
+        gpucore_spv_leave_unless(s, &loop, gpucore_spv_loop_condition(s, condition));
+
+    gpucore_spv_label *outer_break = s->on_break, *outer_continue = s->on_continue;
+    s->on_break = &loop.end;
+    s->on_continue = &loop.step;
+    gpucore_spv_statement(s, node->operands[2]);
+    s->on_break = outer_break;
+    s->on_continue = outer_continue;
+
+    gpucore_spv_enter(s, &loop.step);
+    if (loop.step.is_reached && step) gpucore_spv_statement(s, step);
+    if (loop.step.is_reached && condition && node->kind == GPUCORE_NODE_DO)
+        gpucore_spv_branch_if(s, gpucore_spv_loop_condition(s, condition), &loop.header, &loop.end);
+    gpucore_spv_end_loop(s, &loop);
+}
+
+/* Whether the statement is the first of a run of labels, which share a block. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_starts_case(const gpucore_node *body, int position) {
+    return body->operands[position]->kind == GPUCORE_NODE_CASE &&
+           (!position || body->operands[position - 1]->kind != GPUCORE_NODE_CASE);
+}
+
+/* Ends the block with the jump to the cases, whose blocks take the ids that follow `end`'s. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_jump_to_case(gpucore_spv *s, gpucore_spv_id value, const gpucore_node *body,
+                                     gpucore_spv_label *end) {
+    gpucore_spv_words targets = {NULL, 0, 0};
+    gpucore_spv_id block = 0, otherwise = end->id;
+    for (int i = 0; i < body->count; i++) {
+        const gpucore_node *label = body->operands[i];
+        if (label->kind != GPUCORE_NODE_CASE) continue;
+        if (gpucore_spv_starts_case(body, i)) block = gpucore_spv_new_id(s);
+        if (label->operands[0]) {
+            const uint32_t target[] = {(uint32_t)label->operands[0]->as.bits, block};
+            gpucore_spv_append(s, &targets, target, 2);
+        } else {
+            otherwise = block;
+        }
+    }
+    gpucore_spv_write(s, &s->code, GPUCORE_OpSelectionMerge, 2, end->id, 0);
+    size_t start = gpucore_spv_write(s, &s->code, GPUCORE_OpSwitch, 2, value, otherwise);
+    gpucore_spv_extend(s, &s->code, start, targets.words, targets.count);
+    end->is_reached = otherwise == end->id;
+    s->block = 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_switch(gpucore_spv *s, const gpucore_node *node) {
+    const gpucore_node *body = node->operands[1];
+    gpucore_spv_id value = gpucore_spv_expression(s, node->operands[0]);
+    gpucore_spv_label end = gpucore_spv_new_label(s), latest = end, *outer_break = s->on_break;
+    gpucore_spv_jump_to_case(s, value, body, &end);
+    s->on_break = &end;
+    for (int i = 0; i < body->count; i++) {
+        const gpucore_node *statement = body->operands[i];
+        if (gpucore_spv_starts_case(body, i)) {
+            latest.id++;
+            gpucore_spv_enter(s, &latest);
+        }
+        if (statement->kind == GPUCORE_NODE_DECLARE) { /* a later case may skip this, and still use the variable */
+            statement->as.variable->is_changed = 1;
+            if (!s->block) gpucore_spv_define(s, statement->as.variable, 0);
+        }
+        if (statement->kind != GPUCORE_NODE_CASE) gpucore_spv_statement(s, statement);
+    }
+    s->on_break = outer_break;
+    gpucore_spv_merge(s, &end);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_return(gpucore_spv *s, const gpucore_node *value) {
+    gpucore_spv_id result = value ? gpucore_spv_expression(s, value) : 0;
+    if (s->function->result->kind == GPUCORE_TYPE_VOID)
+        gpucore_spv_write(s, &s->code, GPUCORE_OpReturn, 0);
+    else
+        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1, result);
+    s->block = 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_statement(gpucore_spv *s, const gpucore_node *node) {
+    if (!s->block) return;
+    if (node->kind != GPUCORE_NODE_BLOCK) gpucore_spv_mark_line(s, node->token);
+    switch (node->kind) {
+    case GPUCORE_NODE_BLOCK:
+    case GPUCORE_NODE_COMMA:
+        for (int i = 0; i < node->count; i++) gpucore_spv_statement(s, node->operands[i]);
+        break;
+    case GPUCORE_NODE_DECLARE:
+        gpucore_spv_define(s, node->as.variable, node->operands[0] ? gpucore_spv_expression(s, node->operands[0]) : 0);
+        break;
+    case GPUCORE_NODE_IF: gpucore_spv_if(s, node); break;
+    case GPUCORE_NODE_LOOP:
+    case GPUCORE_NODE_DO: gpucore_spv_loop_statement(s, node); break;
+    case GPUCORE_NODE_SWITCH: gpucore_spv_switch(s, node); break;
+    case GPUCORE_NODE_BREAK: gpucore_spv_branch(s, s->on_break); break;
+    case GPUCORE_NODE_CONTINUE: gpucore_spv_branch(s, s->on_continue); break;
+    case GPUCORE_NODE_RETURN: gpucore_spv_return(s, node->operands[0]); break;
+    default: gpucore_spv_effect(s, node);
+    }
+}
+
+/* ======== src/lang/print/spirv/types.c ======== */
+/* Types, constants and composites. */
+
+/* ---- Types ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_declare_type(gpucore_spv *s, uint32_t op, const uint32_t *operands,
+                                                         size_t count) {
+    uint32_t width = count ? operands[0] : 0;
+    if (op == GPUCORE_OpTypeInt && width != 32)
+        gpucore_spv_require(s, width == 8    ? GPUCORE_CapabilityInt8
+                               : width == 16 ? GPUCORE_CapabilityInt16
+                                             : GPUCORE_CapabilityInt64);
+    if (op == GPUCORE_OpTypeFloat && width != 32)
+        gpucore_spv_require(s, width == 64  ? GPUCORE_CapabilityFloat64
+                               : count == 1 ? GPUCORE_CapabilityFloat16
+                                            : GPUCORE_CapabilityBFloat16TypeKHR);
+    return gpucore_spv_declare_list(s, op, 0, operands, count);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_scalar(gpucore_spv *s, gpucore_type_kind kind) {
+    if (s->scalars[kind]) return s->scalars[kind];
+    const gpucore_lang_type *type = gpucore_type_basic(kind);
+    const uint32_t width_and_sign[] = {8 * (uint32_t)type->size, 0};
+    if (kind == GPUCORE_TYPE_VOID || kind == GPUCORE_TYPE_BOOL)
+        s->scalars[kind] =
+            gpucore_spv_declare(s, kind == GPUCORE_TYPE_VOID ? GPUCORE_OpTypeVoid : GPUCORE_OpTypeBool, 0, 0);
+    else if (gpucore_type_is_real(type))
+        s->scalars[kind] = gpucore_spv_declare_type(s, GPUCORE_OpTypeFloat, width_and_sign, 1);
+    else
+        s->scalars[kind] = gpucore_spv_declare_type(s, GPUCORE_OpTypeInt, width_and_sign, 2);
+    return s->scalars[kind];
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_vector(gpucore_spv *s, const gpucore_lang_type *scalar, int lanes) {
+    gpucore_spv_id lane = gpucore_spv_scalar(s, scalar->kind);
+    return lanes == 1 ? lane : gpucore_spv_declare(s, GPUCORE_OpTypeVector, 0, 2, lane, lanes);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_pointer_type(gpucore_spv *s, uint32_t storage, gpucore_spv_id target) {
+    return gpucore_spv_declare(s, GPUCORE_OpTypePointer, 0, 2, storage, target);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_spv_pointer_integer(gpucore_lang_region *region) {
+    return gpucore_type_basic(gpucore_region_space(region) == GPUCORE_SPACE_GLOBAL ? GPUCORE_TYPE_ULONG
+                                                                                   : GPUCORE_TYPE_INT);
+}
+
+/* Some drivers can't take an empty struct, so that gets one member. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_struct(gpucore_spv *s, const gpucore_record *record) {
+    gpucore_spv_id id = gpucore_spv_new_id(s);
+    gpucore_spv_words members = {NULL, 0, 0};
+    gpucore_spv_give_name(s, id, record->name);
+    for (int i = 0; i < record->fields.count; i++) {
+        const gpucore_field *field = (const gpucore_field *)record->fields.items[i];
+        gpucore_spv_append_word(s, &members, gpucore_spv_type(s, field->type, NULL));
+        gpucore_spv_extend_by_string(s, &s->names, gpucore_spv_write(s, &s->names, GPUCORE_OpMemberName, 2, id, i),
+                                     field->name->text);
+    }
+    if (!members.count) gpucore_spv_append_word(s, &members, gpucore_spv_word(s));
+    size_t start = gpucore_spv_write(s, &s->declarations, GPUCORE_OpTypeStruct, 1, id);
+    gpucore_spv_extend(s, &s->declarations, start, members.words, members.count);
+    return id;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_record(gpucore_spv *s, const gpucore_lang_type *type) {
+    if (type->record->native) return gpucore_spv_native(s, type->record->native);
+    int lanes = gpucore_type_lanes(type);
+    return lanes ? gpucore_spv_vector(s, gpucore_type_part(type, 0, NULL), lanes) : gpucore_spv_struct(s, type->record);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_type(gpucore_spv *s, const gpucore_lang_type *type,
+                                                 gpucore_lang_region *region) {
+    if (type->kind <= GPUCORE_TYPE_DOUBLE) return gpucore_spv_scalar(s, type->kind);
+    if (type->kind == GPUCORE_TYPE_POINTER) return gpucore_spv_scalar(s, gpucore_spv_pointer_integer(region)->kind);
+    if (type->kind == GPUCORE_TYPE_ARRAY) {
+        gpucore_spv_id element = gpucore_spv_type(s, type->base, NULL);
+        return gpucore_spv_declare(s, GPUCORE_OpTypeArray, 0, 2, element, gpucore_spv_uint(s, (uint32_t)type->length));
+    }
+    if (!type->record) gpucore_reject(s->compiler, s->token, "this is not a value");
+    if (!type->record->id) type->record->id = gpucore_spv_record(s, type);
+    return type->record->id;
+}
+
+/* ---- Constants ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_bits(gpucore_spv *s, const gpucore_lang_type *scalar, uint64_t bits) {
+    gpucore_spv_id type = gpucore_spv_scalar(s, scalar->kind);
+    if (scalar->kind == GPUCORE_TYPE_BOOL)
+        return gpucore_spv_declare(s, bits ? GPUCORE_OpConstantTrue : GPUCORE_OpConstantFalse, type, 0);
+    if (scalar->size < 4) bits &= (1U << 8 * scalar->size) - 1;
+    return gpucore_spv_declare(s, GPUCORE_OpConstant, type, scalar->size == 8 ? 2 : 1, (uint32_t)bits,
+                               (uint32_t)(bits >> 32));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_uint(gpucore_spv *s, uint32_t value) {
+    return gpucore_spv_declare(s, GPUCORE_OpConstant, gpucore_spv_word(s), 1, value);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_real(gpucore_spv *s, const gpucore_lang_type *type, double value) {
+    const float single = (float)value;
+    uint32_t word;
+    uint64_t bits;
+    memcpy(&word, &single, sizeof word);
+    memcpy(&bits, &value, sizeof bits);
+    if (value != value) word = 0x7fc00000, bits = 0x7ff8ULL << 48; /* whatever NaN the host makes */
+    return gpucore_spv_bits(s, type, type->size == 8 ? bits : word);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_zero(gpucore_spv *s, const gpucore_lang_type *type) {
+    if (gpucore_type_is_arithmetic(type)) return gpucore_spv_bits(s, type, 0);
+    return gpucore_spv_declare(s, GPUCORE_OpConstantNull, gpucore_spv_type(s, type, NULL), 0);
+}
+
+/* ---- Composites ---- */
+
+enum { GPUCORE_SPV_MOST_LISTED_ZEROS = 1024 };
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_composite(gpucore_spv *s, const gpucore_lang_type *type,
+                                                      gpucore_spv_words *parts) {
+    if (!parts->count) return gpucore_spv_zero(s, type);
+    gpucore_spv_id id = gpucore_spv_type(s, type, NULL);
+    size_t count = gpucore_type_part_count(type);
+    if (count - parts->count > GPUCORE_SPV_MOST_LISTED_ZEROS) {
+        gpucore_spv_id whole = gpucore_spv_zero(s, type);
+        for (uint32_t i = 0; i < parts->count; i++)
+            whole = gpucore_spv_value(s, GPUCORE_OpCompositeInsert, id, 3, parts->words[i], whole, i);
+        return whole;
+    }
+    while (parts->count < count)
+        gpucore_spv_append_word(s, parts, gpucore_spv_zero(s, gpucore_type_part(type, parts->count, NULL)));
+    return gpucore_spv_value_of_list(s, GPUCORE_OpCompositeConstruct, id, parts->words, count);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_part(gpucore_spv *s, gpucore_spv_id whole, const gpucore_lang_type *type,
+                                                 size_t position) {
+    return gpucore_spv_value(s, GPUCORE_OpCompositeExtract,
+                             gpucore_spv_type(s, gpucore_type_part(type, position, NULL), NULL), 2, whole,
+                             (uint32_t)position);
+}
+
+/* ======== src/lang/print/spirv/variables.c ======== */
+/* Variables and their parts. One that never changes is just its value. Most others are SPIR-V's variables, reached by
+ * name. Those that pointers lead to lie in pools, and are reached by address, as global memory is. */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_new_variable(gpucore_spv *s, uint32_t storage, gpucore_spv_id type,
+                                                         const char *name) {
+    const int is_local = storage == GPUCORE_StorageClassFunction;
+    gpucore_spv_id pointer = gpucore_spv_pointer_type(s, storage, type), id = gpucore_spv_new_id(s);
+    gpucore_spv_write(s, is_local ? &s->locals : &s->declarations, GPUCORE_OpVariable, 3, pointer, id, storage);
+    if (!is_local) gpucore_spv_append_word(s, &s->globals, id);
+    if (name) gpucore_spv_give_name(s, id, name);
+    return id;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_spv_storage_of(const gpucore_variable *variable) {
+    if (variable->storage == GPUCORE_STORAGE_SHARED) return GPUCORE_StorageClassWorkgroup;
+    return variable->is_hoisted ? GPUCORE_StorageClassPrivate : GPUCORE_StorageClassFunction;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_allot(gpucore_spv *s, const gpucore_variable *variable) {
+    return gpucore_spv_new_variable(s, gpucore_spv_storage_of(variable),
+                                    gpucore_spv_type(s, variable->type, variable->target), variable->name->text);
+}
+
+/* A value can't be indexed at run time, and a large one is better left for the driver to take apart. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_suits_value(const gpucore_lang_type *type) {
+    enum { MOST_BYTES = 64 };
+    if (type->kind == GPUCORE_TYPE_ARRAY || type->size > MOST_BYTES) return 0;
+    for (size_t i = 0; type->kind == GPUCORE_TYPE_STRUCT && i < gpucore_type_part_count(type); i++)
+        if (!gpucore_spv_suits_value(gpucore_type_part(type, i, NULL))) return 0;
+    return 1;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_define(gpucore_spv *s, gpucore_variable *variable, gpucore_spv_id value) {
+    const int is_own = !variable->is_hoisted && !variable->is_pooled;
+    variable->is_value = is_own && value && !variable->is_changed && gpucore_spv_suits_value(variable->type);
+    if (variable->is_value) {
+        variable->id = value;
+        if (value > s->latest_named) gpucore_spv_give_name(s, s->latest_named = value, variable->name->text);
+        return;
+    }
+    if (is_own) variable->id = gpucore_spv_allot(s, variable);
+    if (value) gpucore_spv_assign(s, gpucore_node_variable(s->compiler, variable->token, variable), value);
+}
+
+/* ---- By name ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_is_addressed(const gpucore_node *root) {
+    return root->kind == GPUCORE_NODE_DEREFERENCE ||
+           (root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->is_pooled);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_index(gpucore_spv *s, const gpucore_node *part) {
+    if (part->kind == GPUCORE_NODE_MEMBER) return gpucore_spv_uint(s, (uint32_t)part->as.field->position);
+    const gpucore_node *index = part->operands[1];
+    if (index->kind == GPUCORE_NODE_CONSTANT) return gpucore_spv_uint(s, (uint32_t)index->as.bits);
+    return gpucore_spv_convert(s, gpucore_spv_expression(s, index), index->type, gpucore_type_basic(GPUCORE_TYPE_INT));
+}
+
+/* Lists the variable, and then the index of each part on the way to the place. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_chain(gpucore_spv *s, gpucore_spv_words *chain, const gpucore_node *place) {
+    if (place->kind != GPUCORE_NODE_VARIABLE) {
+        gpucore_spv_chain(s, chain, place->operands[0]);
+        gpucore_spv_append_word(s, chain, gpucore_spv_index(s, place));
+        return;
+    }
+    gpucore_variable *variable = place->as.variable;
+    if (!variable->id) variable->id = gpucore_spv_allot(s, variable);
+    gpucore_spv_append_word(s, chain, variable->id);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_named_cell(gpucore_spv *s, const gpucore_node *place) {
+    uint32_t usual[8];
+    gpucore_spv_words chain = {usual, 0, GPUCORE_COUNT(usual)};
+    gpucore_spv_chain(s, &chain, place);
+    gpucore_spv_cell cell = {chain.words[0], gpucore_spv_type_of(s, place),
+                             gpucore_spv_storage_of(gpucore_node_root(place)->as.variable), 0,
+                             place->type->qualifiers & GPUCORE_VOLATILE ? GPUCORE_SPV_VOLATILE : GPUCORE_SPV_PLAIN};
+    if (chain.count > 1)
+        cell.pointer = gpucore_spv_value_of_list(
+            s, GPUCORE_OpAccessChain, gpucore_spv_pointer_type(s, cell.storage, cell.type), chain.words, chain.count);
+    return cell;
+}
+
+/* ---- Any place ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_part_of_value(gpucore_spv *s, const gpucore_node *node) {
+    const gpucore_lang_type *type = node->operands[0]->type;
+    gpucore_spv_id whole = gpucore_spv_expression(s, node->operands[0]);
+    if (node->kind == GPUCORE_NODE_MEMBER) return gpucore_spv_part(s, whole, type, (size_t)node->as.field->position);
+    return gpucore_spv_load(
+        s, gpucore_spv_element(s, gpucore_spv_scratch(s, type, whole), type, gpucore_spv_index(s, node)));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_fetch(gpucore_spv *s, const gpucore_node *node) {
+    const gpucore_node *root = gpucore_node_root(node);
+    if (gpucore_spv_is_addressed(root)) return gpucore_spv_read(s, gpucore_spv_address_of(s, node), node->type);
+    if (root->kind == GPUCORE_NODE_VARIABLE && !root->as.variable->is_value)
+        return gpucore_spv_load(s, gpucore_spv_named_cell(s, node));
+    return node == root ? node->as.variable->id : gpucore_spv_part_of_value(s, node);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_assign(gpucore_spv *s, const gpucore_node *place, gpucore_spv_id value) {
+    if (!gpucore_node_is_place(place)) gpucore_reject(s->compiler, place->token, "expression is not assignable");
+    if (gpucore_spv_is_addressed(gpucore_node_root(place)))
+        gpucore_spv_put(s, gpucore_spv_address_of(s, place), place->type, value);
+    else
+        gpucore_spv_store(s, gpucore_spv_named_cell(s, place), value);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_refer(gpucore_spv *s, const gpucore_node *place) {
+    if (!gpucore_node_is_place(place) || !gpucore_is_common_memory(s->compiler, place))
+        gpucore_reject(s->compiler, s->token, "an atomic needs shared or global memory, not a thread's own variable");
+    if (!gpucore_spv_is_addressed(gpucore_node_root(place))) return gpucore_spv_named_cell(s, place).pointer;
+    int lanes;
+    const gpucore_lang_type *scalar = gpucore_spv_stored_scalar(place->type, &lanes);
+    gpucore_spv_address address = gpucore_spv_address_of(s, place);
+    if (!scalar || !gpucore_spv_has_cell(&address, scalar, lanes))
+        gpucore_reject(s->compiler, place->token,
+                       "native text can point only to a number or a vector that its array holds");
+    return gpucore_spv_cell_at(s, &address, scalar, lanes).pointer;
+}
+
+/* ---- Scratch variables ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_scratch(gpucore_spv *s, const gpucore_lang_type *type,
+                                                      gpucore_spv_id value) {
+    gpucore_spv_cell cell = {0, gpucore_spv_type(s, type, NULL), GPUCORE_StorageClassFunction, 0, GPUCORE_SPV_PLAIN};
+    cell.pointer = gpucore_spv_new_variable(s, cell.storage, cell.type, NULL);
+    if (value) gpucore_spv_store(s, cell, value);
+    return cell;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_element(gpucore_spv *s, gpucore_spv_cell array,
+                                                      const gpucore_lang_type *type, gpucore_spv_id index) {
+    gpucore_spv_cell element = array;
+    element.type = gpucore_spv_type(s, type->base, NULL);
+    element.pointer = gpucore_spv_value(
+        s, GPUCORE_OpAccessChain, gpucore_spv_pointer_type(s, array.storage, element.type), 2, array.pointer, index);
+    return element;
+}
+
+/* ======== src/lang/print/spirv/words.c ======== */
+/* Instructions as words, and the declarations that a module may have only once. */
+
+#include <stdarg.h>
+
+enum { GPUCORE_SPV_MOST_OPERANDS = 8 /* of a `...` */, GPUCORE_SPV_MOST_WORDS = 0xffff /* of an instruction */ };
+
+/* ---- Words ---- */
+
+/* The new words are zero, unless the list has been longer. */
+GPUCORE_LOCAL GPUCORE_COLD uint32_t *gpucore_spv_grow(gpucore_spv *s, gpucore_spv_words *list, size_t count) {
+    if (list->count + count > list->capacity) {
+        list->capacity = 2 * (list->count + count) + 2;
+        uint32_t *words = (uint32_t *)gpucore_lang_allocate(s->compiler, list->capacity * sizeof *words);
+        if (list->count) memcpy(words, list->words, list->count * sizeof *words);
+        list->words = words;
+    }
+    list->count += count;
+    return list->words + list->count - count;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_append(gpucore_spv *s, gpucore_spv_words *to, const uint32_t *words, size_t count) {
+    if (count) memcpy(gpucore_spv_grow(s, to, count), words, count * sizeof *words);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_append_word(gpucore_spv *s, gpucore_spv_words *to, uint32_t word) {
+    *gpucore_spv_grow(s, to, 1) = word;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_append_string(gpucore_spv *s, gpucore_spv_words *to, const char *text) {
+    size_t length = strlen(text);
+    memcpy(gpucore_spv_grow(s, to, length / 4 + 1), text, length + 1);
+}
+
+/* ---- Instructions ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_spv_take_operands(uint32_t *operands, int count, va_list *arguments) {
+    for (int i = 0; i < count; i++) operands[i] = va_arg(*arguments, uint32_t);
+    return (size_t)count;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_spv_write(gpucore_spv *s, gpucore_spv_words *to, uint32_t op, int count, ...) {
+    size_t start = to->count;
+    uint32_t *words = gpucore_spv_grow(s, to, 1 + (size_t)count);
+    words[0] = (uint32_t)(1 + count) << 16 | op;
+    va_list arguments;
+    va_start(arguments, count);
+    gpucore_spv_take_operands(words + 1, count, &arguments);
+    va_end(arguments);
+    return start;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_extend(gpucore_spv *s, gpucore_spv_words *to, size_t start, const uint32_t *words,
+                                         size_t count) {
+    gpucore_spv_append(s, to, words, count);
+    if (to->count - start > GPUCORE_SPV_MOST_WORDS)
+        gpucore_reject_unsupported(s->compiler, s->token, "this list is too long for Vulkan; split it");
+    to->words[start] = (uint32_t)(to->count - start) << 16 | (to->words[start] & 0xffff);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_extend_by_string(gpucore_spv *s, gpucore_spv_words *to, size_t start,
+                                                   const char *text) {
+    gpucore_spv_append_string(s, to, text);
+    gpucore_spv_extend(s, to, start, NULL, 0);
+}
+
+/* Without a type, the instruction is one that declares a type. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_write_result(gpucore_spv *s, gpucore_spv_words *to, uint32_t op, gpucore_spv_id type,
+                                               const uint32_t *operands, size_t count) {
+    gpucore_spv_id id = gpucore_spv_new_id(s);
+    size_t start = type ? gpucore_spv_write(s, to, op, 2, type, id) : gpucore_spv_write(s, to, op, 1, id);
+    gpucore_spv_extend(s, to, start, operands, count);
+    return id;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_value_of_list(gpucore_spv *s, uint32_t op, gpucore_spv_id type,
+                                                          const uint32_t *operands, size_t count) {
+    return gpucore_spv_write_result(s, &s->code, op, type, operands, count);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_value(gpucore_spv *s, uint32_t op, gpucore_spv_id type, int count, ...) {
+    uint32_t operands[GPUCORE_SPV_MOST_OPERANDS];
+    va_list arguments;
+    va_start(arguments, count);
+    size_t taken = gpucore_spv_take_operands(operands, count, &arguments);
+    va_end(arguments);
+    return gpucore_spv_value_of_list(s, op, type, operands, taken);
+}
+
+/* ---- Declarations ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id *gpucore_spv_memo_of_list(gpucore_spv *s, const uint32_t *words, size_t count) {
+    return &gpucore_intern_bytes(s->compiler, (const char *)words, count * sizeof *words)->id;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id *gpucore_spv_memo(gpucore_spv *s, int count, ...) {
+    uint32_t key[GPUCORE_SPV_MOST_OPERANDS];
+    va_list arguments;
+    va_start(arguments, count);
+    size_t taken = gpucore_spv_take_operands(key, count, &arguments);
+    va_end(arguments);
+    return gpucore_spv_memo_of_list(s, key, taken);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_declare_list(gpucore_spv *s, uint32_t op, gpucore_spv_id type,
+                                                         const uint32_t *operands, size_t count) {
+    uint32_t usual[2 + GPUCORE_SPV_MOST_OPERANDS] = {op, type};
+    gpucore_spv_words key = {usual, 2, GPUCORE_COUNT(usual)};
+    gpucore_spv_append(s, &key, operands, count);
+    gpucore_spv_id *id = gpucore_spv_memo_of_list(s, key.words, key.count);
+    if (!*id) *id = s->latest_named = gpucore_spv_write_result(s, &s->declarations, op, type, operands, count);
+    return *id;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_declare(gpucore_spv *s, uint32_t op, gpucore_spv_id type, int count, ...) {
+    uint32_t operands[GPUCORE_SPV_MOST_OPERANDS];
+    va_list arguments;
+    va_start(arguments, count);
+    size_t taken = gpucore_spv_take_operands(operands, count, &arguments);
+    va_end(arguments);
+    return gpucore_spv_declare_list(s, op, type, operands, taken);
+}
+
+/* ---- Capabilities ---- */
+
+/* NULL for those that SPIR-V 1.5 has. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_spv_extension_with(uint32_t capability) {
+    switch (capability) {
+    case GPUCORE_CapabilityWorkgroupMemoryExplicitLayoutKHR: return "SPV_KHR_workgroup_memory_explicit_layout";
+    case GPUCORE_CapabilityBFloat16TypeKHR: return "SPV_KHR_bfloat16";
+    case GPUCORE_CapabilityCooperativeMatrixConversionsNV:
+    case GPUCORE_CapabilityCooperativeMatrixTensorAddressingNV: return "SPV_NV_cooperative_matrix2";
+    case GPUCORE_CapabilityTensorAddressingNV: return "SPV_NV_tensor_addressing";
+    case GPUCORE_CapabilityDotProduct: return "SPV_KHR_integer_dot_product";
+    case GPUCORE_CapabilityCooperativeMatrixKHR: return "SPV_KHR_cooperative_matrix";
+    case GPUCORE_CapabilityAtomicFloat32AddEXT:
+    case GPUCORE_CapabilityAtomicFloat64AddEXT: return "SPV_EXT_shader_atomic_float_add";
+    case GPUCORE_CapabilityDotProductFloat16AccFloat32VALVE: return "SPV_VALVE_mixed_float_dot_product";
+    default: return NULL;
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_spv_requires(const gpucore_spv *s, uint32_t capability) {
+    for (size_t i = 1; i < s->capabilities.count; i += 2)
+        if (s->capabilities.words[i] == capability) return 1;
+    return 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_require(gpucore_spv *s, uint32_t capability) {
+    if (gpucore_spv_requires(s, capability)) return;
+    gpucore_spv_write(s, &s->capabilities, GPUCORE_OpCapability, 1, capability);
+    const char *extension = gpucore_spv_extension_with(capability);
+    if (extension)
+        gpucore_spv_extend_by_string(s, &s->extensions, gpucore_spv_write(s, &s->extensions, GPUCORE_OpExtension, 0),
+                                     extension);
 }
 
 /* ======== src/lang/print/statement.c ======== */
@@ -18941,27 +21634,30 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- Positions ----",
         "",
-        "uint __thread_x() __GPUCORE_VARYING",
-        "    __spelled(cuda = hip = \"threadIdx.x\", opencl = \"((uint)get_local_id(0))\", glsl = \"gl_LocalInvocationID.x\");",
-        "uint __thread_y() __GPUCORE_VARYING",
-        "    __spelled(cuda = hip = \"threadIdx.y\", opencl = \"((uint)get_local_id(1))\", glsl = \"gl_LocalInvocationID.y\");",
-        "uint __thread_z() __GPUCORE_VARYING",
-        "    __spelled(cuda = hip = \"threadIdx.z\", opencl = \"((uint)get_local_id(2))\", glsl = \"gl_LocalInvocationID.z\");",
+        "uint __thread_x() __GPUCORE_VARYING __spelled(cuda = hip = \"threadIdx.x\", opencl = \"((uint)get_local_id(0))\",",
+        "                                              glsl = \"gl_LocalInvocationID.x\", spirv = \"LocalInvocationId(0)\");",
+        "uint __thread_y() __GPUCORE_VARYING __spelled(cuda = hip = \"threadIdx.y\", opencl = \"((uint)get_local_id(1))\",",
+        "                                              glsl = \"gl_LocalInvocationID.y\", spirv = \"LocalInvocationId(1)\");",
+        "uint __thread_z() __GPUCORE_VARYING __spelled(cuda = hip = \"threadIdx.z\", opencl = \"((uint)get_local_id(2))\",",
+        "                                              glsl = \"gl_LocalInvocationID.z\", spirv = \"LocalInvocationId(2)\");",
         "uint __block_x() __spelled(cuda = hip = \"blockIdx.x\", opencl = \"((uint)get_group_id(0))\",",
-        "                           glsl = \"(gl_WorkGroupID.x + launch.first_block)\");",
-        "uint __block_y() __spelled(cuda = hip = \"blockIdx.y\", opencl = \"((uint)get_group_id(1))\", glsl = \"gl_WorkGroupID.y\");",
-        "uint __block_z() __spelled(cuda = hip = \"blockIdx.z\", opencl = \"((uint)get_group_id(2))\", glsl = \"gl_WorkGroupID.z\");",
-        "uint __threads_x()",
-        "    __spelled(cuda = hip = \"blockDim.x\", opencl = \"((uint)get_local_size(0))\", glsl = \"gl_WorkGroupSize.x\");",
-        "uint __threads_y()",
-        "    __spelled(cuda = hip = \"blockDim.y\", opencl = \"((uint)get_local_size(1))\", glsl = \"gl_WorkGroupSize.y\");",
-        "uint __threads_z()",
-        "    __spelled(cuda = hip = \"blockDim.z\", opencl = \"((uint)get_local_size(2))\", glsl = \"gl_WorkGroupSize.z\");",
-        "uint __blocks_x() __spelled(cuda = hip = \"gridDim.x\", opencl = \"((uint)get_num_groups(0))\", glsl = \"launch.blocks\");",
-        "uint __blocks_y()",
-        "    __spelled(cuda = hip = \"gridDim.y\", opencl = \"((uint)get_num_groups(1))\", glsl = \"gl_NumWorkGroups.y\");",
-        "uint __blocks_z()",
-        "    __spelled(cuda = hip = \"gridDim.z\", opencl = \"((uint)get_num_groups(2))\", glsl = \"gl_NumWorkGroups.z\");",
+        "                           glsl = \"(gl_WorkGroupID.x + launch.first_block)\", spirv = \"IAdd(WorkgroupId(0), Launch(0))\");",
+        "uint __block_y() __spelled(cuda = hip = \"blockIdx.y\", opencl = \"((uint)get_group_id(1))\", glsl = \"gl_WorkGroupID.y\",",
+        "                           spirv = \"WorkgroupId(1)\");",
+        "uint __block_z() __spelled(cuda = hip = \"blockIdx.z\", opencl = \"((uint)get_group_id(2))\", glsl = \"gl_WorkGroupID.z\",",
+        "                           spirv = \"WorkgroupId(2)\");",
+        "uint __threads_x() __spelled(cuda = hip = \"blockDim.x\", opencl = \"((uint)get_local_size(0))\",",
+        "                             glsl = \"gl_WorkGroupSize.x\", spirv = \"WorkgroupSize(0)\");",
+        "uint __threads_y() __spelled(cuda = hip = \"blockDim.y\", opencl = \"((uint)get_local_size(1))\",",
+        "                             glsl = \"gl_WorkGroupSize.y\", spirv = \"WorkgroupSize(1)\");",
+        "uint __threads_z() __spelled(cuda = hip = \"blockDim.z\", opencl = \"((uint)get_local_size(2))\",",
+        "                             glsl = \"gl_WorkGroupSize.z\", spirv = \"WorkgroupSize(2)\");",
+        "uint __blocks_x() __spelled(cuda = hip = \"gridDim.x\", opencl = \"((uint)get_num_groups(0))\", glsl = \"launch.blocks\",",
+        "                            spirv = \"Launch(1)\");",
+        "uint __blocks_y() __spelled(cuda = hip = \"gridDim.y\", opencl = \"((uint)get_num_groups(1))\", glsl = \"gl_NumWorkGroups.y\",",
+        "                            spirv = \"NumWorkgroups(1)\");",
+        "uint __blocks_z() __spelled(cuda = hip = \"gridDim.z\", opencl = \"((uint)get_num_groups(2))\", glsl = \"gl_NumWorkGroups.z\",",
+        "                            spirv = \"NumWorkgroups(2)\");",
         "",
         "#if __GPUCORE_THREADS",
         "const uint3 threadIdx = {__thread_x(), 0, 0};",
@@ -18981,12 +21677,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// Orders shared memory only, and the whole block must reach it. So it is cheap, and the library's templates use it.",
         "void __shared_barrier() __GPUCORE_BARRIER",
-        "    __spelled(cuda = hip = \"__syncthreads()\", opencl = \"barrier(CLK_LOCAL_MEM_FENCE)\", glsl = \"barrier()\");",
+        "    __spelled(cuda = hip = \"__syncthreads()\", opencl = \"barrier(CLK_LOCAL_MEM_FENCE)\", glsl = \"barrier()\",",
+        "              spirv = \"ControlBarrier(Workgroup, Workgroup, SharedMemory)\");",
         "",
         "#define __GPUCORE_FULL_BARRIER                                                                                         \\",
-        "    __GPUCORE_BARRIER __GPUCORE_FENCE __spelled(cuda = hip = \"__syncthreads()\",                                        \\",
-        "                                                opencl = \"barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",        \\",
-        "                                                glsl = \"(groupMemoryBarrier(), barrier())\")",
+        "    __GPUCORE_BARRIER __GPUCORE_FENCE __spelled(                                                                       \\",
+        "        cuda = hip = \"__syncthreads()\", opencl = \"barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",                \\",
+        "        glsl = \"(groupMemoryBarrier(), barrier())\", spirv = \"ControlBarrier(Workgroup, Workgroup, AllMemory)\")",
         "void __block_barrier() __GPUCORE_FULL_BARRIER;",
         "void __syncthreads() __GPUCORE_BLOCK_MEETING __GPUCORE_FULL_BARRIER;",
         "#undef __GPUCORE_FULL_BARRIER",
@@ -18998,13 +21695,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#else",
         "void __threadfence_block() __GPUCORE_FENCE",
         "    __spelled(cuda = hip = \"__threadfence_block()\", opencl = \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",",
-        "              glsl = \"groupMemoryBarrier()\");",
+        "              glsl = \"groupMemoryBarrier()\", spirv = \"MemoryBarrier(Workgroup, AllMemory)\");",
         "#if __GPUCORE_PTX",
         "void __threadfence() { asm volatile(\"membar.gl;\" ::: \"memory\"); }",
         "#else",
         "void __threadfence() __GPUCORE_FENCE",
         "    __spelled(hip = \"__threadfence()\", opencl = \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",",
-        "              glsl = \"memoryBarrier()\");",
+        "              glsl = \"memoryBarrier()\", spirv = \"MemoryBarrier(Device, AllMemory)\");",
         "#endif",
         "#endif",
         "",
@@ -19020,23 +21717,31 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     static const char *const file_1[] = {
         "// Bit casts and integer functions.",
         "",
-        "uint __float_as_uint(float x) __spelled(cuda = hip = \"__float_as_uint\", opencl = \"as_uint\", glsl = \"floatBitsToUint\");",
-        "int __float_as_int(float x) __spelled(cuda = hip = \"__float_as_int\", opencl = \"as_int\", glsl = \"floatBitsToInt\");",
-        "float __uint_as_float(uint x) __spelled(cuda = hip = \"__uint_as_float\", opencl = \"as_float\", glsl = \"uintBitsToFloat\");",
-        "float __int_as_float(int x) __spelled(cuda = hip = \"__int_as_float\", opencl = \"as_float\", glsl = \"intBitsToFloat\");",
+        "uint __float_as_uint(float x)",
+        "    __spelled(cuda = hip = \"__float_as_uint\", opencl = \"as_uint\", glsl = \"floatBitsToUint\", spirv = \"Bitcast\");",
+        "int __float_as_int(float x)",
+        "    __spelled(cuda = hip = \"__float_as_int\", opencl = \"as_int\", glsl = \"floatBitsToInt\", spirv = \"Bitcast\");",
+        "float __uint_as_float(uint x)",
+        "    __spelled(cuda = hip = \"__uint_as_float\", opencl = \"as_float\", glsl = \"uintBitsToFloat\", spirv = \"Bitcast\");",
+        "float __int_as_float(int x)",
+        "    __spelled(cuda = hip = \"__int_as_float\", opencl = \"as_float\", glsl = \"intBitsToFloat\", spirv = \"Bitcast\");",
         "long long __double_as_longlong(double x)",
-        "    __spelled(cuda = hip = \"__double_as_longlong\", opencl = \"as_long\", glsl = \"doubleBitsToInt64\");",
+        "    __spelled(cuda = hip = \"__double_as_longlong\", opencl = \"as_long\", glsl = \"doubleBitsToInt64\", spirv = \"Bitcast\");",
         "double __longlong_as_double(long long x)",
-        "    __spelled(cuda = hip = \"__longlong_as_double\", opencl = \"as_double\", glsl = \"int64BitsToDouble\");",
+        "    __spelled(cuda = hip = \"__longlong_as_double\", opencl = \"as_double\", glsl = \"int64BitsToDouble\", spirv = \"Bitcast\");",
         "int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }",
         "int __double2loint(double x) { return __double_as_longlong(x); }",
         "double __hiloint2double(int high, int low) { return __longlong_as_double((uint64_t)high << 32 | (uint)low); }",
         "",
         "// These have bodies too, for constant expressions.",
-        "constexpr int min(int a, int b) __spelled(cuda = hip = opencl = glsl = \"min\") { return a < b ? a : b; }",
-        "constexpr int max(int a, int b) __spelled(cuda = hip = opencl = glsl = \"max\") { return a > b ? a : b; }",
-        "constexpr uint min(uint a, uint b) __spelled(cuda = hip = opencl = glsl = \"min\") { return a < b ? a : b; }",
-        "constexpr uint max(uint a, uint b) __spelled(cuda = hip = opencl = glsl = \"max\") { return a > b ? a : b; }",
+        "constexpr int min(int a, int b) __spelled(cuda = hip = opencl = glsl = \"min\", spirv = \"SMin\") { return a < b ? a : b; }",
+        "constexpr int max(int a, int b) __spelled(cuda = hip = opencl = glsl = \"max\", spirv = \"SMax\") { return a > b ? a : b; }",
+        "constexpr uint min(uint a, uint b) __spelled(cuda = hip = opencl = glsl = \"min\", spirv = \"UMin\") {",
+        "    return a < b ? a : b;",
+        "}",
+        "constexpr uint max(uint a, uint b) __spelled(cuda = hip = opencl = glsl = \"max\", spirv = \"UMax\") {",
+        "    return a > b ? a : b;",
+        "}",
         "constexpr int64_t min(int64_t a, int64_t b) { return a < b ? a : b; }",
         "constexpr int64_t max(int64_t a, int64_t b) { return a > b ? a : b; }",
         "constexpr uint64_t min(uint64_t a, uint64_t b) { return a < b ? a : b; }",
@@ -19069,7 +21774,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "int __mul24(int a, int b) { return (uint)((int)((uint)a << 8) >> 8) * (uint)((int)((uint)b << 8) >> 8); }",
         "uint __umul24(uint a, uint b) { return (a & 0xffffff) * (b & 0xffffff); }",
         "int __mulhi(int a, int b) __spelled(cuda = hip = \"__mulhi\", opencl = \"mul_hi\") { return (int64_t)a * b >> 32; }",
-        "uint __umulhi(uint a, uint b) __spelled(cuda = hip = \"__umulhi\", opencl = \"mul_hi\") {",
+        "uint __umulhi(uint a, uint b)",
+        "    __spelled(cuda = hip = \"__umulhi\", opencl = \"mul_hi\",",
+        "              spirv = \"CompositeExtract(UMulExtended<TypeStruct(TypeInt(32, 0), TypeInt(32, 0))>($0, $1), 1)\") {",
         "    uint high, low;",
         "    __native(\"umulExtended($0, $1, $2, $3)\", a, b, high, low);",
         "    return high;",
@@ -19085,13 +21792,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "uint __sad(int a, int b, uint sum) { return (uint)max(a, b) - (uint)min(a, b) + sum; }",
         "uint __usad(uint a, uint b, uint sum) { return max(a, b) - min(a, b) + sum; }",
         "",
-        "int __popc(uint x) __spelled(cuda = hip = \"((int)__popc($0))\", opencl = \"((int)popcount($0))\", glsl = \"bitCount\");",
+        "int __popc(uint x)",
+        "    __spelled(cuda = hip = \"((int)__popc($0))\", opencl = \"((int)popcount($0))\", glsl = \"bitCount\", spirv = \"BitCount\");",
         "int __popcll(unsigned long long x) { return __popc(x) + __popc(x >> 32); }",
-        "int __clz(int x) __spelled(cuda = hip = \"((int)__clz($0))\", opencl = \"clz\", glsl = \"(31 - findMSB(uint($0)))\");",
+        "int __clz(int x) __spelled(cuda = hip = \"((int)__clz($0))\", opencl = \"clz\", glsl = \"(31 - findMSB(uint($0)))\",",
+        "                           spirv = \"ISub(31u, FindUMsb($0))\");",
         "int __clzll(long long x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }",
         "int __ffs(int x) { return 32 - __clz(x & -(uint)x); }",
         "int __ffsll(long long x) { return 64 - __clzll(x & -(uint64_t)x); }",
-        "uint __brev(uint x) __spelled(cuda = hip = \"__brev\", glsl = \"bitfieldReverse\") {",
+        "uint __brev(uint x) __spelled(cuda = hip = \"__brev\", glsl = \"bitfieldReverse\", spirv = \"BitReverse\") {",
         "    x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);",
         "    x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);",
         "    x = (x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f);",
@@ -19110,10 +21819,29 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return result;",
         "}",
         "",
+        "#if !__GPUCORE_INTEGER_DOT",
         "template <typename T> T __dp4a(T a, T b, T sum) {",
         "    for (int shift = 0; shift < 32; shift += 8) sum += ((T)((uint)a << shift) >> 24) * ((T)((uint)b << shift) >> 24);",
         "    return sum;",
         "}",
+        "#elif __GPUCORE_PTX",
+        "int __dp4a(int a, int b, int sum) {",
+        "    asm(\"dp4a.s32.s32 %0, %1, %2, %0;\" : \"+r\"(sum) : \"r\"(a), \"r\"(b));",
+        "    return sum;",
+        "}",
+        "uint __dp4a(uint a, uint b, uint sum) {",
+        "    asm(\"dp4a.u32.u32 %0, %1, %2, %0;\" : \"+r\"(sum) : \"r\"(a), \"r\"(b));",
+        "    return sum;",
+        "}",
+        "#else",
+        "int __dp4a(int a, int b, int sum)",
+        "    __spelled(hip = \"__builtin_amdgcn_sdot4($0, $1, $2, false)\",",
+        "              opencl = \"(dot_4x8packed_ss_int(as_uint($0), as_uint($1)) + $2)\",",
+        "              spirv = \"Capability(DotProductInput4x8BitPacked); IAdd(SDot($0, $1, 0), $2)\");",
+        "uint __dp4a(uint a, uint b, uint sum)",
+        "    __spelled(hip = \"__builtin_amdgcn_udot4($0, $1, $2, false)\", opencl = \"(dot_4x8packed_uu_uint($0, $1) + $2)\",",
+        "              spirv = \"Capability(DotProductInput4x8BitPacked); IAdd(UDot($0, $1, 0), $2)\");",
+        "#endif",
         NULL};
     static const char *const file_2[] = {
         "// half and bf16. Every target holds them as 16 plain bits, and computes in float.",
@@ -19123,10 +21851,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "typedef __nv_bfloat16 nv_bfloat16, __hip_bfloat16;",
         "typedef bfloat162 __nv_bfloat162, nv_bfloat162;",
         "",
-        "ushort __half_as_ushort(half x) __spelled(cuda = hip = opencl = glsl = \"($0)\");",
-        "half __ushort_as_half(ushort x) __spelled(cuda = hip = opencl = glsl = \"($0)\");",
-        "ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(cuda = hip = opencl = glsl = \"($0)\");",
-        "__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(cuda = hip = opencl = glsl = \"($0)\");",
+        "ushort __half_as_ushort(half x) __spelled(cuda = hip = opencl = glsl = \"($0)\", spirv = \"$0\");",
+        "half __ushort_as_half(ushort x) __spelled(cuda = hip = opencl = glsl = \"($0)\", spirv = \"$0\");",
+        "ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(cuda = hip = opencl = glsl = \"($0)\", spirv = \"$0\");",
+        "__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(cuda = hip = opencl = glsl = \"($0)\", spirv = \"$0\");",
         "",
         "// ---- Conversions, all to nearest even ----",
         "",
@@ -19151,15 +21879,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return result;",
         "}",
         "#else",
-        "float __half2float(half x)",
-        "    __spelled(hip = \"((float)__builtin_bit_cast(_Float16, $0))\", glsl = \"unpackHalf2x16(uint($0)).x\") {",
+        "float __half2float(half x) __spelled(",
+        "    hip = \"((float)__builtin_bit_cast(_Float16, $0))\", glsl = \"unpackHalf2x16(uint($0)).x\",",
+        "    spirv = \"CompositeExtract(UnpackHalf2x16<TypeVector(TypeFloat(32), 2)>(UConvert<TypeInt(32, 0)>($0)), 0)\") {",
         "    uint bits = __half_as_ushort(x), sign = (bits & 0x8000) << 16, size = bits & 0x7fff;",
         "    uint normal = (size << 13) + (size >= 0x7c00 ? 0x70000000 : 0x38000000);",
         "    return __uint_as_float(sign | (size < 0x400 ? __float_as_uint((int)size * 0x1p-24f) : normal));",
         "}",
-        "#if __GPUCORE_HIP || (__GPUCORE_GLSL && __GPUCORE_ROUNDS_F16)",
+        "#if __GPUCORE_HIP || __GPUCORE_ROUNDS_F16",
         "half __float2half(float x) __GPUCORE_IN_F16",
-        "    __spelled(hip = \"__builtin_bit_cast(unsigned short, (_Float16)$0)\", glsl = \"float16BitsToUint16(float16_t($0))\");",
+        "    __spelled(hip = \"__builtin_bit_cast(unsigned short, (_Float16)$0)\", glsl = \"float16BitsToUint16(float16_t($0))\",",
+        "              spirv = \"Bitcast(FConvert<TypeFloat(16)>($0))\");",
         "#else",
         "half __float2half(float x) { return __round_to_half(x); }",
         "#endif",
@@ -19290,6 +22020,22 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "bfloat162 __floats2bfloat162_rn(float a, float b) { return {a, b}; }",
         "bfloat162 __float22bfloat162_rn(float2 a) { return {a.x, a.y}; }",
         "float2 __bfloat1622float2(bfloat162 a) { return {a.x, a.y}; }",
+        "",
+        "// ---- For templates ----",
+        "",
+        "// Adds the products of two pairs of halves to the sum.",
+        "#if __GPUCORE_F16_DOT",
+        "float __dot2(uint a, uint b, float sum)",
+        "    __spelled(hip = \"__builtin_amdgcn_fdot2(__builtin_bit_cast(_Float16 __attribute__((vector_size(4))), $0), \"",
+        "                    \"__builtin_bit_cast(_Float16 __attribute__((vector_size(4))), $1), $2, false)\",",
+        "              spirv = \"FDot2MixAcc32VALVE(Bitcast<TypeVector(TypeFloat(16), 2)>($0), \"",
+        "                      \"Bitcast<TypeVector(TypeFloat(16), 2)>($1), $2)\");",
+        "#else",
+        "float __dot2(uint a, uint b, float sum) {",
+        "    sum = __multiply_add((float)__ushort_as_half(a), (float)__ushort_as_half(b), sum);",
+        "    return __multiply_add((float)__ushort_as_half(a >> 16), (float)__ushort_as_half(b >> 16), sum);",
+        "}",
+        "#endif",
         NULL};
     static const char *const file_3[] = {
         "// The maths library. Vulkan's own transcendentals are rough and leave special values undefined, so its bodies are in",
@@ -20091,23 +22837,31 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- What the targets have ----",
         "",
-        "#define __GPUCORE_ATOMIC_32(name, in_opencl, in_glsl)                                                                  \\",
+        "#define __GPUCORE_ATOMIC_32(name, in_opencl, in_glsl, in_spirv)                                                        \\",
         "    uint __##name(uint &x, uint v)                                                                                     \\",
-        "        __GPUCORE_ATOMIC __spelled(cuda = hip = #name \"(&$0, $1)\", opencl = #in_opencl \"(&$0, $1)\", glsl = #in_glsl);",
-        "__GPUCORE_ATOMIC_32(atomicAdd, atomic_add, atomicAdd)",
-        "__GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, atomicExchange)",
-        "__GPUCORE_ATOMIC_32(atomicMin, atomic_min, atomicMin)",
-        "__GPUCORE_ATOMIC_32(atomicMax, atomic_max, atomicMax)",
-        "__GPUCORE_ATOMIC_32(atomicAnd, atomic_and, atomicAnd)",
-        "__GPUCORE_ATOMIC_32(atomicOr, atomic_or, atomicOr)",
-        "__GPUCORE_ATOMIC_32(atomicXor, atomic_xor, atomicXor)",
+        "        __GPUCORE_ATOMIC __spelled(cuda = hip = #name \"(&$0, $1)\", opencl = #in_opencl \"(&$0, $1)\", glsl = #in_glsl,   \\",
+        "                                   spirv = #in_spirv \"(&$0, Device, Relaxed, $1)\");",
+        "__GPUCORE_ATOMIC_32(atomicAdd, atomic_add, atomicAdd, AtomicIAdd)",
+        "__GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, atomicExchange, AtomicExchange)",
+        "__GPUCORE_ATOMIC_32(atomicMin, atomic_min, atomicMin, AtomicUMin)",
+        "__GPUCORE_ATOMIC_32(atomicMax, atomic_max, atomicMax, AtomicUMax)",
+        "__GPUCORE_ATOMIC_32(atomicAnd, atomic_and, atomicAnd, AtomicAnd)",
+        "__GPUCORE_ATOMIC_32(atomicOr, atomic_or, atomicOr, AtomicOr)",
+        "__GPUCORE_ATOMIC_32(atomicXor, atomic_xor, atomicXor, AtomicXor)",
         "#undef __GPUCORE_ATOMIC_32",
         "uint __atomicCAS(uint &x, uint expected, uint v) __GPUCORE_ATOMIC",
-        "    __spelled(cuda = hip = \"atomicCAS(&$0, $1, $2)\", opencl = \"atomic_cmpxchg(&$0, $1, $2)\", glsl = \"atomicCompSwap\");",
+        "    __spelled(cuda = hip = \"atomicCAS(&$0, $1, $2)\", opencl = \"atomic_cmpxchg(&$0, $1, $2)\", glsl = \"atomicCompSwap\",",
+        "              spirv = \"AtomicCompareExchange(&$0, Device, Relaxed, Relaxed, $2, $1)\");",
         "uint64_t __atomicCAS(uint64_t &x, uint64_t expected, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64",
-        "    __spelled(cuda = hip = \"atomicCAS(&$0, $1, $2)\", opencl = \"atom_cmpxchg(&$0, $1, $2)\", glsl = \"atomicCompSwap\");",
+        "    __spelled(cuda = hip = \"atomicCAS(&$0, $1, $2)\", opencl = \"atom_cmpxchg(&$0, $1, $2)\", glsl = \"atomicCompSwap\",",
+        "              spirv = \"Capability(Int64Atomics); AtomicCompareExchange(&$0, Device, Relaxed, Relaxed, $2, $1)\");",
         "uint64_t __atomicAdd(uint64_t &x, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64",
-        "    __spelled(cuda = hip = \"atomicAdd(&$0, $1)\", opencl = \"atom_add(&$0, $1)\", glsl = \"atomicAdd\");",
+        "    __spelled(cuda = hip = \"atomicAdd(&$0, $1)\", opencl = \"atom_add(&$0, $1)\", glsl = \"atomicAdd\",",
+        "              spirv = \"Capability(Int64Atomics); AtomicIAdd(&$0, Device, Relaxed, $1)\");",
+        "float __atomicAdd(float &x, float v) __GPUCORE_ATOMIC",
+        "    __spelled(spirv = \"Capability(AtomicFloat32AddEXT); AtomicFAddEXT(&$0, Device, Relaxed, $1)\");",
+        "double __atomicAdd(double &x, double v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64",
+        "    __spelled(spirv = \"Capability(AtomicFloat64AddEXT); AtomicFAddEXT(&$0, Device, Relaxed, $1)\");",
         "",
         "// ---- The rest, by compare-and-swap where a target lacks them ----",
         "",
@@ -20146,10 +22900,18 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#undef __GPUCORE_UPDATE",
         "",
         "float atomicAdd(float *at, float v) __GPUCORE_EFFECT __spelled(cuda = hip = \"atomicAdd\") {",
+        "#if __GPUCORE_SPIRV && __GPUCORE_ATOMIC_ADD_WIDTHS & 32",
+        "    return __atomicAdd(*at, v);",
+        "#else",
         "    return __uint_as_float(__add_float_bits(at, v));",
+        "#endif",
         "}",
         "double atomicAdd(double *at, double v) __GPUCORE_EFFECT __spelled(cuda = hip = \"atomicAdd\") {",
+        "#if __GPUCORE_SPIRV && __GPUCORE_ATOMIC_ADD_WIDTHS & 64",
+        "    return __atomicAdd(*at, v);",
+        "#else",
         "    return __longlong_as_double(__add_double_bits(at, v));",
+        "#endif",
         "}",
         "float atomicExch(float *at, float v) { return __uint_as_float(__atomicExch(*(uint *)at, __float_as_uint(v))); }",
         "unsigned long long atomicAdd(unsigned long long *at, unsigned long long v) { return __atomicAdd(*at, v); }",
@@ -20548,16 +23310,20 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "void __syncwarp(uint mask = ~0u) { asm volatile(\"bar.warp.sync %0;\" : : \"r\"(mask) : \"memory\"); }",
         "",
         "#else",
-        "#if __GPUCORE_HIP || (__GPUCORE_GLSL && __GPUCORE_SUBGROUP >= 32)",
+        "#if __GPUCORE_HIP || __GPUCORE_SUBGROUP >= 32",
         "",
-        "uint __wave_lane() __GPUCORE_VARYING __spelled(hip = \"__lane_id()\", glsl = \"gl_SubgroupInvocationID\");",
+        "uint __wave_lane() __GPUCORE_VARYING",
+        "    __spelled(hip = \"__lane_id()\", glsl = \"gl_SubgroupInvocationID\", spirv = \"SubgroupLocalInvocationId\");",
         "uint __wave_read(uint value, uint lane) __GPUCORE_EFFECT __GPUCORE_VARYING",
-        "    __spelled(hip = \"((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))\", glsl = \"subgroupShuffle\");",
+        "    __spelled(hip = \"((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))\", glsl = \"subgroupShuffle\",",
+        "              spirv = \"GroupNonUniformShuffle(Subgroup, $0, $1)\");",
         "uint __wave_votes(bool yes, uint word) __GPUCORE_EFFECT __GPUCORE_VARYING",
-        "    __spelled(hip = \"((unsigned)(__ballot($0) >> 32 * $1))\", glsl = \"subgroupBallot($0)[$1]\");",
+        "    __spelled(hip = \"((unsigned)(__ballot($0) >> 32 * $1))\", glsl = \"subgroupBallot($0)[$1]\",",
+        "              spirv = \"VectorExtractDynamic(GroupNonUniformBallot<TypeVector(TypeInt(32, 0), 4)>(Subgroup, $0), $1)\");",
         "void __wave_barrier() __GPUCORE_FENCE",
         "    __spelled(hip = \"(__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \\\"wavefront\\\"), __builtin_amdgcn_wave_barrier())\",",
-        "              glsl = \"(subgroupMemoryBarrier(), subgroupBarrier())\");",
+        "              glsl = \"(subgroupMemoryBarrier(), subgroupBarrier())\",",
+        "              spirv = \"ControlBarrier(Subgroup, Subgroup, AllMemory)\");",
         "",
         "uint __lane() { return __wave_lane() & 31; }",
         "uint __lane_value(uint value, uint lane) { return __wave_read(value, (__wave_lane() & ~31u) | lane); }",
@@ -20602,14 +23368,16 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "void __syncwarp(uint mask = ~0u) __GPUCORE_WARP_MEETING __GPUCORE_IN_STEP { __warp_step(); }",
         "uint __activemask() { return __warp_votes(true); }",
         "",
-        "// ---- The checks of lower/meeting.c: threads have missed each other if all that meet were absent from an earlier",
-        "// meeting ----",
+        "// ---- The checks of lower/meeting.c ----",
+        "//",
+        "// Lanes have missed each other if one comes that was absent from an earlier meeting whose mask named it. A thread may",
+        "// branch around a barrier, so a block's threads have only if all that come were absent from the last.",
         "",
         "__shared__ uint __absent_lanes[64];",
         "void __start_checking_lanes() { __atomicAnd(__absent_lanes[__thread_rank() / 32], ~(1u << __lane())); }",
         "void __check_lanes(uint mask) __GPUCORE_IN_STEP {",
         "    uint present = __warp_votes(mask != 0) & mask;",
-        "    if (present != mask && !(present & ~__atomicOr(__absent_lanes[__thread_rank() / 32], mask & ~present)))",
+        "    if (present & __atomicOr(__absent_lanes[__thread_rank() / 32], mask & ~present))",
         "        __fault(\"this branch sent lanes of one mask to different shuffles, votes or __syncwarps, which can't meet on \"",
         "                \"this device; make one call, outside the branch\");",
         "}",
@@ -21367,7 +24135,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "767be55842578eff8e0768a38592ce99"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "18bf68d6a151199e5ea1aaa0c8847323"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -26377,6 +29145,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_instructions(const gpucore_v
     if (atomics[GPUCORE_VK_shaderBufferFloat64AtomicAdd] && atomics[GPUCORE_VK_shaderSharedFloat64AtomicAdd])
         language->atomic_add_widths |= 64;
     language->has_integer_dot = facts->has_fast_integer_dot;
+    language->has_f16_dot = of_1_2[GPUCORE_VK_shaderFloat16] &&
+                            facts->features[GPUCORE_VK_ROW_MIXED_DOT].has[GPUCORE_VK_MIXED_DOT_OF_F16_IN_F32];
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
@@ -30906,7 +33676,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_dump_extension(const gpucore_devi
     case GPUCORE_LANG_CUDA: return "cu";
     case GPUCORE_LANG_HIP: return "hip";
     case GPUCORE_LANG_OPENCL: return "cl";
-    default: return "comp";
+    default: return source->language == GPUCORE_LANGUAGE_GLSL ? "comp" : "spv";
     }
 }
 
@@ -31803,7 +34573,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_kernel_translate(gpucore_devic
     gpucore_lang_program program;
     GPUCORE_TRY(gpucore_translate_through_cache(device, &for_device, &program));
     source->program = program;
-    source->text_bytes = strlen(program.text);
+    source->text_bytes = program.text_bytes;
     return GPUCORE_OK;
 }
 
@@ -32252,7 +35022,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_native_check_language(const gp
         break;
     case GPUCORE_LANGUAGE_GLSL:
     case GPUCORE_LANGUAGE_SPIRV:
-        if (target != GPUCORE_LANG_GLSL) needs = "vulkan";
+        if (target < GPUCORE_LANG_GLSL) needs = "vulkan";
         break;
     default: return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`language` is %d, which names no language", (int)language);
     }
@@ -38590,17 +41360,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    factor = scale == SHRUNK ? 0x1p-600 : scale == GROWN ? 0x1p600 : 1.0;",
         "}",
         "",
-        "// GLSL lets a compiler move a factor past a sum or a square, which would undo its purpose.",
-        "#if __GPUCORE_GLSL",
-        "__device__ float times_power(float value, float power) {",
-        "    __native(\"{ precise float exact = $0 * $1; $0 = exact; }\", value, power);",
-        "    return value;",
-        "}",
-        "",
-        "__device__ double times_power(double value, double power) {",
-        "    __native(\"{ precise double exact = $0 * $1; $0 = exact; }\", value, power);",
-        "    return value;",
-        "}",
+        "// Vulkan's compilers would move a template's factor past a sum or a square, which would undo its purpose.",
+        "#if __GPUCORE_GLSL || __GPUCORE_SPIRV",
+        "__device__ float times_power(float value, float power) { return __fmul_rn(value, power); }",
+        "__device__ double times_power(double value, double power) { return __dmul_rn(value, power); }",
         "#else",
         "__device__ Value times_power(Value value, Value power) { return value * power; }",
         "#endif",

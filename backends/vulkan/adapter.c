@@ -91,6 +91,8 @@ static void gpucore_vk_describe_instructions(const gpucore_vk_facts *facts, gpuc
     if (atomics[GPUCORE_VK_shaderBufferFloat64AtomicAdd] && atomics[GPUCORE_VK_shaderSharedFloat64AtomicAdd])
         language->atomic_add_widths |= 64;
     language->has_integer_dot = facts->has_fast_integer_dot;
+    language->has_f16_dot = of_1_2[GPUCORE_VK_shaderFloat16] &&
+                            facts->features[GPUCORE_VK_ROW_MIXED_DOT].has[GPUCORE_VK_MIXED_DOT_OF_F16_IN_F32];
 }
 
 static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {

@@ -15,17 +15,10 @@ __device__ void set_factor(int scale, double &factor) {
     factor = scale == SHRUNK ? 0x1p-600 : scale == GROWN ? 0x1p600 : 1.0;
 }
 
-// GLSL lets a compiler move a factor past a sum or a square, which would undo its purpose.
-#if __GPUCORE_GLSL
-__device__ float times_power(float value, float power) {
-    __native("{ precise float exact = $0 * $1; $0 = exact; }", value, power);
-    return value;
-}
-
-__device__ double times_power(double value, double power) {
-    __native("{ precise double exact = $0 * $1; $0 = exact; }", value, power);
-    return value;
-}
+// Vulkan's compilers would move a template's factor past a sum or a square, which would undo its purpose.
+#if __GPUCORE_GLSL || __GPUCORE_SPIRV
+__device__ float times_power(float value, float power) { return __fmul_rn(value, power); }
+__device__ double times_power(double value, double power) { return __dmul_rn(value, power); }
 #else
 __device__ Value times_power(Value value, Value power) { return value * power; }
 #endif

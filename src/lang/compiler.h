@@ -57,6 +57,7 @@ typedef struct gpucore_identifier {
     const char *text;
     size_t length;
     unsigned hash;
+    unsigned id; /* SPIR-V: of the declaration or the file that these bytes stand for */
     struct gpucore_identifier *next_in_bucket;
     struct gpucore_macro *macro;
     int doubt; /* if not 0, why a missing header may change its meaning: see scan/doubt.c */
@@ -126,6 +127,7 @@ struct gpucore_compiler {
     gpucore_lang_list kernels;        /* of declarations */
     gpucore_lang_list natives;        /* of nodes: the file-scope __native lines */
     gpucore_variable *dynamic_shared; /* what every extern __shared__ array is a view of */
+    int has_native_types;
     int evaluation_steps;
 };
 

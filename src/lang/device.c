@@ -33,6 +33,7 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
     switch (driver) {
     case GPUCORE_LANG_DRIVER_OTHER: break;
     case GPUCORE_LANG_DRIVER_NVIDIA:
+        device->starts_blocks_in_order = 1;
         device->quirks = device->target >= GPUCORE_LANG_GLSL ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
                                                              : (unsigned)GPUCORE_QUIRK_NEGATED_SHORTS;
         break;
@@ -81,6 +82,8 @@ GPUCORE_INTERNAL const char *gpucore_target_macros(gpucore_compiler *c) {
                   {"GLSL", device->target == GPUCORE_LANG_GLSL},
                   {"SPIRV", device->target == GPUCORE_LANG_SPIRV},
                   {"INTEGER_DOT", device->has_integer_dot},
+                  {"F16_DOT", device->has_f16_dot},
+                  {"ATOMIC_ADD_WIDTHS", device->aliases_shared ? (int)device->atomic_add_widths : 0},
                   {"PTX", gpucore_target_has_ptx(c)},
                   {"SUBGROUP", device->subgroup_size},
                   {"ROUNDS_F16", device->rounds_f16_to_even},

@@ -73,11 +73,13 @@ typedef struct gpucore_lang_device {
     unsigned subnormal_widths;  /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
     int aliases_shared;         /* SPIR-V: has workgroupMemoryExplicitLayout, with 8-bit and 16-bit access */
     unsigned atomic_add_widths; /* SPIR-V: the sum of those of 32 and 64 whose floats it adds, global and shared */
-    int has_integer_dot;        /* SPIR-V: has shaderIntegerDotProduct */
+    int has_integer_dot;        /* an instruction for __dp4a */
+    int has_f16_dot;            /* and for __dot2 */
     unsigned quirks;
-    int most_loop_rounds;      /* a thread's loops end after this many rounds in all; 0 for no limit */
-    int most_nesting;          /* branches or loops any deeper go wrong; 0 for no limit */
-    unsigned most_wait_rounds; /* of a CPU: a thread that waits this long for another is stuck; 0 for no limit */
+    int most_loop_rounds;       /* a thread's loops end after this many rounds in all; 0 for no limit */
+    int most_nesting;           /* branches or loops any deeper go wrong; 0 for no limit */
+    unsigned most_wait_rounds;  /* of a CPU: a thread that waits this long for another is stuck; 0 for no limit */
+    int starts_blocks_in_order; /* and keeps them running, so that a block may wait for an earlier one */
 } gpucore_lang_device;
 
 /* Sets the quirks and limits of a device whose target is set. A version of 0 is unknown, and counts as the oldest. */

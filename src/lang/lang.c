@@ -2,6 +2,7 @@
 #include "src/lang/check/check.h"
 #include "src/lang/parse/parse.h"
 #include "src/lang/print/print.h"
+#include "src/lang/print/spirv/spirv.h"
 #include "src/lang/scan/scan.h"
 
 enum {
@@ -112,6 +113,27 @@ static void gpucore_describe_faults(gpucore_compiler *c, const gpucore_lang_modu
     program->faults = faults;
 }
 
+static void gpucore_describe_prints(gpucore_compiler *c, const gpucore_lang_module *module,
+                                    gpucore_lang_program *program) {
+    if (!(module->capabilities & GPUCORE_CAPABILITY_PRINTF) || !gpucore_target_is(c, GPUCORE_LANG_SPIRV)) return;
+    gpucore_variable *address =
+        gpucore_variable_new(c, module->kernel->token, NULL, gpucore_type_basic(GPUCORE_TYPE_ULONG));
+    program->print_pointer_offset = gpucore_place_argument(c, program, address);
+}
+
+static void gpucore_print_text(gpucore_compiler *c, gpucore_lang_module *module, gpucore_lang_program *program) {
+    program->private_bytes = gpucore_private_bytes(module);
+    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV)) {
+        gpucore_print_spirv(module, program);
+    } else {
+        program->text = gpucore_print_program(module, program);
+        program->text_bytes = strlen(program->text);
+    }
+    program->text = (const char *)memcpy(gpucore_program_allocate(c, program, program->text_bytes + 1), program->text,
+                                         program->text_bytes);
+    program->symbol = gpucore_program_keep(c, program, program->symbol);
+}
+
 static void gpucore_describe_shared(const gpucore_compiler *c, const gpucore_lang_module *module,
                                     gpucore_lang_program *program) {
     for (int i = 0; i < module->shared.count; i++) {
@@ -156,14 +178,13 @@ static void gpucore_translate_entry(gpucore_compiler *c, void *result) {
     gpucore_describe_parameters(c, module->kernel, program);
     gpucore_describe_constants(c, module, program);
     gpucore_describe_faults(c, module, program);
+    gpucore_describe_prints(c, module, program);
     program->capabilities = module->capabilities;
     if (module->kernel->body->traits & GPUCORE_TRAIT_LOCKSTEP &&
         (!program->max_threads || program->max_threads > GPUCORE_MAX_LOCKSTEP_THREADS))
         program->max_threads = GPUCORE_MAX_LOCKSTEP_THREADS;
     gpucore_describe_shared(c, module, program);
-    program->text = gpucore_program_keep(c, program, gpucore_print_program(module, program));
-    program->text_bytes = strlen(program->text);
-    program->symbol = gpucore_program_keep(c, program, program->symbol);
+    gpucore_print_text(c, module, program);
 }
 
 /* An error anywhere in `job` comes back here. The compiler is on the heap, so that the jump leaves it as it was. */

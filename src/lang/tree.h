@@ -87,6 +87,7 @@ typedef struct gpucore_record {
     gpucore_lang_list template_arguments; /* of nodes */
     gpucore_node *native;                 /* an opaque type's spelling */
     const char *printed;
+    unsigned id; /* in SPIR-V */
 } gpucore_record;
 
 #define GPUCORE_CONSTRUCTOR_NAME "operator construct"
@@ -214,6 +215,8 @@ struct gpucore_variable {
     size_t offset;                      /* in its pool or buffer */
     size_t argument_offset;             /* of a kernel's parameter */
     const char *printed;
+    unsigned id;  /* in SPIR-V */
+    int is_value; /* that id is its value, not a pointer */
 };
 
 /* What a built-in or native operation does besides giving a value. The low bits are the capabilities it needs. */
@@ -266,6 +269,7 @@ struct gpucore_lang_function {
     gpucore_pointer_map *result_map;
     size_t tally; /* what the current pass has found of it */
     const char *printed;
+    unsigned id; /* in SPIR-V */
 };
 
 /* ---- Nodes ---- */

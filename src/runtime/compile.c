@@ -63,7 +63,7 @@ static const char *gpucore_dump_extension(const gpucore_device *device, const gp
     case GPUCORE_LANG_CUDA: return "cu";
     case GPUCORE_LANG_HIP: return "hip";
     case GPUCORE_LANG_OPENCL: return "cl";
-    default: return "comp";
+    default: return source->language == GPUCORE_LANGUAGE_GLSL ? "comp" : "spv";
     }
 }
 

@@ -47,7 +47,7 @@ static gpucore_status gpucore_kernel_translate(gpucore_device *device, const gpu
     gpucore_lang_program program;
     GPUCORE_TRY(gpucore_translate_through_cache(device, &for_device, &program));
     source->program = program;
-    source->text_bytes = strlen(program.text);
+    source->text_bytes = program.text_bytes;
     return GPUCORE_OK;
 }
 

@@ -51,27 +51,30 @@ template <typename T> struct numeric_limits {
 
 // ---- Positions ----
 
-uint __thread_x() __GPUCORE_VARYING
-    __spelled(cuda = hip = "threadIdx.x", opencl = "((uint)get_local_id(0))", glsl = "gl_LocalInvocationID.x");
-uint __thread_y() __GPUCORE_VARYING
-    __spelled(cuda = hip = "threadIdx.y", opencl = "((uint)get_local_id(1))", glsl = "gl_LocalInvocationID.y");
-uint __thread_z() __GPUCORE_VARYING
-    __spelled(cuda = hip = "threadIdx.z", opencl = "((uint)get_local_id(2))", glsl = "gl_LocalInvocationID.z");
+uint __thread_x() __GPUCORE_VARYING __spelled(cuda = hip = "threadIdx.x", opencl = "((uint)get_local_id(0))",
+                                              glsl = "gl_LocalInvocationID.x", spirv = "LocalInvocationId(0)");
+uint __thread_y() __GPUCORE_VARYING __spelled(cuda = hip = "threadIdx.y", opencl = "((uint)get_local_id(1))",
+                                              glsl = "gl_LocalInvocationID.y", spirv = "LocalInvocationId(1)");
+uint __thread_z() __GPUCORE_VARYING __spelled(cuda = hip = "threadIdx.z", opencl = "((uint)get_local_id(2))",
+                                              glsl = "gl_LocalInvocationID.z", spirv = "LocalInvocationId(2)");
 uint __block_x() __spelled(cuda = hip = "blockIdx.x", opencl = "((uint)get_group_id(0))",
-                           glsl = "(gl_WorkGroupID.x + launch.first_block)");
-uint __block_y() __spelled(cuda = hip = "blockIdx.y", opencl = "((uint)get_group_id(1))", glsl = "gl_WorkGroupID.y");
-uint __block_z() __spelled(cuda = hip = "blockIdx.z", opencl = "((uint)get_group_id(2))", glsl = "gl_WorkGroupID.z");
-uint __threads_x()
-    __spelled(cuda = hip = "blockDim.x", opencl = "((uint)get_local_size(0))", glsl = "gl_WorkGroupSize.x");
-uint __threads_y()
-    __spelled(cuda = hip = "blockDim.y", opencl = "((uint)get_local_size(1))", glsl = "gl_WorkGroupSize.y");
-uint __threads_z()
-    __spelled(cuda = hip = "blockDim.z", opencl = "((uint)get_local_size(2))", glsl = "gl_WorkGroupSize.z");
-uint __blocks_x() __spelled(cuda = hip = "gridDim.x", opencl = "((uint)get_num_groups(0))", glsl = "launch.blocks");
-uint __blocks_y()
-    __spelled(cuda = hip = "gridDim.y", opencl = "((uint)get_num_groups(1))", glsl = "gl_NumWorkGroups.y");
-uint __blocks_z()
-    __spelled(cuda = hip = "gridDim.z", opencl = "((uint)get_num_groups(2))", glsl = "gl_NumWorkGroups.z");
+                           glsl = "(gl_WorkGroupID.x + launch.first_block)", spirv = "IAdd(WorkgroupId(0), Launch(0))");
+uint __block_y() __spelled(cuda = hip = "blockIdx.y", opencl = "((uint)get_group_id(1))", glsl = "gl_WorkGroupID.y",
+                           spirv = "WorkgroupId(1)");
+uint __block_z() __spelled(cuda = hip = "blockIdx.z", opencl = "((uint)get_group_id(2))", glsl = "gl_WorkGroupID.z",
+                           spirv = "WorkgroupId(2)");
+uint __threads_x() __spelled(cuda = hip = "blockDim.x", opencl = "((uint)get_local_size(0))",
+                             glsl = "gl_WorkGroupSize.x", spirv = "WorkgroupSize(0)");
+uint __threads_y() __spelled(cuda = hip = "blockDim.y", opencl = "((uint)get_local_size(1))",
+                             glsl = "gl_WorkGroupSize.y", spirv = "WorkgroupSize(1)");
+uint __threads_z() __spelled(cuda = hip = "blockDim.z", opencl = "((uint)get_local_size(2))",
+                             glsl = "gl_WorkGroupSize.z", spirv = "WorkgroupSize(2)");
+uint __blocks_x() __spelled(cuda = hip = "gridDim.x", opencl = "((uint)get_num_groups(0))", glsl = "launch.blocks",
+                            spirv = "Launch(1)");
+uint __blocks_y() __spelled(cuda = hip = "gridDim.y", opencl = "((uint)get_num_groups(1))", glsl = "gl_NumWorkGroups.y",
+                            spirv = "NumWorkgroups(1)");
+uint __blocks_z() __spelled(cuda = hip = "gridDim.z", opencl = "((uint)get_num_groups(2))", glsl = "gl_NumWorkGroups.z",
+                            spirv = "NumWorkgroups(2)");
 
 #if __GPUCORE_THREADS
 const uint3 threadIdx = {__thread_x(), 0, 0};
@@ -91,12 +94,13 @@ uint __thread_count() { return blockDim.x * blockDim.y * blockDim.z; }
 
 // Orders shared memory only, and the whole block must reach it. So it is cheap, and the library's templates use it.
 void __shared_barrier() __GPUCORE_BARRIER
-    __spelled(cuda = hip = "__syncthreads()", opencl = "barrier(CLK_LOCAL_MEM_FENCE)", glsl = "barrier()");
+    __spelled(cuda = hip = "__syncthreads()", opencl = "barrier(CLK_LOCAL_MEM_FENCE)", glsl = "barrier()",
+              spirv = "ControlBarrier(Workgroup, Workgroup, SharedMemory)");
 
 #define __GPUCORE_FULL_BARRIER                                                                                         \
-    __GPUCORE_BARRIER __GPUCORE_FENCE __spelled(cuda = hip = "__syncthreads()",                                        \
-                                                opencl = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",        \
-                                                glsl = "(groupMemoryBarrier(), barrier())")
+    __GPUCORE_BARRIER __GPUCORE_FENCE __spelled(                                                                       \
+        cuda = hip = "__syncthreads()", opencl = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",                \
+        glsl = "(groupMemoryBarrier(), barrier())", spirv = "ControlBarrier(Workgroup, Workgroup, AllMemory)")
 void __block_barrier() __GPUCORE_FULL_BARRIER;
 void __syncthreads() __GPUCORE_BLOCK_MEETING __GPUCORE_FULL_BARRIER;
 #undef __GPUCORE_FULL_BARRIER
@@ -108,13 +112,13 @@ void __threadfence() __GPUCORE_FENCE {}
 #else
 void __threadfence_block() __GPUCORE_FENCE
     __spelled(cuda = hip = "__threadfence_block()", opencl = "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
-              glsl = "groupMemoryBarrier()");
+              glsl = "groupMemoryBarrier()", spirv = "MemoryBarrier(Workgroup, AllMemory)");
 #if __GPUCORE_PTX
 void __threadfence() { asm volatile("membar.gl;" ::: "memory"); }
 #else
 void __threadfence() __GPUCORE_FENCE
     __spelled(hip = "__threadfence()", opencl = "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
-              glsl = "memoryBarrier()");
+              glsl = "memoryBarrier()", spirv = "MemoryBarrier(Device, AllMemory)");
 #endif
 #endif
 

@@ -5,10 +5,10 @@ typedef half2 __half2;
 typedef __nv_bfloat16 nv_bfloat16, __hip_bfloat16;
 typedef bfloat162 __nv_bfloat162, nv_bfloat162;
 
-ushort __half_as_ushort(half x) __spelled(cuda = hip = opencl = glsl = "($0)");
-half __ushort_as_half(ushort x) __spelled(cuda = hip = opencl = glsl = "($0)");
-ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(cuda = hip = opencl = glsl = "($0)");
-__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(cuda = hip = opencl = glsl = "($0)");
+ushort __half_as_ushort(half x) __spelled(cuda = hip = opencl = glsl = "($0)", spirv = "$0");
+half __ushort_as_half(ushort x) __spelled(cuda = hip = opencl = glsl = "($0)", spirv = "$0");
+ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(cuda = hip = opencl = glsl = "($0)", spirv = "$0");
+__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(cuda = hip = opencl = glsl = "($0)", spirv = "$0");
 
 // ---- Conversions, all to nearest even ----
 
@@ -33,15 +33,17 @@ half __float2half(float x) {
     return result;
 }
 #else
-float __half2float(half x)
-    __spelled(hip = "((float)__builtin_bit_cast(_Float16, $0))", glsl = "unpackHalf2x16(uint($0)).x") {
+float __half2float(half x) __spelled(
+    hip = "((float)__builtin_bit_cast(_Float16, $0))", glsl = "unpackHalf2x16(uint($0)).x",
+    spirv = "CompositeExtract(UnpackHalf2x16<TypeVector(TypeFloat(32), 2)>(UConvert<TypeInt(32, 0)>($0)), 0)") {
     uint bits = __half_as_ushort(x), sign = (bits & 0x8000) << 16, size = bits & 0x7fff;
     uint normal = (size << 13) + (size >= 0x7c00 ? 0x70000000 : 0x38000000);
     return __uint_as_float(sign | (size < 0x400 ? __float_as_uint((int)size * 0x1p-24f) : normal));
 }
-#if __GPUCORE_HIP || (__GPUCORE_GLSL && __GPUCORE_ROUNDS_F16)
+#if __GPUCORE_HIP || __GPUCORE_ROUNDS_F16
 half __float2half(float x) __GPUCORE_IN_F16
-    __spelled(hip = "__builtin_bit_cast(unsigned short, (_Float16)$0)", glsl = "float16BitsToUint16(float16_t($0))");
+    __spelled(hip = "__builtin_bit_cast(unsigned short, (_Float16)$0)", glsl = "float16BitsToUint16(float16_t($0))",
+              spirv = "Bitcast(FConvert<TypeFloat(16)>($0))");
 #else
 half __float2half(float x) { return __round_to_half(x); }
 #endif
@@ -172,3 +174,19 @@ bfloat162 __float2bfloat162_rn(float a) { return {a, a}; }
 bfloat162 __floats2bfloat162_rn(float a, float b) { return {a, b}; }
 bfloat162 __float22bfloat162_rn(float2 a) { return {a.x, a.y}; }
 float2 __bfloat1622float2(bfloat162 a) { return {a.x, a.y}; }
+
+// ---- For templates ----
+
+// Adds the products of two pairs of halves to the sum.
+#if __GPUCORE_F16_DOT
+float __dot2(uint a, uint b, float sum)
+    __spelled(hip = "__builtin_amdgcn_fdot2(__builtin_bit_cast(_Float16 __attribute__((vector_size(4))), $0), "
+                    "__builtin_bit_cast(_Float16 __attribute__((vector_size(4))), $1), $2, false)",
+              spirv = "FDot2MixAcc32VALVE(Bitcast<TypeVector(TypeFloat(16), 2)>($0), "
+                      "Bitcast<TypeVector(TypeFloat(16), 2)>($1), $2)");
+#else
+float __dot2(uint a, uint b, float sum) {
+    sum = __multiply_add((float)__ushort_as_half(a), (float)__ushort_as_half(b), sum);
+    return __multiply_add((float)__ushort_as_half(a >> 16), (float)__ushort_as_half(b >> 16), sum);
+}
+#endif

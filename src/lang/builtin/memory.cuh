@@ -32,23 +32,31 @@ void *memset(void *to, int value, size_t size) {
 
 // ---- What the targets have ----
 
-#define __GPUCORE_ATOMIC_32(name, in_opencl, in_glsl)                                                                  \
+#define __GPUCORE_ATOMIC_32(name, in_opencl, in_glsl, in_spirv)                                                        \
     uint __##name(uint &x, uint v)                                                                                     \
-        __GPUCORE_ATOMIC __spelled(cuda = hip = #name "(&$0, $1)", opencl = #in_opencl "(&$0, $1)", glsl = #in_glsl);
-__GPUCORE_ATOMIC_32(atomicAdd, atomic_add, atomicAdd)
-__GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, atomicExchange)
-__GPUCORE_ATOMIC_32(atomicMin, atomic_min, atomicMin)
-__GPUCORE_ATOMIC_32(atomicMax, atomic_max, atomicMax)
-__GPUCORE_ATOMIC_32(atomicAnd, atomic_and, atomicAnd)
-__GPUCORE_ATOMIC_32(atomicOr, atomic_or, atomicOr)
-__GPUCORE_ATOMIC_32(atomicXor, atomic_xor, atomicXor)
+        __GPUCORE_ATOMIC __spelled(cuda = hip = #name "(&$0, $1)", opencl = #in_opencl "(&$0, $1)", glsl = #in_glsl,   \
+                                   spirv = #in_spirv "(&$0, Device, Relaxed, $1)");
+__GPUCORE_ATOMIC_32(atomicAdd, atomic_add, atomicAdd, AtomicIAdd)
+__GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, atomicExchange, AtomicExchange)
+__GPUCORE_ATOMIC_32(atomicMin, atomic_min, atomicMin, AtomicUMin)
+__GPUCORE_ATOMIC_32(atomicMax, atomic_max, atomicMax, AtomicUMax)
+__GPUCORE_ATOMIC_32(atomicAnd, atomic_and, atomicAnd, AtomicAnd)
+__GPUCORE_ATOMIC_32(atomicOr, atomic_or, atomicOr, AtomicOr)
+__GPUCORE_ATOMIC_32(atomicXor, atomic_xor, atomicXor, AtomicXor)
 #undef __GPUCORE_ATOMIC_32
 uint __atomicCAS(uint &x, uint expected, uint v) __GPUCORE_ATOMIC
-    __spelled(cuda = hip = "atomicCAS(&$0, $1, $2)", opencl = "atomic_cmpxchg(&$0, $1, $2)", glsl = "atomicCompSwap");
+    __spelled(cuda = hip = "atomicCAS(&$0, $1, $2)", opencl = "atomic_cmpxchg(&$0, $1, $2)", glsl = "atomicCompSwap",
+              spirv = "AtomicCompareExchange(&$0, Device, Relaxed, Relaxed, $2, $1)");
 uint64_t __atomicCAS(uint64_t &x, uint64_t expected, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64
-    __spelled(cuda = hip = "atomicCAS(&$0, $1, $2)", opencl = "atom_cmpxchg(&$0, $1, $2)", glsl = "atomicCompSwap");
+    __spelled(cuda = hip = "atomicCAS(&$0, $1, $2)", opencl = "atom_cmpxchg(&$0, $1, $2)", glsl = "atomicCompSwap",
+              spirv = "Capability(Int64Atomics); AtomicCompareExchange(&$0, Device, Relaxed, Relaxed, $2, $1)");
 uint64_t __atomicAdd(uint64_t &x, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64
-    __spelled(cuda = hip = "atomicAdd(&$0, $1)", opencl = "atom_add(&$0, $1)", glsl = "atomicAdd");
+    __spelled(cuda = hip = "atomicAdd(&$0, $1)", opencl = "atom_add(&$0, $1)", glsl = "atomicAdd",
+              spirv = "Capability(Int64Atomics); AtomicIAdd(&$0, Device, Relaxed, $1)");
+float __atomicAdd(float &x, float v) __GPUCORE_ATOMIC
+    __spelled(spirv = "Capability(AtomicFloat32AddEXT); AtomicFAddEXT(&$0, Device, Relaxed, $1)");
+double __atomicAdd(double &x, double v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64
+    __spelled(spirv = "Capability(AtomicFloat64AddEXT); AtomicFAddEXT(&$0, Device, Relaxed, $1)");
 
 // ---- The rest, by compare-and-swap where a target lacks them ----
 
@@ -87,10 +95,18 @@ unsigned long long atomicExch(unsigned long long *at, unsigned long long v) { __
 #undef __GPUCORE_UPDATE
 
 float atomicAdd(float *at, float v) __GPUCORE_EFFECT __spelled(cuda = hip = "atomicAdd") {
+#if __GPUCORE_SPIRV && __GPUCORE_ATOMIC_ADD_WIDTHS & 32
+    return __atomicAdd(*at, v);
+#else
     return __uint_as_float(__add_float_bits(at, v));
+#endif
 }
 double atomicAdd(double *at, double v) __GPUCORE_EFFECT __spelled(cuda = hip = "atomicAdd") {
+#if __GPUCORE_SPIRV && __GPUCORE_ATOMIC_ADD_WIDTHS & 64
+    return __atomicAdd(*at, v);
+#else
     return __longlong_as_double(__add_double_bits(at, v));
+#endif
 }
 float atomicExch(float *at, float v) { return __uint_as_float(__atomicExch(*(uint *)at, __float_as_uint(v))); }
 unsigned long long atomicAdd(unsigned long long *at, unsigned long long v) { return __atomicAdd(*at, v); }

@@ -12,7 +12,9 @@ static void gpucore_printf_add_letter(gpucore_compiler *c, gpucore_printf_call *
     char text[2] = {letter, '\0'};
     unsigned char code = (unsigned char)letter;
     const char *piece;
-    if (letter == '\n')
+    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV))
+        piece = gpucore_intern(c, text)->text;
+    else if (letter == '\n')
         piece = "\\n";
     else if (letter == '$')
         piece = "$$";
@@ -66,8 +68,19 @@ static const char *gpucore_printf_conversion(gpucore_compiler *c, gpucore_printf
     for (text--; text < length; text++) gpucore_printf_add_letter(c, call, *text);
     if (gpucore_type_is_integer(argument->type) && argument->type->size == 8)
         gpucore_list_add(c, &call->format, gpucore_facts_of_target(c)->printf_long);
+    if (argument->type->kind == GPUCORE_TYPE_DOUBLE && gpucore_target_is(c, GPUCORE_LANG_SPIRV))
+        gpucore_printf_add_letter(c, call, 'l');
     gpucore_printf_add_letter(c, call, *conversion);
     return conversion + 1;
+}
+
+/* A call in the target's language or, for SPIR-V, the bare format. */
+static const char *gpucore_printf_text(gpucore_compiler *c, const gpucore_printf_call *call) {
+    const char *format = gpucore_spell_list(c, &call->format, "");
+    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV)) return format;
+    gpucore_lang_list operands = {NULL, 0, 0};
+    for (int i = 0; i < call->operands.count; i++) gpucore_list_add(c, &operands, gpucore_spell(c, ", $%d", i));
+    return gpucore_spell(c, "printf(\"%s\"%s)", format, gpucore_spell_list(c, &operands, ""));
 }
 
 GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const gpucore_token *token,
@@ -75,7 +88,6 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const g
     if (!arguments->count || gpucore_node_at(arguments, 0)->kind != GPUCORE_NODE_STRING)
         gpucore_reject(c, token, "printf's format must be a string literal");
     gpucore_printf_call call = {arguments, 1, {NULL, 0, 0}, {NULL, 0, 0}};
-    gpucore_list_add(c, &call.format, "printf(\"");
     for (const char *text = gpucore_literal_unescape(c, token, gpucore_node_at(arguments, 0)->as.text); *text;) {
         if (text[0] == '%' && text[1] != '%') {
             text = gpucore_printf_conversion(c, &call, text + 1);
@@ -84,12 +96,9 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_printf(gpucore_compiler *c, const g
         if (*text == '%') gpucore_printf_add_letter(c, &call, *text++);
         gpucore_printf_add_letter(c, &call, *text++);
     }
-    gpucore_list_add(c, &call.format, "\"");
-    for (int i = 0; i < call.operands.count; i++) gpucore_list_add(c, &call.format, gpucore_spell(c, ", $%d", i));
-    gpucore_list_add(c, &call.format, ")");
 
     gpucore_node *node = gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, token, NULL, &call.operands);
-    node->as.text = gpucore_spell_list(c, &call.format, "");
+    node->as.text = gpucore_printf_text(c, &call);
     node->own_traits = GPUCORE_TRAIT_EFFECT | (unsigned)GPUCORE_CAPABILITY_PRINTF;
     gpucore_node_update(c, node);
     for (int i = arguments->count - 1; i >= call.used; i--)

@@ -16,7 +16,10 @@ typedef struct gpucore_cell_pool {
     const gpucore_lang_type *fixed_cell; /* native code names the array, and so needs its declared type */
     int has_mixed_sizes;
     const gpucore_token *wide_atomic;
+    int adds_floats; /* by an atomic, which needs a cell of that type */
+    int is_aliased;  /* all of shared memory, which then has cells of every type */
     const char *printed;
+    unsigned id;
 } gpucore_cell_pool;
 
 typedef struct gpucore_lang_module {

@@ -35,8 +35,19 @@ static void gpucore_pool_admit(gpucore_lang_module *module, const gpucore_node *
     gpucore_list_add(c, &region->pool->members, variable);
 }
 
+static int gpucore_native_assigns(gpucore_compiler *c, const gpucore_node *node, int position) {
+    return node->kind == GPUCORE_NODE_NATIVE && node->own_traits & GPUCORE_TRAIT_VERBATIM &&
+           strstr(node->as.text, gpucore_spell(c, "$%d =", position));
+}
+
+/* It also finds the variables that change. */
 static void gpucore_pool_find_members(gpucore_lang_module *module, const gpucore_node *node) {
     if (!node) return;
+    if (node->kind == GPUCORE_NODE_VARIABLE && !node->type->size) gpucore_pool_admit(module, node);
+    for (int i = 0; i < node->count; i++)
+        if (gpucore_native_assigns(module->compiler, node, i) &&
+            gpucore_node_root(node->operands[i])->kind == GPUCORE_NODE_VARIABLE)
+            gpucore_node_root(node->operands[i])->as.variable->is_changed = 1;
     if ((node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ASSIGN) &&
         gpucore_node_root(node->operands[0])->kind == GPUCORE_NODE_VARIABLE) {
         gpucore_node_root(node->operands[0])->as.variable->is_changed = 1;
@@ -81,6 +92,7 @@ static void gpucore_pool_note_accesses(gpucore_compiler *c, const gpucore_node *
             pool->fixed_cell = node->type->base;
         }
         if (parent->own_traits & GPUCORE_TRAIT_ATOMIC && node->type->size == 8) pool->wide_atomic = node->token;
+        if (parent->own_traits & GPUCORE_TRAIT_ATOMIC && gpucore_type_is_real(node->type)) pool->adds_floats = 1;
         gpucore_pool_note_type(c, pool, node->type);
     }
     int holds_place =
@@ -115,14 +127,47 @@ static void gpucore_pool_place_members(gpucore_compiler *c, gpucore_cell_pool *p
             pool->members.items[i] = member;
             pool->members.items[i + 1] = c->dynamic_shared;
         }
-        member->offset = gpucore_align_up(pool->size, member->type->alignment > 16 ? member->type->alignment : 16);
+        size_t alignment = member->alignment > member->type->alignment ? member->alignment : member->type->alignment;
+        if (alignment < 16 && (gpucore_type_is_aggregate(member->type) || !pool->is_aliased)) alignment = 16;
+        member->offset = gpucore_align_up(pool->size, alignment);
         pool->size = member->offset + member->type->size;
         pool->is_dynamic = !member->type->size;
     }
 }
 
+/* ---- Aliased shared memory ---- */
+
+static int gpucore_pools_need_aliases(const gpucore_lang_module *module) {
+    for (int i = 0; i < module->pools.count; i++) {
+        const gpucore_cell_pool *pool = (const gpucore_cell_pool *)module->pools.items[i];
+        if (pool->space != GPUCORE_SPACE_SHARED) continue;
+        if (pool->has_mixed_sizes || (pool->adds_floats && !gpucore_type_is_real(pool->scalar))) return 1;
+    }
+    return 0;
+}
+
+/* Vulkan lets either all of a kernel's shared variables overlap or none, so they become one pool. */
+static void gpucore_alias_shared(gpucore_lang_module *module) {
+    gpucore_compiler *c = module->compiler;
+    gpucore_cell_pool *all = GPUCORE_LANG_NEW(c, gpucore_cell_pool);
+    all->space = GPUCORE_SPACE_SHARED;
+    all->is_aliased = 1;
+    for (int i = 0; i < module->shared.count; i++) {
+        gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
+        gpucore_region_find(gpucore_region_of_place(c, gpucore_node_variable(c, variable->token, variable)))->pool =
+            all;
+        variable->is_pooled = 1;
+        gpucore_list_add(c, &all->members, variable);
+    }
+    gpucore_pool_place_members(c, all);
+}
+
+/* ---- The plan ---- */
+
 GPUCORE_INTERNAL void gpucore_plan_pools(gpucore_lang_module *module, gpucore_cell_pool *arguments) {
     gpucore_compiler *c = module->compiler;
+    arguments->is_arguments = arguments->lanes = 1;
+    arguments->scalar = gpucore_type_basic(GPUCORE_TYPE_UINT);
     for (int i = 0; i < module->functions.count; i++)
         gpucore_pool_find_members(module, gpucore_function_at(module, i)->body);
 
@@ -140,8 +185,12 @@ GPUCORE_INTERNAL void gpucore_plan_pools(gpucore_lang_module *module, gpucore_ce
         const gpucore_node *body = gpucore_function_at(module, i)->body;
         gpucore_pool_note_accesses(c, body, body, 0);
     }
+    const int aliases = gpucore_target_is(c, GPUCORE_LANG_SPIRV) && c->request->device.aliases_shared &&
+                        gpucore_pools_need_aliases(module);
+    if (aliases) gpucore_alias_shared(module);
     for (int i = 0; i < module->pools.count; i++) {
         gpucore_cell_pool *pool = (gpucore_cell_pool *)module->pools.items[i];
+        if (aliases && pool->space == GPUCORE_SPACE_SHARED) continue;
         for (int k = 0; pool->space == GPUCORE_SPACE_PRIVATE && k < pool->members.count; k++)
             gpucore_pool_note_type(c, pool, gpucore_variable_at(&pool->members, k)->type);
         gpucore_pool_choose_cells(c, pool);

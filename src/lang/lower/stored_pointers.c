@@ -31,6 +31,7 @@ static gpucore_node *gpucore_repack(gpucore_compiler *c, gpucore_node *value, gp
         gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, value->token,
                              gpucore_type_basic(is_offset ? GPUCORE_TYPE_INT : GPUCORE_TYPE_ULONG), &operands);
     bits->as.text = texts[is_offset][packs];
+    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV)) bits->as.text = packs ? "ISub($0, $1)" : "IAdd(UConvert($0), $1)";
     gpucore_node *pointer = gpucore_node_new(c, GPUCORE_NODE_CONVERT, value->token, type, bits, NULL, NULL);
     pointer->region = packs ? gpucore_region_new(c, GPUCORE_SPACE_GLOBAL) : region;
     return pointer;

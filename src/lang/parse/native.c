@@ -66,7 +66,7 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_parse_native_type(gpucore_comp
     type->size = type->alignment = 4; /* never used for a layout */
     type->record = GPUCORE_LANG_NEW(c, gpucore_record);
     type->record->name = "";
-    type->record->holds_opaque = 1;
+    type->record->holds_opaque = c->has_native_types = 1;
     type->record->native = gpucore_parse_native_text(c);
     gpucore_require_constant_operands(c, type->record->native);
     return type;

@@ -7,7 +7,6 @@ GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, 
     p->compiler = c;
     p->module = module;
     p->program = program;
-    program->private_bytes = gpucore_private_bytes(module);
     p->target = gpucore_facts_of_target(c);
     p->dialect = gpucore_dialect_of(c->request->device.target);
     const char *heading = p->dialect.print_module(p);
