@@ -590,6 +590,76 @@ typedef struct gpucore_plan {
 } gpucore_plan;
 GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue);
 
+/* ======== src/api/map.h ======== */
+/* ---- Statements for each element (docs/map.md) ----
+ *
+ *     gpucore_map(queue, "y = a * x + tanhf(b)",
+ *                 GPUCORE_OPERANDS(gpucore_output("y", y), gpucore_real("a", 2), gpucore_input("x", x),
+ *                                  gpucore_input("b", b)), NULL);
+ *
+ * The statements are in the kernel language. An operand is a variable there, of its own type, but that F16 and BF16
+ * are `float`, and are rounded once as they are stored.
+ */
+
+typedef enum gpucore_operand_kind {
+    GPUCORE_OPERAND_INPUT = 1,
+    GPUCORE_OPERAND_OUTPUT,
+    GPUCORE_OPERAND_SCALAR,
+    GPUCORE_OPERAND_REAL,
+    GPUCORE_OPERAND_COORDINATE,
+    GPUCORE_OPERAND_POSITION
+} gpucore_operand_kind;
+
+typedef struct gpucore_operand {
+    const char *name;
+    gpucore_operand_kind kind;
+    int axis;              /* of a coordinate */
+    gpucore_tensor tensor; /* of a scalar, only its type counts */
+    union {
+        double real;
+        unsigned char bytes[16];
+    } value;
+} gpucore_operand;
+
+/* These can't fail: a wrong argument gives an operand that the operation refuses. `name` is not copied. */
+GPUCORE_API gpucore_operand gpucore_input(const char *name, gpucore_tensor tensor); /* broadcast as in NumPy */
+/* In a map it starts with the element's old value, which is read only if the statements use it. */
+GPUCORE_API gpucore_operand gpucore_output(const char *name, gpucore_tensor tensor);
+/* A `float`, or a `double` if any tensor of the call is F64 or COMPLEX128. */
+GPUCORE_API gpucore_operand gpucore_real(const char *name, double value);
+GPUCORE_API gpucore_operand gpucore_integer(const char *name, int64_t value); /* a `long long` */
+/* One element of any type that isn't quantised, which is copied from `value`. */
+GPUCORE_API gpucore_operand gpucore_scalar(const char *name, gpucore_type type, const void *value);
+/* Where the element is, as a `long long`: its place on one axis, or in the row-major order of all. */
+GPUCORE_API gpucore_operand gpucore_coordinate(const char *name, int axis);
+GPUCORE_API gpucore_operand gpucore_position(const char *name);
+
+/* In C, this stands for two arguments or fields: an array of these operands, and their count. */
+#define GPUCORE_OPERANDS(...)                                                                                          \
+    (const gpucore_operand[]){__VA_ARGS__}, sizeof((const gpucore_operand[]){__VA_ARGS__}) / sizeof(gpucore_operand)
+#define GPUCORE_MAX_OPERANDS 24
+
+/* Runs the statements for each element of the outputs, which have one shape. */
+typedef struct gpucore_map_options {
+    const char *definitions; /* functions, types and macros for the statements */
+} gpucore_map_options;
+GPUCORE_API gpucore_status gpucore_map(gpucore_queue *queue, const char *statements, const gpucore_operand *operands,
+                                       size_t count, const gpucore_map_options *options);
+
+/* Runs them for each element of the shape to which all the tensors broadcast. What they assign to an output is a term,
+ * and the terms are reduced along the axes that the outputs lack, or where their extent is 1. */
+typedef struct gpucore_map_reduce_options {
+    const char *definitions;
+    /* These three are statements too, which see the outputs and the scalars. With `how` of 0, `combine` merges another
+     * partial result into theirs, in any order: "y = fmaxf(y, other.y)". `identity` gives the result of no terms:
+     * "y = -INFINITY". */
+    const char *combine, *identity;
+    const char *finish; /* runs once on each result, before it is stored: "y = sqrtf(y)" */
+} gpucore_map_reduce_options;
+GPUCORE_API gpucore_status gpucore_map_reduce(gpucore_queue *queue, const char *statements,
+                                              const gpucore_operand *operands, size_t count, gpucore_reduction how,
+                                              const gpucore_map_reduce_options *options);
+
 /* ======== src/api/attention.h ======== */
 /* ---- Attention (docs/attention.md) ---- */
 
@@ -931,12 +1001,12 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 56411
+#line 58192
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
 }
-#line 940
+#line 1010
 #endif
 
 
@@ -36066,6 +36136,246 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_8[] = {
+        "// A user's statements, for each element of the outputs. map/tiles.cuh shares out the work.",
+        "#include \"kernels/map/tiles.cuh\"",
+        "",
+        "namespace fused {",
+        "",
+        "template <typename Op>",
+        "__device__ void store_row(typename Op::Element *tensor, const Space &space, const Tile &tile, int row,",
+        "                          const typename Op::Value (&results)[RUN]) {",
+        "    typename Op::Element *first = tensor + tile.origins[Op::SLOT];",
+        "    if (tile.counts[row] == RUN && space.has_row_runs >> Op::SLOT & 1) {",
+        "        store_run(first + offset_in<Op::SLOT>(space, tile, row, 0), results);",
+        "    } else {",
+        "#pragma unroll",
+        "        for (int column = 0; column < RUN; column++)",
+        "            if (column < tile.counts[row])",
+        "                first[offset_in<Op::SLOT>(space, tile, row, column)] = convert<typename Op::Element>(results[column]);",
+        "    }",
+        "}",
+        "",
+        "// An output is loaded too. The driver's compiler drops that where the statements overwrite it.",
+        "#define LOAD(n) load_tile<Operand##n>(arguments.operand##n, space, tile, loaded.rows##n);",
+        "#define DECLARE_RESULTS(n) Operand##n::Value results##n[RUN];",
+        "#define KEEP_RESULT(n) results##n[column] = values.value##n;",
+        "#define STORE_RESULTS(n) store_row<Operand##n>(arguments.operand##n, space, tile, ROW, results##n);",
+        "",
+        "// By recursion, because NVIDIA's OpenCL compiler won't unroll one long loop.",
+        "template <int ROW>",
+        "__device__ void map_rows(const Arguments &arguments, const Space &space, const Tile &tile, const Loaded &loaded) {",
+        "    EACH_OUTPUT(DECLARE_RESULTS)",
+        "#pragma unroll",
+        "    for (int column = 0; column < RUN; column++) {",
+        "        Values values = values_at(arguments, space, tile, loaded, ROW, column);",
+        "        user::gpucore_statements(values);",
+        "        EACH_OUTPUT(KEEP_RESULT)",
+        "    }",
+        "    EACH_OUTPUT(STORE_RESULTS)",
+        "    if constexpr (ROW + 1 < ROWS)",
+        "        if (tile.counts[ROW + 1] > 0) map_rows<ROW + 1>(arguments, space, tile, loaded);",
+        "}",
+        "",
+        "__device__ void map_tile(const Arguments &arguments, const Space &space, Index number) {",
+        "    Tile tile = tile_at(space, {number, 0}, 0);",
+        "    if (tile.counts[0] == 0) return;",
+        "    Loaded loaded = {};",
+        "    EACH_OPERAND(LOAD)",
+        "    map_rows<0>(arguments, space, tile, loaded);",
+        "}",
+        "",
+        "} // namespace fused",
+        "",
+        "__global__ void __launch_bounds__(THREADS) map(fused::Space space EACH_OPERAND(FUSED_PARAMETER)) {",
+        "    fused::map_tile({EACH_OPERAND(FUSED_ARGUMENT)}, space, (Index)blockIdx.x * THREADS + (Index)threadIdx.x);",
+        "}",
+        NULL};
+    static const char *const file_9[] = {
+        "// Reduces the terms that a user's statements make. A team of threads takes all the tiles (map/tiles.cuh) that have the",
+        "// same number on the kept axes.",
+        "//",
+        "//   MAP_KEEPS     which of a tile's two axes is kept, if either: 1 for its columns, 2 for its rows",
+        "//   LONG_CHAINS   1 if a thread has so many tiles that it must sum a stretch at a time to stay accurate",
+        "//",
+        "// A long reduction is split. The first launch leaves each part's results in `parts`, and a second merges them.",
+        "// For the arg forms, the last slot has the strides of a term's position.",
+        "#include \"kernels/map/partials.cuh\"",
+        "",
+        "namespace fused {",
+        "",
+        "constexpr bool KEEPS_COLUMNS = MAP_KEEPS == 1, KEEPS_ROWS = MAP_KEEPS == 2;",
+        "constexpr int OWN_RESULTS = KEEPS_COLUMNS ? RUN : KEEPS_ROWS ? ROWS : 1, STRETCH = 32;",
+        "",
+        "struct Deal {",
+        "    Index teams, tiles; // how many numbers there are on the kept axes, and on the reduced ones",
+        "    Index terms;        // of one result",
+        "    Index splits, split_tiles;",
+        "    unsigned reduced_axes;",
+        "    int lanes, block_teams; // their product is THREADS",
+        "    int merges_parts;",
+        "};",
+        "",
+        "// The threads that are neighbours in memory are lanes of one team, unless the columns are kept.",
+        "struct Seat {",
+        "    int lane, lane_stride;",
+        "    Index team, split;",
+        "};",
+        "",
+        "__device__ Seat own_seat(const Deal &deal) {",
+        "    unsigned inner = KEEPS_COLUMNS ? deal.block_teams : deal.lanes;",
+        "    int minor = (int)(threadIdx.x & (inner - 1)), major = (int)(threadIdx.x >> (__ffs(inner) - 1));",
+        "    unsigned groups = (unsigned)((deal.teams + deal.block_teams - 1) / deal.block_teams);",
+        "    Index team = (Index)(blockIdx.x % groups) * deal.block_teams + (KEEPS_COLUMNS ? minor : major);",
+        "    return {KEEPS_COLUMNS ? major : minor, KEEPS_COLUMNS ? deal.block_teams : 1, team, (Index)(blockIdx.x / groups)};",
+        "}",
+        "",
+        "#define LOAD_INPUT(n)                                                                                                  \\",
+        "    if constexpr (Operand##n::KIND == INPUT) load_tile<Operand##n>(arguments.operand##n, space, tile, loaded.rows##n);",
+        "",
+        "template <int ROW>",
+        "__device__ void absorb_rows(const Arguments &arguments, const Space &space, const Tile &tile, const Loaded &loaded,",
+        "                            Partial (&partials)[OWN_RESULTS]) {",
+        "    Partial of_row;",
+        "#pragma unroll",
+        "    for (int column = 0; column < RUN; column++) {",
+        "        Values terms = values_at(arguments, space, tile, loaded, ROW, column);",
+        "        user::gpucore_statements(terms);",
+        "        Index position =",
+        "            GIVES_POSITION ? (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column) : 0;",
+        "        Partial term = partial_of(terms, position);",
+        "        if constexpr (KEEPS_COLUMNS) {",
+        "            if (column < tile.counts[ROW]) partials[column] = merged(arguments, partials[column], term);",
+        "        } else if (column == 0) {",
+        "            of_row = term;",
+        "        } else if (column < tile.counts[ROW]) {",
+        "            of_row = merged(arguments, of_row, term);",
+        "        }",
+        "    }",
+        "    if constexpr (!KEEPS_COLUMNS) partials[ROW % OWN_RESULTS] = merged(arguments, partials[ROW % OWN_RESULTS], of_row);",
+        "    if constexpr (ROW + 1 < ROWS)",
+        "        if (tile.counts[ROW + 1] > 0) absorb_rows<ROW + 1>(arguments, space, tile, loaded, partials);",
+        "}",
+        "",
+        "__device__ void absorb_tiles(const Arguments &arguments, const Space &space, const Deal &deal, TileNumber number,",
+        "                             Index end, Partial (&partials)[OWN_RESULTS]) {",
+        "    constexpr unsigned REDUCED_IN_TILE = 3 - MAP_KEEPS;",
+        "#pragma unroll 1",
+        "    for (; number.reduced < end; number.reduced += deal.lanes) {",
+        "        Tile tile = tile_at(space, number, deal.reduced_axes & ~3u | REDUCED_IN_TILE);",
+        "        if (tile.counts[0] == 0) continue;",
+        "        Loaded loaded = {};",
+        "        EACH_OPERAND(LOAD_INPUT)",
+        "        absorb_rows<0>(arguments, space, tile, loaded, partials);",
+        "    }",
+        "}",
+        "",
+        "__device__ void clear(const Arguments &arguments, Partial (&partials)[OWN_RESULTS]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_RESULTS; i++) partials[i] = empty_partial(arguments);",
+        "}",
+        "",
+        "__device__ void absorb_split(const Arguments &arguments, const Space &space, const Deal &deal, const Seat &seat,",
+        "                             Partial (&partials)[OWN_RESULTS]) {",
+        "    Index first = seat.split * deal.split_tiles, end = min(first + deal.split_tiles, deal.tiles);",
+        "    if constexpr (LONG_CHAINS) {",
+        "#pragma unroll 1",
+        "        for (; first < end; first += STRETCH * deal.lanes) {",
+        "            Partial stretch[OWN_RESULTS];",
+        "            clear(arguments, stretch);",
+        "            absorb_tiles(arguments, space, deal, {seat.team, first + seat.lane}, min(first + STRETCH * deal.lanes, end),",
+        "                         stretch);",
+        "#pragma unroll",
+        "            for (int i = 0; i < OWN_RESULTS; i++) partials[i] = merged(arguments, partials[i], stretch[i]);",
+        "        }",
+        "    } else {",
+        "        absorb_tiles(arguments, space, deal, {seat.team, first + seat.lane}, end, partials);",
+        "    }",
+        "}",
+        "",
+        "__device__ Index first_part(const Deal &deal, Index team, Index split) {",
+        "    return (team * deal.splits + split) * OWN_RESULTS;",
+        "}",
+        "",
+        "__device__ void absorb_parts(const Arguments &arguments, const Partial *parts, const Deal &deal, const Seat &seat,",
+        "                             Partial (&partials)[OWN_RESULTS]) {",
+        "    constexpr int IN_FLIGHT = OWN_RESULTS == 1 ? 4 : 1;",
+        "#pragma unroll IN_FLIGHT",
+        "    for (Index split = seat.lane; split < deal.splits; split += deal.lanes)",
+        "#pragma unroll",
+        "        for (int i = 0; i < OWN_RESULTS; i++)",
+        "            partials[i] = merged(arguments, partials[i], parts[first_part(deal, seat.team, split) + i]);",
+        "}",
+        "",
+        "__shared__ Partial lane_partials[THREADS];",
+        "",
+        "// Every thread of the block calls this, and a team's first lane gets its results. The order of merging is fixed.",
+        "// It recurses, because NVIDIA's Vulkan compiler won't unroll a loop with a barrier in it.",
+        "template <int WHICH>",
+        "__device__ void merge_lanes(const Arguments &arguments, const Deal &deal, const Seat &seat,",
+        "                            Partial (&partials)[OWN_RESULTS]) {",
+        "#pragma unroll 1",
+        "    for (int kept = deal.lanes / 2; kept > 0; kept /= 2) {",
+        "        if (seat.lane >= kept && seat.lane < 2 * kept) lane_partials[threadIdx.x] = partials[WHICH];",
+        "        __shared_barrier();",
+        "        if (seat.lane < kept)",
+        "            partials[WHICH] = merged(arguments, partials[WHICH], lane_partials[threadIdx.x + kept * seat.lane_stride]);",
+        "    }",
+        "    if constexpr (WHICH + 1 < OWN_RESULTS) {",
+        "        __shared_barrier();",
+        "        merge_lanes<WHICH + 1>(arguments, deal, seat, partials);",
+        "    }",
+        "}",
+        "",
+        "#define RESULT_AT(n)                                                                                                   \\",
+        "    arguments.operand##n[tile.origins[Operand##n::SLOT] + offset_in<Operand##n::SLOT>(space, tile, row, column)]",
+        "#define STORE_POSITION(n) RESULT_AT(n) = convert<Operand##n::Element>(result_of(partials[i].state##n, deal.terms));",
+        "#define STORE_RESULT(n) RESULT_AT(n) = convert<Operand##n::Element>(results.value##n);",
+        "",
+        "__device__ void store_results(const Arguments &arguments, const Space &space, const Deal &deal, Index team,",
+        "                              const Partial (&partials)[OWN_RESULTS]) {",
+        "    Tile tile = tile_at(space, {team, 0}, deal.reduced_axes);",
+        "#pragma unroll",
+        "    for (int i = 0; i < OWN_RESULTS; i++) {",
+        "        int row = KEEPS_ROWS ? i : 0, column = KEEPS_COLUMNS ? i : 0;",
+        "        if (column >= tile.counts[row]) continue;",
+        "#if GIVES_POSITION",
+        "        EACH_OUTPUT(STORE_POSITION)",
+        "#else",
+        "        Values results = results_of(arguments, partials[i], deal.terms);",
+        "        user::gpucore_finish(results);",
+        "        EACH_OUTPUT(STORE_RESULT)",
+        "#endif",
+        "    }",
+        "}",
+        "",
+        "__device__ void reduce_terms(const Arguments &arguments, Partial *parts, const Space &space, const Deal &deal) {",
+        "    Seat seat = own_seat(deal);",
+        "    Partial partials[OWN_RESULTS];",
+        "    clear(arguments, partials);",
+        "    if (seat.team < deal.teams) {",
+        "        if (deal.merges_parts)",
+        "            absorb_parts(arguments, parts, deal, seat, partials);",
+        "        else",
+        "            absorb_split(arguments, space, deal, seat, partials);",
+        "    }",
+        "    merge_lanes<0>(arguments, deal, seat, partials);",
+        "    if (seat.team >= deal.teams || seat.lane > 0) return;",
+        "    if (deal.splits == 1 || deal.merges_parts) {",
+        "        store_results(arguments, space, deal, seat.team, partials);",
+        "    } else {",
+        "#pragma unroll",
+        "        for (int i = 0; i < OWN_RESULTS; i++) parts[first_part(deal, seat.team, seat.split) + i] = partials[i];",
+        "    }",
+        "}",
+        "",
+        "} // namespace fused",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    map_reduce(fused::Partial *parts, fused::Deal deal, fused::Space space EACH_OPERAND(FUSED_PARAMETER)) {",
+        "    fused::reduce_terms({EACH_OPERAND(FUSED_ARGUMENT)}, parts, space, deal);",
+        "}",
+        NULL};
+    static const char *const file_10[] = {
         "// y = (x - mean) / sqrt(variance + epsilon) * weight + bias along one axis. reduce/held.cuh shares out the work.",
         "//",
         "//   HOW   MOMENTS for layer norm. SUM_SQUARES for RMS norm, which takes the mean to be 0",
@@ -36244,7 +36554,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_9[] = {
+    static const char *const file_11[] = {
         "// Copies x to a dense y whose lines are longer, and ends them with zeros.",
         "//",
         "//   X_TYPE, AXES",
@@ -36283,7 +36593,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (first + i * THREADS < problem.count) store_packed<RUN>(y + (first + i * THREADS) * RUN, runs[i]);",
         "}",
         NULL};
-    static const char *const file_10[] = {
+    static const char *const file_12[] = {
         "// Reduces each window of each channel, leaving out the padding. window/walk.cuh shares out the work.",
         "//",
         "//   COUNT_PADDING   1 if a mean counts the taps in the padding too",
@@ -36437,7 +36747,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        y[walk.origins.c] = convert<Y>(result_of(state, count_taps(problem, windows, walk, 0)));",
         "}",
         NULL};
-    static const char *const file_11[] = {
+    static const char *const file_13[] = {
         "// To and from quantised blocks (formats/).",
         "//",
         "//   PLAIN_TYPE   of the tensor that isn't quantised",
@@ -36491,7 +36801,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_14[] = {
         "// Fills y with random numbers. An element's value follows from its row-major position alone.",
         "//",
         "//   Y_TYPE, VALUE_TYPE   the second is what a number is made in",
@@ -36588,7 +36898,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__global__ void __launch_bounds__(THREADS) fill(Y *y, Problem problem) { fill_runs<DISTRIBUTION>(y, problem); }",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_15[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
         "//   KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -36710,7 +37020,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_16[] = {
         "// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.",
         "//",
         "//   LOGARITHM     1 for the logarithm of that",
@@ -36811,7 +37121,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_17[] = {
         "// The tuner's data, and its check.",
         "//",
         "//   X_TYPE",
@@ -36878,7 +37188,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (position < problem.count && found[position] != expected[position]) atomicMax(differs, 1);",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_18[] = {
         "// The usual mainloop. A block of keys passes through two buffers in turn: the pieces of k, then those of v. While the",
         "// teams multiply one piece, the next is on its way.",
         "#pragma once",
@@ -37038,7 +37348,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_19[] = {
         "// The hardware's power of two, which is within 2 ulp, and flushes subnormal results to zero.",
         "#pragma once",
         "",
@@ -37054,7 +37364,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_20[] = {
         "// A consumer. Exponentials take about half as long as the products, so it hides them twice over: it weighs one block's",
         "// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores.",
         "#pragma once",
@@ -37206,7 +37516,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_21[] = {
         "// The producer. Its first warp waits for the stages, and drives the TMA unit. The others sleep at a barrier, until",
         "// there is a tile that the TMA unit can't load.",
         "#pragma once",
@@ -37329,7 +37639,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_22[] = {
         "// What the producer hands to the consumers in shared memory: the work with its q, and a ring each of k and of v.",
         "#pragma once",
         "#include \"kernels/attention/tokens.cuh\"",
@@ -37394,7 +37704,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_23[] = {
         "// The warp-specialised mainloop, for wgmma, after FlashAttention-3 (Shah and others, 2024).",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next work, and fills shared",
@@ -37424,7 +37734,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_24[] = {
         "// What the host says of an attention, and a block's share of it.",
         "#pragma once",
         "#include \"kernels/tile/global.cuh\"",
@@ -37522,7 +37832,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return work;",
         "}",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_25[] = {
         "// From a thread's weighted sums to y and the log-sum-exp.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -37618,7 +37928,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_26[] = {
         "// From products to scores: the scale, the soft cap, the biases, and the keys that a row doesn't see.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -37694,7 +38004,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_27[] = {
         "// The online softmax. A row's weights are exponentials relative to its highest score so far. When that rises, all that",
         "// was summed is rescaled.",
         "#pragma once",
@@ -37771,7 +38081,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <typename Tile> __device__ void add(const Tile &weights) { weights.fold_rows(Plus(), totals); }",
         "};",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_28[] = {
         "// Loading tiles of q, k and v to shared memory. A line of such a tile is one token's elements.",
         "#pragma once",
         "#include \"kernels/attention/layouts.h\"",
@@ -37928,7 +38238,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_29[] = {
         "// Complex numbers, laid out as in C and NumPy. Their arithmetic is in complex_maths.cuh.",
         "#pragma once",
         "",
@@ -37944,7 +38254,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Complex<float> complex64;",
         "typedef Complex<double> complex128;",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_30[] = {
         "// Arithmetic on complex numbers, under the names that C++ gives it. A real operand may have any type, and the result",
         "// has the wider precision of the two.",
         "#pragma once",
@@ -38046,7 +38356,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return Complex<Real>(cos(z.real) * cosh(z.imag), -sin(z.real) * sinh(z.imag));",
         "}",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_31[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "#include \"kernels/common/complex.cuh\"",
@@ -38152,9 +38462,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "",
         "template <typename To, typename From> __device__ To convert(From value) {",
-        "    To result;",
-        "    narrow(widen(value), result);",
-        "    return result;",
+        "    if constexpr (std::is_same_v<To, From>) {",
+        "        return value;",
+        "    } else {",
+        "        To result;",
+        "        narrow(widen(value), result);",
+        "        return result;",
+        "    }",
         "}",
         "",
         "// ---- Chunks: 16 bytes, the widest access that a thread has ----",
@@ -38295,7 +38609,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_32[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -38352,7 +38666,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_33[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -38390,7 +38704,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_34[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -38450,7 +38764,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_35[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -38458,7 +38772,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_36[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16 or bf16. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
@@ -38566,7 +38880,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;",
         "};",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_37[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -38629,7 +38943,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_38[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -38661,7 +38975,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_39[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -38726,7 +39040,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_40[] = {
         "// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums are a",
         "// RegisterTile, and become an operand without passing through shared memory.",
         "//",
@@ -38785,7 +39099,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_41[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -38913,7 +39227,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_42[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of K from each lane, so a chunk feeds two of them.",
@@ -38949,7 +39263,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T> using Mfma = Amd<T, MfmaInstruction<T>>;",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_43[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -39128,7 +39442,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_44[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -39245,7 +39559,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_45[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
@@ -39285,7 +39599,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int GENERATION> using Wmma = Amd<T, WmmaInstruction<T, GENERATION>>;",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_46[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -39319,7 +39633,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_47[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -39344,7 +39658,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_48[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -39365,7 +39679,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_49[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -39396,7 +39710,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_50[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -39409,7 +39723,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_51[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -39503,7 +39817,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_52[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -39519,7 +39833,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_53[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -39537,7 +39851,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_54[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -39580,7 +39894,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_55[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/common/finish.cuh\"",
@@ -39647,7 +39961,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_56[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -39716,7 +40030,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_57[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -39794,7 +40108,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_58[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -39906,7 +40220,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_59[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -39952,7 +40266,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_60[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -39993,7 +40307,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_61[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -40073,7 +40387,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_62[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -40216,7 +40530,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_63[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -40242,7 +40556,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_64[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -40292,7 +40606,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_65[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -40355,7 +40669,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_66[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -40444,7 +40758,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_67[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -40494,7 +40808,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_68[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -40657,7 +40971,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_69[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -40723,7 +41037,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_70[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -40765,7 +41079,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_71[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -40815,7 +41129,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_72[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -40966,7 +41280,299 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_73[] = {
+        "// The operands of a user's statements. Each is one parameter of the kernel.",
+        "//",
+        "// The host writes two files (src/ops/fusion_source.c). \"operands\" has a typedef OperandN for each, and the macros",
+        "// EACH_OPERAND(DO) and EACH_OUTPUT(DO), which give DO(N) for each: the language has no variadic templates. \"functions\"",
+        "// holds the user's texts in `namespace user`, and follows the template, so that the user's macros can't change it.",
+        "#pragma once",
+        "#include \"kernels/common/complex_maths.cuh\"",
+        "#include \"kernels/common/finish.cuh\"",
+        "",
+        "namespace fused {",
+        "",
+        "enum Kind { INPUT, OUTPUT, SCALAR, COORDINATE };",
+        "",
+        "template <int COUNT> struct Words { unsigned words[COUNT]; };",
+        "",
+        "// A tensor holds Elements, and the statements see a Value. SLOT is the place of its strides.",
+        "template <Kind ITS_KIND, typename ItsElement, typename ItsValue, int ITS_SLOT, int ITS_ACCESS> struct Operand {",
+        "    typedef ItsElement Element;",
+        "    typedef ItsValue Value;",
+        "    static constexpr Kind KIND = ITS_KIND;",
+        "    static constexpr int SLOT = ITS_SLOT, ACCESS = ITS_ACCESS;",
+        "    typedef Words<KIND == SCALAR ? ((int)sizeof(Element) + 3) / 4 : 1> Bits;",
+        "    typedef std::conditional_t<KIND == INPUT, const Element *, std::conditional_t<KIND == OUTPUT, Element *, Bits>>",
+        "        Argument;",
+        "};",
+        "",
+        "template <typename Scalar, int COUNT> __device__ typename Scalar::Value scalar_of(const Words<COUNT> &bits) {",
+        "    uint4 chunk = make_uint4(bits.words[0], bits.words[1 % COUNT], bits.words[2 % COUNT], bits.words[3 % COUNT]);",
+        "    return convert<typename Scalar::Value>(element_of<typename Scalar::Element>(chunk, 0));",
+        "}",
+        "",
+        "#include \"operands\"",
+        "",
+        "#define FUSED_PARAMETER(n) , fused::Operand##n::Argument operand##n",
+        "#define FUSED_ARGUMENT(n) operand##n,",
+        "#define FUSED_ARGUMENT_FIELD(n) Operand##n::Argument operand##n;",
+        "#define FUSED_VALUE_FIELD(n) Operand##n::Value value##n;",
+        "",
+        "struct Arguments {",
+        "    EACH_OPERAND(FUSED_ARGUMENT_FIELD)",
+        "};",
+        "",
+        "// The variables of one element.",
+        "struct Values {",
+        "    EACH_OPERAND(FUSED_VALUE_FIELD)",
+        "};",
+        "",
+        "} // namespace fused",
+        NULL};
+    static const char *const file_74[] = {
+        "// A partial result of a reduction of a user's terms: one state for each output.",
+        "//",
+        "//   HOW and the other macros of reduce/operators.cuh; if it is undefined, the user's `combine` and `identity` serve",
+        "#pragma once",
+        "#include \"kernels/map/tiles.cuh\"",
+        "",
+        "namespace user {",
+        "__device__ void gpucore_identity(fused::Values &gpucore_values);",
+        "__device__ void gpucore_combine(fused::Values &gpucore_values, const fused::Values &gpucore_other);",
+        "__device__ void gpucore_finish(fused::Values &gpucore_values);",
+        "} // namespace user",
+        "",
+        "#ifdef HOW",
+        "#include \"kernels/reduce/operators.cuh\"",
+        "#define GIVES_POSITION (HOW == ARGMIN || HOW == ARGMAX)",
+        "#else",
+        "#define GIVES_POSITION 0",
+        "#endif",
+        "",
+        "namespace fused {",
+        "",
+        "template <typename Op> __device__ typename Op::Value scalar_or_zero(typename Op::Argument argument) {",
+        "    if constexpr (Op::KIND == SCALAR)",
+        "        return scalar_of<Op>(argument);",
+        "    else",
+        "        return (typename Op::Value)0;",
+        "}",
+        "",
+        "#define SCALAR_OR_ZERO(n) scalar_or_zero<Operand##n>(arguments.operand##n),",
+        "",
+        "__device__ Values scalars_of(const Arguments &arguments) { return {EACH_OPERAND(SCALAR_OR_ZERO)}; }",
+        "",
+        "#ifdef HOW",
+        "#define STATE_FIELD(n) State state##n;",
+        "#define STATE_OF_TERM(n) state_of(convert<Value>(terms.value##n), position),",
+        "#define RESULT_OF_STATE(n) results.value##n = convert<Operand##n::Value>(result_of(partial.state##n, count));",
+        "#define EMPTY_STATE(n) empty_state(),",
+        "#define MERGED_STATE(n) merge(a.state##n, b.state##n),",
+        "#else",
+        "#define STATE_FIELD(n) Operand##n::Value state##n;",
+        "#define STATE_OF_TERM(n) terms.value##n,",
+        "#define RESULT_OF_STATE(n) results.value##n = partial.state##n;",
+        "#endif",
+        "",
+        "struct Partial {",
+        "    EACH_OUTPUT(STATE_FIELD)",
+        "};",
+        "",
+        "__device__ Partial partial_of(const Values &terms, Index position) { return {EACH_OUTPUT(STATE_OF_TERM)}; }",
+        "",
+        "// `count` is that of its terms.",
+        "__device__ Values results_of(const Arguments &arguments, const Partial &partial, Index count) {",
+        "    Values results = scalars_of(arguments);",
+        "    EACH_OUTPUT(RESULT_OF_STATE)",
+        "    return results;",
+        "}",
+        "",
+        "#ifdef HOW",
+        "__device__ Partial empty_partial(const Arguments &arguments) { return {EACH_OUTPUT(EMPTY_STATE)}; }",
+        "__device__ Partial merged(const Arguments &arguments, Partial a, Partial b) { return {EACH_OUTPUT(MERGED_STATE)}; }",
+        "#else",
+        "__device__ Partial empty_partial(const Arguments &arguments) {",
+        "    Values values = scalars_of(arguments);",
+        "    user::gpucore_identity(values);",
+        "    return partial_of(values, 0);",
+        "}",
+        "",
+        "__device__ Partial merged(const Arguments &arguments, Partial a, Partial b) {",
+        "    Values values = results_of(arguments, a, 0), other = results_of(arguments, b, 0);",
+        "    user::gpucore_combine(values, other);",
+        "    return partial_of(values, 0);",
+        "}",
+        "#endif",
+        "",
+        "} // namespace fused",
+        NULL};
+    static const char *const file_75[] = {
+        "// How threads share out the elements of a user's statements. The layout is all in the arguments, so one kernel serves",
+        "// every shape and every set of strides.",
+        "//",
+        "// A thread takes a tile: ROWS neighbours on axis 1, by RUN on axis 0. It reads a tensor in runs along whichever of the",
+        "// two is contiguous, so a transposition happens in its registers. Where runs aren't aligned, a row's elements are",
+        "// spaced a patch of threads apart instead, and neighbouring threads read neighbouring elements.",
+        "//",
+        "//   MAP_AXES, MAP_SLOTS, MAP_ROWS, MAP_RUN",
+        "#pragma once",
+        "#include \"kernels/common/index.cuh\"",
+        "#include \"kernels/map/operands.cuh\"",
+        "",
+        "namespace fused {",
+        "",
+        "constexpr int RANK = MAP_AXES, SLOTS = MAP_SLOTS, ROWS = MAP_ROWS, RUN = MAP_RUN;",
+        "",
+        "struct Space {",
+        "    long long length;                       // of axis 0",
+        "    Index rows;                             // the extent of axis 1",
+        "    int fold;                               // if not 0, axis 1 is only axis 0, cut into rows of this length",
+        "    int rank;                               // at least 2",
+        "    int across_bits, down_bits;             // neighbouring threads make a patch of tiles, of these powers of two",
+        "    int spacing_bits;                       // between a row's elements: 0, or across_bits",
+        "    unsigned has_row_runs, has_column_runs; // a bit for each slot",
+        "    Divisor extents[RANK];                  // the first two count patches",
+        "    Index strides[SLOTS][RANK];",
+        "};",
+        "",
+        "// A tile's number has a digit for each axis. Those of the axes that are reduced make a number of their own.",
+        "struct TileNumber {",
+        "    Index kept, reduced;",
+        "};",
+        "",
+        "__device__ Index take_digit(TileNumber &number, bool is_reduced, const Divisor &extent) {",
+        "    Index rest = is_reduced ? number.reduced : number.kept, digit = peel(rest, extent);",
+        "    number = {is_reduced ? number.kept : rest, is_reduced ? rest : number.reduced};",
+        "    return digit;",
+        "}",
+        "",
+        "__device__ Index take_bits(TileNumber &number, bool is_reduced, int bits) {",
+        "    Index digit = (is_reduced ? number.reduced : number.kept) & ((1 << bits) - 1);",
+        "    number = {number.kept >> (is_reduced ? 0 : bits), number.reduced >> (is_reduced ? bits : 0)};",
+        "    return digit;",
+        "}",
+        "",
+        "struct Tile {",
+        "    int counts[ROWS];    // the elements of each row that are inside. They never rise from row to row",
+        "    bool has_whole_rows; // each has all or none",
+        "    long long origins[SLOTS];",
+        "};",
+        "",
+        "// `reduced` has a bit for each such axis.",
+        "__device__ Tile tile_at(const Space &space, TileNumber number, unsigned reduced) {",
+        "    bool reduces_across = reduced & 1, reduces_down = reduced & 2;",
+        "    Index column = take_bits(number, reduces_across, space.across_bits) * (space.spacing_bits > 0 ? 1 : RUN);",
+        "    Index row = take_bits(number, reduces_down, space.down_bits) * ROWS;",
+        "    column += take_digit(number, reduces_across, space.extents[0]) * RUN << space.across_bits;",
+        "    row += take_digit(number, reduces_down, space.extents[1]) * ROWS << space.down_bits;",
+        "",
+        "    Tile tile;",
+        "#pragma unroll",
+        "    for (int slot = 0; slot < SLOTS; slot++)",
+        "        tile.origins[slot] = (long long)column * space.strides[slot][0] + (long long)row * space.strides[slot][1];",
+        "#pragma unroll",
+        "    for (int axis = 2; axis < RANK; axis++) {",
+        "        if (axis >= space.rank) break;",
+        "        Index coordinate = take_digit(number, reduced >> axis & 1, space.extents[axis]);",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < SLOTS; slot++)",
+        "            tile.origins[slot] += (long long)coordinate * space.strides[slot][axis];",
+        "    }",
+        "",
+        "    int rows = number.kept > 0 ? 0 : (int)min(space.rows - row, (Index)ROWS);",
+        "    int ahead =",
+        "        (int)min(space.length - column - (long long)row * space.fold, 1LL << 30) + (1 << space.spacing_bits) - 1;",
+        "    tile.has_whole_rows = true;",
+        "#pragma unroll",
+        "    for (int i = 0; i < ROWS; i++) {",
+        "        tile.counts[i] = i < rows ? min(max(ahead - i * space.fold, 0) >> space.spacing_bits, RUN) : 0;",
+        "        tile.has_whole_rows &= tile.counts[i] % RUN == 0;",
+        "    }",
+        "    return tile;",
+        "}",
+        "",
+        "// From the tile's first element. One that is outside stands for one that is inside, so that it can be read and worked",
+        "// on.",
+        "template <int SLOT> __device__ Index offset_in(const Space &space, const Tile &tile, int row, int column) {",
+        "    return (row == 0 || tile.counts[row] > 0 ? row * space.strides[SLOT][1] : 0) +",
+        "           (column < tile.counts[row] ? column * (space.strides[SLOT][0] * (1 << space.spacing_bits)) : 0);",
+        "}",
+        "",
+        "template <int SLOT, typename Element>",
+        "__device__ void load_columns(const Element *first, const Space &space, uint4 (&rows)[ROWS]) {",
+        "#pragma unroll",
+        "    for (int column = 0; column < RUN; column++) {",
+        "        uint4 run = load_packed<ROWS>(first + column * (space.strides[SLOT][0] * (1 << space.spacing_bits)));",
+        "#pragma unroll",
+        "        for (int row = 0; row < ROWS; row++) put_element(rows[row], column, element_of<Element>(run, row));",
+        "    }",
+        "}",
+        "",
+        "template <int SLOT, bool IS_BROADCAST, typename Element>",
+        "__device__ void load_elements(const Element *first, const Space &space, const Tile &tile, uint4 (&rows)[ROWS]) {",
+        "#pragma unroll",
+        "    for (int row = 0; row < ROWS; row++) {",
+        "        Element element;",
+        "#pragma unroll",
+        "        for (int column = 0; column < RUN; column++) {",
+        "            if (column == 0 || !IS_BROADCAST) element = first[offset_in<SLOT>(space, tile, row, column)];",
+        "            put_element(rows[row], column, element);",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "// The tile must have an element, and `rows` start as zeros.",
+        "template <typename Op>",
+        "__device__ void load_tile(typename Op::Argument tensor, const Space &space, const Tile &tile, uint4 (&rows)[ROWS]) {",
+        "    if constexpr (Op::KIND == INPUT || Op::KIND == OUTPUT) {",
+        "        constexpr int SLOT = Op::SLOT;",
+        "        const typename Op::Element *first = tensor + tile.origins[SLOT];",
+        "        if (tile.has_whole_rows && space.has_row_runs >> SLOT & 1) {",
+        "#pragma unroll",
+        "            for (int row = 0; row < ROWS; row++)",
+        "                rows[row] = load_packed<RUN>(first + offset_in<SLOT>(space, tile, row, 0));",
+        "        } else if (Op::KIND == INPUT && space.strides[SLOT][0] == 0) {",
+        "            load_elements<SLOT, true>(first, space, tile, rows);",
+        "        } else if (Op::KIND == INPUT && tile.counts[ROWS - 1] == RUN && space.has_column_runs >> SLOT & 1) {",
+        "            load_columns<SLOT>(first, space, rows);",
+        "        } else {",
+        "            load_elements<SLOT, false>(first, space, tile, rows);",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "template <typename Op>",
+        "__device__ typename Op::Value value_at(typename Op::Argument argument, const Space &space, const Tile &tile,",
+        "                                       uint4 loaded, int row, int column) {",
+        "    if constexpr (Op::KIND == SCALAR)",
+        "        return scalar_of<Op>(argument);",
+        "    else if constexpr (Op::KIND == COORDINATE)",
+        "        return tile.origins[Op::SLOT] + offset_in<Op::SLOT>(space, tile, row, column);",
+        "    else",
+        "        return convert<typename Op::Value>(element_of<typename Op::Element>(loaded, column));",
+        "}",
+        "",
+        "#define LOADED_FIELD(n) uint4 rows##n[ROWS];",
+        "#define LOADED_VALUE(n) value_at<Operand##n>(arguments.operand##n, space, tile, loaded.rows##n[row], row, column),",
+        "",
+        "// The tile's part of each tensor.",
+        "struct Loaded {",
+        "    EACH_OPERAND(LOADED_FIELD)",
+        "};",
+        "",
+        "__device__ Values values_at(const Arguments &arguments, const Space &space, const Tile &tile, const Loaded &loaded,",
+        "                            int row, int column) {",
+        "    return {EACH_OPERAND(LOADED_VALUE)};",
+        "}",
+        "",
+        "} // namespace fused",
+        "",
+        "namespace user {",
+        "__device__ void gpucore_statements(fused::Values &gpucore_values);",
+        "}",
+        NULL};
+    static const char *const file_76[] = {
         "// Sums, means and products of complex numbers.",
         "#pragma once",
         "#include \"kernels/common/complex_maths.cuh\"",
@@ -40984,7 +41590,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
         "}",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_77[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -41037,7 +41643,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_78[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
@@ -41088,7 +41694,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_79[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -41143,7 +41749,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_80[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -41165,7 +41771,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_81[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -41213,7 +41819,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_77[] = {
+    static const char *const file_82[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -41241,7 +41847,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_78[] = {
+    static const char *const file_83[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -41288,7 +41894,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_79[] = {
+    static const char *const file_84[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -41342,7 +41948,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_80[] = {
+    static const char *const file_85[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -41391,7 +41997,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_81[] = {
+    static const char *const file_86[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -41434,7 +42040,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_82[] = {
+    static const char *const file_87[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -41485,7 +42091,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_83[] = {
+    static const char *const file_88[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -41514,7 +42120,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_84[] = {
+    static const char *const file_89[] = {
         "// Hopper's barriers, by which producers and consumers hand over stages of shared memory.",
         "#pragma once",
         "#include \"kernels/tile/shared.cuh\"",
@@ -41569,7 +42175,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"bar.arrive %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_85[] = {
+    static const char *const file_90[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -41638,7 +42244,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_86[] = {
+    static const char *const file_91[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -41689,7 +42295,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_87[] = {
+    static const char *const file_92[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -41748,7 +42354,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_88[] = {
+    static const char *const file_93[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -41875,7 +42481,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_89[] = {
+    static const char *const file_94[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -41952,7 +42558,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_90[] = {
+    static const char *const file_95[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -42035,7 +42641,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_91[] = {
+    static const char *const file_96[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -42091,7 +42697,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_92[] = {
+    static const char *const file_97[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -42226,7 +42832,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_93[] = {
+    static const char *const file_98[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -42279,7 +42885,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_94[] = {
+    static const char *const file_99[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -42384,7 +42990,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_95[] = {
+    static const char *const file_100[] = {
         "/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_LAYOUTS_H",
@@ -42411,7 +43017,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_96[] = {
+    static const char *const file_101[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -42457,7 +43063,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_97[] = {
+    static const char *const file_102[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -42546,96 +43152,101 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/depthwise_gradient.cu", file_5},
         {"kernels/gemm.cu", file_6},
         {"kernels/gemm_finish.cu", file_7},
-        {"kernels/norm.cu", file_8},
-        {"kernels/pad.cu", file_9},
-        {"kernels/pool.cu", file_10},
-        {"kernels/quantise.cu", file_11},
-        {"kernels/random.cu", file_12},
-        {"kernels/reduce.cu", file_13},
-        {"kernels/softmax.cu", file_14},
-        {"kernels/trial.cu", file_15},
-        {"kernels/attention/alternating.cuh", file_16},
-        {"kernels/attention/exponential.cuh", file_17},
-        {"kernels/attention/hopper/consumer.cuh", file_18},
-        {"kernels/attention/hopper/producer.cuh", file_19},
-        {"kernels/attention/hopper/stages.cuh", file_20},
-        {"kernels/attention/hopper.cuh", file_21},
-        {"kernels/attention/problem.cuh", file_22},
-        {"kernels/attention/results.cuh", file_23},
-        {"kernels/attention/scores.cuh", file_24},
-        {"kernels/attention/softmax.cuh", file_25},
-        {"kernels/attention/tokens.cuh", file_26},
-        {"kernels/common/complex.cuh", file_27},
-        {"kernels/common/complex_maths.cuh", file_28},
-        {"kernels/common/elements.cuh", file_29},
-        {"kernels/common/finish.cuh", file_30},
-        {"kernels/common/geometry.cuh", file_31},
-        {"kernels/common/index.cuh", file_32},
-        {"kernels/common/multiply_add.cuh", file_33},
-        {"kernels/engines/amd.cuh", file_34},
-        {"kernels/engines/cooperative.cuh", file_35},
-        {"kernels/engines/coopmat.cuh", file_36},
-        {"kernels/engines/coopmat2.cuh", file_37},
-        {"kernels/engines/coopmat_open.cuh", file_38},
-        {"kernels/engines/fma.cuh", file_39},
-        {"kernels/engines/mfma.cuh", file_40},
-        {"kernels/engines/mma.cuh", file_41},
-        {"kernels/engines/wgmma.cuh", file_42},
-        {"kernels/engines/wmma.cuh", file_43},
-        {"kernels/formats/Q4_0.cuh", file_44},
-        {"kernels/formats/Q4_K.cuh", file_45},
-        {"kernels/formats/Q6_K.cuh", file_46},
-        {"kernels/formats/Q8_0.cuh", file_47},
-        {"kernels/formats/chosen.cuh", file_48},
-        {"kernels/formats/decode.cuh", file_49},
-        {"kernels/formats/encode.cuh", file_50},
-        {"kernels/gemm/chosen_epilogue.cuh", file_51},
-        {"kernels/gemm/direct.cuh", file_52},
-        {"kernels/gemm/epilogue.cuh", file_53},
-        {"kernels/gemm/hopper/consumer.cuh", file_54},
-        {"kernels/gemm/hopper/producer.cuh", file_55},
-        {"kernels/gemm/hopper/results.cuh", file_56},
-        {"kernels/gemm/hopper/ring.cuh", file_57},
-        {"kernels/gemm/hopper.cuh", file_58},
-        {"kernels/gemm/im2col.cuh", file_59},
-        {"kernels/gemm/multistage.cuh", file_60},
-        {"kernels/gemm/operands.cuh", file_61},
-        {"kernels/gemm/problem.cuh", file_62},
-        {"kernels/gemm/scheduler.cuh", file_63},
-        {"kernels/gemm/slabs.cuh", file_64},
-        {"kernels/gemm/stages.cuh", file_65},
-        {"kernels/gemm/stream/blocks.cuh", file_66},
-        {"kernels/gemm/stream/chunks.cuh", file_67},
-        {"kernels/gemm/stream/groups.cuh", file_68},
-        {"kernels/gemm/stream/streaming.cuh", file_69},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_70},
-        {"kernels/reduce/complex.cuh", file_71},
-        {"kernels/reduce/held.cuh", file_72},
-        {"kernels/reduce/integers.cuh", file_73},
-        {"kernels/reduce/log_sum_exp.cuh", file_74},
-        {"kernels/reduce/moments.cuh", file_75},
-        {"kernels/reduce/operators.cuh", file_76},
-        {"kernels/reduce/order.cuh", file_77},
-        {"kernels/reduce/picks.cuh", file_78},
-        {"kernels/reduce/product.cuh", file_79},
-        {"kernels/reduce/scales.cuh", file_80},
-        {"kernels/reduce/sums.cuh", file_81},
-        {"kernels/reduce/teams.cuh", file_82},
-        {"kernels/tile/async_copy.cuh", file_83},
-        {"kernels/tile/barriers.cuh", file_84},
-        {"kernels/tile/blocks.cuh", file_85},
-        {"kernels/tile/engine.cuh", file_86},
-        {"kernels/tile/global.cuh", file_87},
-        {"kernels/tile/loader.cuh", file_88},
-        {"kernels/tile/multiply.cuh", file_89},
-        {"kernels/tile/registers.cuh", file_90},
-        {"kernels/tile/shared.cuh", file_91},
-        {"kernels/tile/tma.cuh", file_92},
-        {"kernels/tile/unpack.cuh", file_93},
-        {"kernels/window/walk.cuh", file_94},
-        {"kernels/attention/layouts.h", file_95},
-        {"kernels/engines/layouts.h", file_96},
-        {"kernels/gemm/layouts.h", file_97},
+        {"kernels/map.cu", file_8},
+        {"kernels/map_reduce.cu", file_9},
+        {"kernels/norm.cu", file_10},
+        {"kernels/pad.cu", file_11},
+        {"kernels/pool.cu", file_12},
+        {"kernels/quantise.cu", file_13},
+        {"kernels/random.cu", file_14},
+        {"kernels/reduce.cu", file_15},
+        {"kernels/softmax.cu", file_16},
+        {"kernels/trial.cu", file_17},
+        {"kernels/attention/alternating.cuh", file_18},
+        {"kernels/attention/exponential.cuh", file_19},
+        {"kernels/attention/hopper/consumer.cuh", file_20},
+        {"kernels/attention/hopper/producer.cuh", file_21},
+        {"kernels/attention/hopper/stages.cuh", file_22},
+        {"kernels/attention/hopper.cuh", file_23},
+        {"kernels/attention/problem.cuh", file_24},
+        {"kernels/attention/results.cuh", file_25},
+        {"kernels/attention/scores.cuh", file_26},
+        {"kernels/attention/softmax.cuh", file_27},
+        {"kernels/attention/tokens.cuh", file_28},
+        {"kernels/common/complex.cuh", file_29},
+        {"kernels/common/complex_maths.cuh", file_30},
+        {"kernels/common/elements.cuh", file_31},
+        {"kernels/common/finish.cuh", file_32},
+        {"kernels/common/geometry.cuh", file_33},
+        {"kernels/common/index.cuh", file_34},
+        {"kernels/common/multiply_add.cuh", file_35},
+        {"kernels/engines/amd.cuh", file_36},
+        {"kernels/engines/cooperative.cuh", file_37},
+        {"kernels/engines/coopmat.cuh", file_38},
+        {"kernels/engines/coopmat2.cuh", file_39},
+        {"kernels/engines/coopmat_open.cuh", file_40},
+        {"kernels/engines/fma.cuh", file_41},
+        {"kernels/engines/mfma.cuh", file_42},
+        {"kernels/engines/mma.cuh", file_43},
+        {"kernels/engines/wgmma.cuh", file_44},
+        {"kernels/engines/wmma.cuh", file_45},
+        {"kernels/formats/Q4_0.cuh", file_46},
+        {"kernels/formats/Q4_K.cuh", file_47},
+        {"kernels/formats/Q6_K.cuh", file_48},
+        {"kernels/formats/Q8_0.cuh", file_49},
+        {"kernels/formats/chosen.cuh", file_50},
+        {"kernels/formats/decode.cuh", file_51},
+        {"kernels/formats/encode.cuh", file_52},
+        {"kernels/gemm/chosen_epilogue.cuh", file_53},
+        {"kernels/gemm/direct.cuh", file_54},
+        {"kernels/gemm/epilogue.cuh", file_55},
+        {"kernels/gemm/hopper/consumer.cuh", file_56},
+        {"kernels/gemm/hopper/producer.cuh", file_57},
+        {"kernels/gemm/hopper/results.cuh", file_58},
+        {"kernels/gemm/hopper/ring.cuh", file_59},
+        {"kernels/gemm/hopper.cuh", file_60},
+        {"kernels/gemm/im2col.cuh", file_61},
+        {"kernels/gemm/multistage.cuh", file_62},
+        {"kernels/gemm/operands.cuh", file_63},
+        {"kernels/gemm/problem.cuh", file_64},
+        {"kernels/gemm/scheduler.cuh", file_65},
+        {"kernels/gemm/slabs.cuh", file_66},
+        {"kernels/gemm/stages.cuh", file_67},
+        {"kernels/gemm/stream/blocks.cuh", file_68},
+        {"kernels/gemm/stream/chunks.cuh", file_69},
+        {"kernels/gemm/stream/groups.cuh", file_70},
+        {"kernels/gemm/stream/streaming.cuh", file_71},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_72},
+        {"kernels/map/operands.cuh", file_73},
+        {"kernels/map/partials.cuh", file_74},
+        {"kernels/map/tiles.cuh", file_75},
+        {"kernels/reduce/complex.cuh", file_76},
+        {"kernels/reduce/held.cuh", file_77},
+        {"kernels/reduce/integers.cuh", file_78},
+        {"kernels/reduce/log_sum_exp.cuh", file_79},
+        {"kernels/reduce/moments.cuh", file_80},
+        {"kernels/reduce/operators.cuh", file_81},
+        {"kernels/reduce/order.cuh", file_82},
+        {"kernels/reduce/picks.cuh", file_83},
+        {"kernels/reduce/product.cuh", file_84},
+        {"kernels/reduce/scales.cuh", file_85},
+        {"kernels/reduce/sums.cuh", file_86},
+        {"kernels/reduce/teams.cuh", file_87},
+        {"kernels/tile/async_copy.cuh", file_88},
+        {"kernels/tile/barriers.cuh", file_89},
+        {"kernels/tile/blocks.cuh", file_90},
+        {"kernels/tile/engine.cuh", file_91},
+        {"kernels/tile/global.cuh", file_92},
+        {"kernels/tile/loader.cuh", file_93},
+        {"kernels/tile/multiply.cuh", file_94},
+        {"kernels/tile/registers.cuh", file_95},
+        {"kernels/tile/shared.cuh", file_96},
+        {"kernels/tile/tma.cuh", file_97},
+        {"kernels/tile/unpack.cuh", file_98},
+        {"kernels/window/walk.cuh", file_99},
+        {"kernels/attention/layouts.h", file_100},
+        {"kernels/engines/layouts.h", file_101},
+        {"kernels/gemm/layouts.h", file_102},
         {NULL, NULL}};
     return files;
 }
@@ -45590,6 +46201,7 @@ typedef struct gpucore_instance {
     int count;                              /* past the most, the instance is refused */
     const char *names[GPUCORE_MAX_DEFINES]; /* NULL where a value is only for the key */
     const char *words[GPUCORE_MAX_DEFINES]; /* if not NULL, the macro is this, and its value is only for the key */
+    const struct gpucore_fusion *fusion;    /* a user's statements, whose hash is among the values; or NULL */
 } gpucore_instance;
 
 static inline size_t gpucore_instance_key_size(const gpucore_instance *instance) {
@@ -45645,7 +46257,7 @@ typedef struct gpucore_setting_value {
     gpucore_buffer *buffer;
 } gpucore_setting_value;
 
-enum { GPUCORE_MAX_SETTINGS = 256 };
+enum { GPUCORE_MAX_SETTINGS = 320 };
 typedef struct gpucore_step {
     gpucore_instance instance;
     int is_wide; /* an Index has 64 bits */
@@ -45659,6 +46271,11 @@ typedef struct gpucore_step {
 
 /* Defines THREADS and WIDE. */
 GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, const gpucore_template *source, int threads, int is_wide);
+
+static inline gpucore_grid gpucore_step_grid(const gpucore_step *step) {
+    gpucore_grid grid = {{step->blocks, 1, 1}, {step->instance.threads, 1, 1}, (size_t)step->instance.shared_bytes};
+    return grid;
+}
 
 /* A struct whose fields are to be set. */
 typedef struct gpucore_fields {
@@ -45724,7 +46341,7 @@ typedef struct gpucore_binding gpucore_binding;
 GPUCORE_INTERNAL gpucore_status gpucore_step_bind(const gpucore_step *step, gpucore_lang_program *program,
                                                   const gpucore_binding **binding);
 
-enum { GPUCORE_MAX_STEP_PARAMETERS = 32, GPUCORE_MAX_STEP_BYTES = 2048 };
+enum { GPUCORE_MAX_STEP_PARAMETERS = 32, GPUCORE_MAX_STEP_BYTES = 2560 };
 typedef struct gpucore_step_arguments {
     size_t count;
     gpucore_arg args[GPUCORE_MAX_STEP_PARAMETERS];
@@ -45792,6 +46409,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const
 /* The device can take an exponential in this type. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_exponential(gpucore_queue *queue, gpucore_type type);
 /* The output shares no element with the input. With `may_coincide`, it may instead be exactly that view. */
+GPUCORE_INTERNAL int gpucore_tensors_are_apart(const gpucore_tensor *output, const gpucore_tensor *input,
+                                               int may_coincide);
 GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
                                                     const gpucore_tensor *input, const char *input_name,
                                                     int may_coincide);
@@ -45883,7 +46502,10 @@ GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const
 /* The most elements that are one access in both. */
 GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y);
 /* A Divisor, and an array of Axis, of kernels/common/index.cuh. */
-GPUCORE_INTERNAL void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value);
+GPUCORE_INTERNAL void gpucore_set_divisor_element(gpucore_fields fields, const char *name, int element, int64_t value);
+static inline void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value) {
+    gpucore_set_divisor_element(fields, name, 0, value);
+}
 GPUCORE_INTERNAL void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes);
 
 /* ---- The queue and its device ---- */
@@ -47095,11 +47717,11 @@ GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_t
 }
 
 /* Granlund and Montgomery's multiplier, for divide(). */
-GPUCORE_INTERNAL void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_divisor_element(gpucore_fields fields, const char *name, int element, int64_t value) {
     value = gpucore_larger(value, 1);
     int64_t power = 1;
     while (power < value) power *= 2;
-    gpucore_fields divisor = gpucore_struct_field(fields, name, 0);
+    gpucore_fields divisor = gpucore_struct_field(fields, name, element);
     gpucore_set_integer(divisor, "value", value);
     gpucore_set_integer(divisor, "multiplier", fields.step->is_wide ? 0 : ((power - value) << 32) / value + 1);
 }
@@ -47691,15 +48313,19 @@ GPUCORE_LOCAL GPUCORE_COLD const void *gpucore_tensor_make_absolute(gpucore_tens
     return origin.space;
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tensors_are_apart(const gpucore_tensor *output, const gpucore_tensor *input,
+                                               int may_coincide) {
+    if (output->buffer != input->buffer && !gpucore_tensor_is_foreign(output) && !gpucore_tensor_is_foreign(input))
+        return 1;
+    gpucore_tensor written = *output, read = *input;
+    if (gpucore_tensor_make_absolute(&written) != gpucore_tensor_make_absolute(&read)) return 1;
+    return (may_coincide && gpucore_tensors_coincide(&written, &read)) || !gpucore_tensors_overlap(&written, &read);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
                                                     const gpucore_tensor *input, const char *input_name,
                                                     int may_coincide) {
-    if (output->buffer != input->buffer && !gpucore_tensor_is_foreign(output) && !gpucore_tensor_is_foreign(input))
-        return GPUCORE_OK;
-    gpucore_tensor written = *output, read = *input;
-    if (gpucore_tensor_make_absolute(&written) != gpucore_tensor_make_absolute(&read)) return GPUCORE_OK;
-    if (may_coincide && gpucore_tensors_coincide(&written, &read)) return GPUCORE_OK;
-    if (!gpucore_tensors_overlap(&written, &read)) return GPUCORE_OK;
+    if (gpucore_tensors_are_apart(output, input, may_coincide)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s overlaps %s: it must be %sapart from it", output_name, input_name,
                         may_coincide ? "exactly the same view, or " : "");
 }
@@ -49161,6 +49787,319 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_product_begin(gpucore_queue
     return gpucore_product_take_residual(queue, product, residual, output, names[GPUCORE_C]);
 }
 
+/* ======== src/ops/fusion_axes.c ======== */
+/* The axes that all the views of a user's statements share. */
+
+/* ======== src/ops/fusion.h ======== */
+/* A user's statements and their operands, which a map, a reduction or an epilogue fuses into its kernel. */
+#ifndef GPUCORE_OPS_FUSION_H
+#define GPUCORE_OPS_FUSION_H
+
+
+/* ---- Operands (operands.c) ---- */
+
+/* A mistake in one of these is reported under its name. */
+enum { GPUCORE_STATEMENTS, GPUCORE_COMBINE, GPUCORE_IDENTITY, GPUCORE_FINISH, GPUCORE_DEFINITIONS, GPUCORE_TEXTS };
+
+/* As in kernels/map/operands.cuh. */
+typedef enum gpucore_fused_kind {
+    GPUCORE_FUSED_INPUT,
+    GPUCORE_FUSED_OUTPUT,
+    GPUCORE_FUSED_SCALAR,
+    GPUCORE_FUSED_COORDINATE
+} gpucore_fused_kind;
+
+/* What the kernel is told of an operand. It has no padding, so that it can be hashed. */
+typedef struct gpucore_fused_operand {
+    gpucore_fused_kind kind;
+    gpucore_type element, value; /* what is stored, and what the statements see */
+    int slot;                    /* its place in `views`; 0 for a scalar */
+    int access;                  /* for an epilogue */
+} gpucore_fused_operand;
+
+/* One more than the user's, for the template's own use. */
+enum { GPUCORE_MAX_SLOTS = GPUCORE_MAX_OPERANDS + 1 };
+
+typedef struct gpucore_fusion {
+    const char *texts[GPUCORE_TEXTS]; /* NULL if absent */
+    int is_reduction;
+    const char *parameters; /* what the template gives the statements besides the operands, as ", float &result" */
+    const gpucore_operand *given;
+    gpucore_fused_operand operands[GPUCORE_MAX_OPERANDS];
+    int count, slots;
+    int first_output;                        /* an operand, or -1 */
+    gpucore_tensor views[GPUCORE_MAX_SLOTS]; /* a coordinate is one with no buffer, whose offsets are its values */
+} gpucore_fusion;
+
+/* Checks each operand on its own. `has_doubles` says that another tensor of the call is F64. */
+GPUCORE_INTERNAL gpucore_status gpucore_fusion_begin(gpucore_queue *queue, const char *statements,
+                                                     const gpucore_operand *operands, size_t count, int has_doubles,
+                                                     gpucore_fusion *fusion);
+GPUCORE_INTERNAL gpucore_status gpucore_fusion_check_has_output(const gpucore_fusion *fusion);
+/* The outputs must have the shape of `output`. Then every view is stretched to that of `whole`. */
+GPUCORE_INTERNAL gpucore_status gpucore_fusion_shape(gpucore_fusion *fusion, const gpucore_tensor *output,
+                                                     const char *output_name, const gpucore_tensor *whole,
+                                                     const char *whole_name);
+/* After that: each output is apart from the other tensors, unless `may_coincide` and it is exactly an input. */
+GPUCORE_INTERNAL gpucore_status gpucore_fusion_check_apart(const gpucore_fusion *fusion, int may_coincide);
+/* Defines the instance's statements, and sets a parameter for each operand. The fusion must outlast the step. */
+GPUCORE_INTERNAL void gpucore_set_fusion(gpucore_step *step, const gpucore_fusion *fusion);
+
+static inline int gpucore_operand_is_tensor(const gpucore_operand *operand) {
+    return operand->kind == GPUCORE_OPERAND_INPUT || operand->kind == GPUCORE_OPERAND_OUTPUT;
+}
+
+static inline gpucore_tensor *gpucore_fused_view(gpucore_fusion *fusion, int operand) {
+    return &fusion->views[fusion->operands[operand].slot];
+}
+
+/* The argument of one that is no tensor. Returns how many words it has. */
+GPUCORE_INTERNAL int gpucore_operand_words(const gpucore_operand *operand, gpucore_type element, uint32_t words[4]);
+
+/* ---- Its source (fusion_source.c) ---- */
+
+enum { GPUCORE_FUSION_FILES = GPUCORE_TEXTS + 2 };
+/* Writes the files that the template includes, and adds to its source. Gives 0 when memory runs out. */
+GPUCORE_INTERNAL int gpucore_fusion_write(const gpucore_fusion *fusion, gpucore_arena *arena,
+                                          gpucore_header files[GPUCORE_FUSION_FILES], const char **source);
+/* After a failure to compile. A lone bracket pairs with one of the library's, so the front end misses its place. */
+GPUCORE_INTERNAL void gpucore_fusion_blame_brackets(const gpucore_fusion *fusion);
+
+/* ---- The axes that its views share, and the tiles of kernels/map/tiles.cuh (fusion_axes.c, map_tiles.c) ---- */
+
+typedef struct gpucore_fused_axis {
+    int64_t extent;
+    int is_reduced;
+    int64_t strides[GPUCORE_MAX_SLOTS];
+} gpucore_fused_axis;
+
+typedef struct gpucore_fused_axes {
+    int count, slots;
+    gpucore_fused_axis at[GPUCORE_MAX_RANK + 1];
+} gpucore_fused_axes;
+
+/* As few as describe the views, and at least one, from the finest of slot `lead` on. `reduced` has a bit for each. */
+GPUCORE_INTERNAL void gpucore_fused_axes_of(const gpucore_fusion *fusion, int lead, unsigned reduced,
+                                            gpucore_fused_axes *axes);
+/* Adds one of extent 1 at this place. */
+GPUCORE_INTERNAL gpucore_fused_axis *gpucore_fused_axes_insert(gpucore_fused_axes *axes, int place, int is_reduced);
+/* Whether the slot is a tensor that lies along this axis in aligned runs. The extent may end within one. */
+GPUCORE_INTERNAL int gpucore_slot_has_runs(const gpucore_fusion *fusion, const gpucore_fused_axes *axes, int slot,
+                                           int axis, int run);
+
+typedef struct gpucore_map_tiling {
+    gpucore_fused_axes axes; /* the first two count patches */
+    int most_axes, tile_rows, run;
+    int64_t length, rows, fold;
+    int across_bits, down_bits, spacing_bits, transposes;
+    unsigned has_row_runs, has_column_runs;
+    int64_t numbers[2]; /* of tiles: on the kept axes, and on the reduced ones */
+    int is_wide;
+} gpucore_map_tiling;
+
+GPUCORE_INTERNAL void gpucore_map_tiling_of(const gpucore_device_info *info, const gpucore_fusion *fusion, int lead,
+                                            unsigned reduced, gpucore_map_tiling *tiling);
+/* Begins a step, with the arguments `space` and the operands. */
+GPUCORE_INTERNAL void gpucore_tiled_step(const gpucore_fusion *fusion, const gpucore_map_tiling *tiling,
+                                         const gpucore_template *source, int threads, gpucore_step *step);
+
+/* ---- Maps that a queue has seen (map_memory.c) ---- */
+
+typedef struct gpucore_known_map gpucore_known_map;
+/* Queues the map if the queue knows one that differs only in its buffers and scalars, and those are plainly right.
+ * Otherwise `*is_queued` is 0, and `*place` is where to remember it, or NULL. */
+GPUCORE_INTERNAL gpucore_status gpucore_map_again(gpucore_queue *queue, const char *statements, const char *definitions,
+                                                  const gpucore_operand *operands, size_t count, int *is_queued,
+                                                  gpucore_known_map **place);
+GPUCORE_INTERNAL void gpucore_map_remember(const gpucore_fusion *fusion, const gpucore_step *step,
+                                           gpucore_kernel *kernel, const gpucore_step_arguments *arguments,
+                                           gpucore_known_map *place);
+
+#endif
+
+#include <string.h>
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_fused_axis *gpucore_fused_axes_insert(gpucore_fused_axes *axes, int place, int is_reduced) {
+    gpucore_fused_axis *axis = &axes->at[place];
+    memmove(axis + 1, axis, (size_t)(axes->count++ - place) * sizeof *axis);
+    memset(axis, 0, sizeof *axis);
+    axis->extent = 1;
+    axis->is_reduced = is_reduced;
+    return axis;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_fused_axis_continues(const gpucore_fused_axis *outer, const gpucore_fused_axis *inner, int slots) {
+    for (int slot = 0; slot < slots; slot++)
+        if (outer->strides[slot] != inner->strides[slot] * inner->extent) return 0;
+    return outer->is_reduced == inner->is_reduced;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_fused_axes_of(const gpucore_fusion *fusion, int lead, unsigned reduced,
+                                            gpucore_fused_axes *axes) {
+    const gpucore_tensor *leader = &fusion->views[lead];
+    axes->count = 0;
+    axes->slots = fusion->slots;
+    for (int i = leader->rank - 1; i >= 0; i--) {
+        if (leader->shape[i] <= 1) continue;
+        int place = axes->count;
+        while (place > 0 && gpucore_stride_is_finer(leader->strides[i], axes->at[place - 1].strides[lead])) place--;
+        gpucore_fused_axis *axis = gpucore_fused_axes_insert(axes, place, (int)(reduced >> i & 1));
+        axis->extent = leader->shape[i];
+        for (int slot = 0; slot < axes->slots; slot++) axis->strides[slot] = fusion->views[slot].strides[i];
+    }
+    if (axes->count == 0) gpucore_fused_axes_insert(axes, 0, fusion->is_reduction);
+
+    int last = 0;
+    for (int i = 1; i < axes->count; i++) {
+        if (gpucore_fused_axis_continues(&axes->at[i], &axes->at[last], axes->slots))
+            axes->at[last].extent *= axes->at[i].extent;
+        else if (++last < i)
+            axes->at[last] = axes->at[i];
+    }
+    axes->count = last + 1;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_slot_has_runs(const gpucore_fusion *fusion, const gpucore_fused_axes *axes, int slot,
+                                           int axis, int run) {
+    const gpucore_tensor *view = &fusion->views[slot];
+    if (axes->at[axis].strides[slot] != 1 || !view->buffer) return 0;
+    for (int i = 0; i < axes->count; i++)
+        if (i != axis && axes->at[i].strides[slot] & (run - 1)) return 0;
+    return gpucore_offset_keeps_runs(view->offset, view->type, run);
+}
+
+/* ======== src/ops/fusion_source.c ======== */
+/* The files that put a user's texts into a template: see kernels/map/operands.cuh. Each text is a file of its own, so
+ * that a message has its name, and its lines and columns. */
+
+#include <string.h>
+
+static const char *const gpucore_text_names[GPUCORE_TEXTS] = {"statements", "combine", "identity", "finish",
+                                                              "definitions"};
+
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_kernel_type(gpucore_type type) { return gpucore_type_facts_of(type)->kernel_name; }
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_write_operands(const gpucore_fusion *fusion, gpucore_text *out) {
+    static const char *const kinds[] = {"INPUT", "OUTPUT", "SCALAR", "COORDINATE"};
+    for (int i = 0; i < fusion->count; i++) {
+        const gpucore_fused_operand *operand = &fusion->operands[i];
+        gpucore_text_format(out, "typedef Operand<%s, %s, %s, %d, %d> Operand%d;\n", kinds[operand->kind],
+                            gpucore_kernel_type(operand->element), gpucore_kernel_type(operand->value), operand->slot,
+                            operand->access, i);
+    }
+    gpucore_text_append(out, "#define EACH_OPERAND(DO)");
+    for (int i = 0; i < fusion->count; i++) gpucore_text_format(out, " DO(%d)", i);
+    gpucore_text_append(out, "\n#define EACH_OUTPUT(DO)");
+    for (int i = 0; i < fusion->count; i++)
+        if (fusion->operands[i].kind == GPUCORE_FUSED_OUTPUT) gpucore_text_format(out, " DO(%d)", i);
+    gpucore_text_append(out, "\n");
+}
+
+/* The variable `other`, with a member for each output. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_write_other(const gpucore_fusion *fusion, gpucore_text *out) {
+    gpucore_text_append(out, "struct gpucore_outputs {");
+    for (int i = 0; i < fusion->count; i++)
+        if (fusion->operands[i].kind == GPUCORE_FUSED_OUTPUT)
+            gpucore_text_format(out, " %s %s;", gpucore_kernel_type(fusion->operands[i].value), fusion->given[i].name);
+    gpucore_text_append(out, " };\nconst gpucore_outputs other = {");
+    for (int i = 0; i < fusion->count; i++)
+        if (fusion->operands[i].kind == GPUCORE_FUSED_OUTPUT) gpucore_text_format(out, "gpucore_other.value%d, ", i);
+    gpucore_text_append(out, "};\n");
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_write_function(const gpucore_fusion *fusion, int which, gpucore_text *out) {
+    gpucore_text_format(out, "__device__ __forceinline__ void gpucore_%s(::fused::Values &gpucore_values%s) {\n",
+                        gpucore_text_names[which],
+                        which == GPUCORE_COMBINE ? ", const ::fused::Values &gpucore_other" : fusion->parameters);
+    if (which == GPUCORE_COMBINE) gpucore_write_other(fusion, out);
+    for (int i = 0; i < fusion->count; i++) {
+        const gpucore_fused_operand *operand = &fusion->operands[i];
+        int is_output = operand->kind == GPUCORE_FUSED_OUTPUT;
+        if (which == GPUCORE_STATEMENTS || is_output || operand->kind == GPUCORE_FUSED_SCALAR)
+            gpucore_text_format(out, "%s%s %s%s = gpucore_values.value%d;\n", is_output ? "" : "const ",
+                                gpucore_kernel_type(operand->value), is_output ? "&" : "", fusion->given[i].name, i);
+    }
+    gpucore_text_format(out, "#include \"%s\"\n", gpucore_text_names[which]);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_write_functions(const gpucore_fusion *fusion, gpucore_text *out) {
+    gpucore_text_append(out, "namespace user {\n#include \"definitions\"\n");
+    for (int which = GPUCORE_STATEMENTS; which <= (fusion->is_reduction ? GPUCORE_FINISH : GPUCORE_STATEMENTS); which++)
+        gpucore_write_function(fusion, which, out);
+    gpucore_text_append(out, "}\n");
+}
+
+/* Moves the text to the arena. NULL when memory runs out. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_text_settle(gpucore_text *text, gpucore_arena *arena) {
+    const char *copy = text->failed ? NULL : gpucore_arena_copy(arena, text->data ? text->data : "", text->length);
+    gpucore_text_free(text);
+    return copy;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_fusion_write(const gpucore_fusion *fusion, gpucore_arena *arena,
+                                          gpucore_header files[GPUCORE_FUSION_FILES], const char **source) {
+    gpucore_text texts[GPUCORE_FUSION_FILES + 1];
+    memset(texts, 0, sizeof texts);
+    /* The last statement needs no semicolon, even before a comment. The file ends the function too. */
+    for (int i = 0; i < GPUCORE_TEXTS; i++)
+        gpucore_text_format(&texts[i], "%s%s", fusion->texts[i] ? fusion->texts[i] : "",
+                            i == GPUCORE_DEFINITIONS ? "\n" : ";\n;}\n");
+    gpucore_write_operands(fusion, &texts[GPUCORE_TEXTS]);
+    gpucore_write_functions(fusion, &texts[GPUCORE_TEXTS + 1]);
+    gpucore_text_format(&texts[GPUCORE_FUSION_FILES], "%s\n#include \"functions\"\n", *source);
+
+    *source = gpucore_text_settle(&texts[GPUCORE_FUSION_FILES], arena);
+    int has_all = *source != NULL;
+    for (int i = 0; i < GPUCORE_FUSION_FILES; i++) {
+        files[i].name = i < GPUCORE_TEXTS ? gpucore_text_names[i] : i == GPUCORE_TEXTS ? "operands" : "functions";
+        files[i].source = gpucore_text_settle(&texts[i], arena);
+        has_all &= files[i].source != NULL;
+    }
+    return has_all;
+}
+
+/* ---- Brackets ---- */
+
+/* Past a comment, a literal, or else one character. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_skip_piece(const char *at) {
+    if (at[0] == '/' && at[1] == '/') return at + strcspn(at, "\n");
+    if (at[0] == '/' && at[1] == '*') return strstr(at + 2, "*/") ? strstr(at + 2, "*/") + 2 : at + strlen(at);
+    if (*at != '"' && *at != '\'') return at + 1;
+    const char *end = at + 1;
+    while (*end && *end != *at && *end != '\n') end += end[0] == '\\' && end[1] ? 2 : 1;
+    return *end == *at ? end + 1 : end;
+}
+
+/* NULL if each has its partner, or they nest too deeply to say. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_lone_bracket(const char *text) {
+    const char *open[64];
+    size_t depth = 0;
+    for (const char *at = text; *at; at = gpucore_skip_piece(at)) {
+        if (strchr("([{", *at)) {
+            if (depth == GPUCORE_COUNT(open)) return NULL;
+            open[depth++] = at;
+        } else if (strchr(")]}", *at)) {
+            if (depth == 0) return at;
+            const char *opener = open[--depth];
+            if (*at != (*opener == '(' ? ')' : *opener == '[' ? ']' : '}')) return *opener == '{' ? at : opener;
+        }
+    }
+    return depth > 0 ? open[depth - 1] : NULL;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_fusion_blame_brackets(const gpucore_fusion *fusion) {
+    for (int which = 0; which < GPUCORE_TEXTS; which++) {
+        const char *line = fusion->texts[which], *lone = line ? gpucore_lone_bracket(line) : NULL;
+        if (!lone) continue;
+        int number = 1;
+        for (; line + strcspn(line, "\n") < lone; number++) line += strcspn(line, "\n") + 1;
+        int column = (int)(lone - line) + 1;
+        gpucore_set_error("%s:%d:%d: error: this '%c' has no partner\n%.*s\n%*s", gpucore_text_names[which], number,
+                          column, *lone, (int)strcspn(line, "\n"), line, column, "^");
+        return;
+    }
+}
+
 /* ======== src/ops/gemm.c ======== */
 /* gpucore_gemm: from matrices to a product. */
 
@@ -49345,6 +50284,7 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_step_begin(gpucore_step *step, const 
     instance->threads = threads;
     instance->shared_bytes = instance->count = 0;
     instance->cluster = 1;
+    instance->fusion = NULL;
     gpucore_define_number(instance, "THREADS", threads);
     gpucore_define_number(instance, "WIDE", is_wide);
     step->is_wide = is_wide;
@@ -49369,15 +50309,16 @@ GPUCORE_LOCAL GPUCORE_COLD const char **gpucore_instance_defines(const gpucore_i
     return defines;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_header *gpucore_kernel_headers(gpucore_arena *arena) {
+/* After room for so many others. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_header *gpucore_kernel_headers(gpucore_arena *arena, size_t others) {
     const gpucore_embedded_file *files = gpucore_kernel_files();
     size_t count = 0;
     while (files[count].path) count++;
-    gpucore_header *headers = (gpucore_header *)gpucore_arena_allocate(arena, (count + 1) * sizeof *headers);
+    gpucore_header *headers = (gpucore_header *)gpucore_arena_allocate(arena, (others + count + 1) * sizeof *headers);
     for (size_t i = 0; headers && i < count; i++) {
-        headers[i].name = files[i].path;
-        headers[i].source = gpucore_embedded_text(&files[i], arena);
-        if (!headers[i].source) return NULL;
+        headers[others + i].name = files[i].path;
+        headers[others + i].source = gpucore_embedded_text(&files[i], arena);
+        if (!headers[others + i].source) return NULL;
     }
     return headers;
 }
@@ -49390,17 +50331,222 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_instance_request(const gpuc
     request->entry = source->entry;
     request->options.file_name = source->path;
     request->options.defines = gpucore_instance_defines(instance, arena);
-    request->options.headers = gpucore_kernel_headers(arena);
+    gpucore_header *headers = gpucore_kernel_headers(arena, instance->fusion ? (size_t)GPUCORE_FUSION_FILES : 0);
+    request->options.headers = headers;
     request->escape_folder = request->tuned_folder = "kernels/";
     request->fixed_threads = instance->threads;
     request->fixed_shared_bytes = (size_t)instance->shared_bytes;
     request->cluster_blocks = instance->cluster;
     if (!request->source || !request->options.defines || !request->options.headers) return GPUCORE_FAIL_HOST_MEMORY();
+    if (instance->fusion && !gpucore_fusion_write(instance->fusion, arena, headers, &request->source))
+        return GPUCORE_FAIL_HOST_MEMORY();
     return GPUCORE_OK;
 }
 
-/* ======== src/ops/norm.c ======== */
-/* gpucore_rms_norm and gpucore_layer_norm, through kernels/norm.cu. */
+/* ======== src/ops/map.c ======== */
+/* gpucore_map, through kernels/map.cu. */
+
+static const gpucore_template gpucore_map_template = {"kernels/map.cu", "map"};
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_map_step(const gpucore_device_info *info, const gpucore_fusion *fusion, gpucore_step *step) {
+    gpucore_map_tiling tiling;
+    int threads = gpucore_streaming_threads(info);
+    gpucore_map_tiling_of(info, fusion, fusion->operands[fusion->first_output].slot, 0, &tiling);
+    gpucore_tiled_step(fusion, &tiling, &gpucore_map_template, threads, step);
+    step->blocks = gpucore_divide_up(tiling.numbers[0], threads);
+    step->work = (uint64_t)tiling.numbers[0] * (uint64_t)tiling.tile_rows;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_map_bytes(const gpucore_fusion *fusion) {
+    double bytes = 0;
+    for (const gpucore_operand *operand = fusion->given; operand < fusion->given + fusion->count; operand++)
+        if (gpucore_operand_is_tensor(operand))
+            bytes += (double)gpucore_type_bytes(operand->tensor.type, gpucore_tensor_count(&operand->tensor));
+    return bytes;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_queue(gpucore_queue *queue, const gpucore_fusion *fusion, gpucore_known_map *place) {
+    gpucore_device *device = gpucore_queue_device(queue);
+    const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    gpucore_step step;
+    gpucore_map_step(gpucore_device_describe(device), fusion, &step);
+    if (!watcher || !watcher->is_dry) {
+        gpucore_kernel *kernel = NULL;
+        gpucore_step_arguments arguments;
+        gpucore_grid grid = gpucore_step_grid(&step);
+        GPUCORE_TRY(gpucore_steps_compile(device, &step, 1, &kernel));
+        GPUCORE_TRY(gpucore_step_pack(&step, (const gpucore_binding *)gpucore_builtin_notes(kernel), NULL, &arguments));
+        GPUCORE_TRY(gpucore_launch_work(queue, kernel, &grid, arguments.args, arguments.count, step.work));
+        if (place) gpucore_map_remember(fusion, &step, kernel, &arguments, place);
+    }
+    gpucore_operation_report(queue, "map", 1, watcher ? gpucore_map_bytes(fusion) : 0);
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_operands(gpucore_queue *queue, const char *statements, const char *definitions,
+                                           const gpucore_operand *operands, size_t count) {
+    gpucore_known_map *place = NULL;
+    int is_queued = 0;
+    GPUCORE_TRY(gpucore_map_again(queue, statements, definitions, operands, count, &is_queued, &place));
+    if (is_queued) return GPUCORE_OK;
+
+    gpucore_fusion fusion;
+    GPUCORE_TRY(gpucore_fusion_begin(queue, statements, operands, count, 0, &fusion));
+    GPUCORE_TRY(gpucore_fusion_check_has_output(&fusion));
+    fusion.texts[GPUCORE_DEFINITIONS] = definitions;
+    const gpucore_operand *output = &operands[fusion.first_output];
+    GPUCORE_TRY(gpucore_fusion_shape(&fusion, &output->tensor, output->name, &output->tensor, output->name));
+    GPUCORE_TRY(gpucore_fusion_check_apart(&fusion, 1));
+    if (gpucore_tensor_count(&output->tensor) == 0) return GPUCORE_OK;
+    return gpucore_map_queue(queue, &fusion, place);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_map(gpucore_queue *queue, const char *statements, const gpucore_operand *operands,
+                                       size_t count, const gpucore_map_options *options) {
+    const char *definitions = options ? options->definitions : NULL;
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_map_operands(queue, statements, definitions, operands, count));
+}
+
+/* ======== src/ops/map_memory.c ======== */
+/* A queue remembers how it launched its recent maps. One that differs only in where its tensors lie, and in its
+ * scalars' values, is then checked and queued for little more than the launch costs. */
+
+#include <string.h>
+
+
+enum { GPUCORE_KNOWN_MAP_BITS = 7, GPUCORE_MAP_KEY_WORDS = 160, GPUCORE_KNOWN_SPACE_BYTES = 768 };
+
+typedef struct gpucore_known_operand {
+    gpucore_reach reach;
+    gpucore_type element;
+} gpucore_known_operand;
+
+struct gpucore_known_map {
+    gpucore_kernel *kernel; /* NULL until the map of this key has run */
+    gpucore_grid grid;
+    uint64_t work;
+    size_t key_words, space_bytes;
+    uint64_t key[GPUCORE_MAP_KEY_WORDS];
+    gpucore_known_operand operands[GPUCORE_MAX_OPERANDS];
+    unsigned char space[GPUCORE_KNOWN_SPACE_BYTES];
+};
+
+/* All else that the launch depends on. Returns how many words that is, or 0 if they are too many or make no sense. */
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_map_key(const char *statements, const char *definitions, const gpucore_operand *operands,
+                              size_t count, uint64_t key[GPUCORE_MAP_KEY_WORDS]) {
+    if (!statements || !operands || count > GPUCORE_MAX_OPERANDS) return 0;
+    size_t words = 1;
+    key[0] = gpucore_hash(definitions ? gpucore_hash(0, definitions, strlen(definitions)) : 0, statements,
+                          strlen(statements));
+    for (const gpucore_operand *operand = operands; operand < operands + count; operand++) {
+        const gpucore_tensor *tensor = &operand->tensor;
+        size_t rank = (size_t)tensor->rank;
+        if (!operand->name || tensor->error || rank > GPUCORE_MAX_RANK || words + 3 + 2 * rank > GPUCORE_MAP_KEY_WORDS)
+            return 0;
+        uint64_t name = 0;
+        for (const char *letter = operand->name; *letter; letter++)
+            name = (name + (unsigned char)*letter) * 0x9e3779b97f4a7c15ULL;
+        key[words++] = name;
+        key[words++] = (uint64_t)(uint32_t)operand->kind << 32 | (uint32_t)tensor->type;
+        key[words++] = (uint64_t)(uint32_t)operand->axis << 32 | rank << 8 | tensor->offset % GPUCORE_CHUNK_BYTES;
+        for (size_t axis = 0; axis < rank; axis++) {
+            key[words++] = (uint64_t)tensor->shape[axis];
+            key[words++] = (uint64_t)tensor->strides[axis];
+        }
+    }
+    return words;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_known_tensors_are_apart(const gpucore_known_map *known, const gpucore_operand *operands,
+                                           size_t output, size_t other) {
+    const gpucore_tensor *a = &operands[output].tensor, *b = &operands[other].tensor;
+    gpucore_reach a_reach = known->operands[output].reach, b_reach = known->operands[other].reach;
+    if (a->buffer == b->buffer && (a->offset + a_reach.after <= b->offset - b_reach.before ||
+                                   b->offset + b_reach.after <= a->offset - a_reach.before))
+        return 1;
+    return gpucore_tensors_are_apart(a, b, operands[other].kind == GPUCORE_OPERAND_INPUT);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_known_map_suits(const gpucore_known_map *known, const gpucore_device *device,
+                                   const gpucore_operand *operands, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const gpucore_tensor *tensor = &operands[i].tensor;
+        if (gpucore_operand_is_tensor(&operands[i]) &&
+            (tensor->host || gpucore_buffer_device(tensor->buffer) != device ||
+             !gpucore_reach_fits(known->operands[i].reach, tensor->offset, gpucore_buffer_size(tensor->buffer))))
+            return 0;
+    }
+    for (size_t output = 0; output < count; output++) {
+        if (operands[output].kind != GPUCORE_OPERAND_OUTPUT) continue;
+        if (operands[output].tensor.is_read_only) return 0;
+        for (size_t other = 0; other < count; other++)
+            if (other != output && gpucore_operand_is_tensor(&operands[other]) &&
+                !gpucore_known_tensors_are_apart(known, operands, output, other))
+                return 0;
+    }
+    return 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_known_map_launch(gpucore_queue *queue, const gpucore_known_map *known,
+                                               const gpucore_operand *operands, size_t count) {
+    gpucore_arg args[1 + GPUCORE_MAX_OPERANDS];
+    uint32_t words[GPUCORE_MAX_OPERANDS][4];
+    args[0] = gpucore_arg_struct(known->space, known->space_bytes);
+    for (size_t i = 0; i < count; i++) {
+        if (gpucore_operand_is_tensor(&operands[i])) {
+            args[1 + i] = gpucore_arg_buffer(operands[i].tensor.buffer, operands[i].tensor.offset);
+        } else {
+            int word_count = gpucore_operand_words(&operands[i], known->operands[i].element, words[i]);
+            args[1 + i] = gpucore_arg_struct(words[i], (size_t)word_count * sizeof(uint32_t));
+        }
+    }
+    GPUCORE_TRY(gpucore_launch_work(queue, known->kernel, &known->grid, args, 1 + count, known->work));
+    gpucore_operation_report(queue, "map", 1, 0);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_map_again(gpucore_queue *queue, const char *statements, const char *definitions,
+                                                  const gpucore_operand *operands, size_t count, int *is_queued,
+                                                  gpucore_known_map **place) {
+    uint64_t key[GPUCORE_MAP_KEY_WORDS], mixed = 0;
+    size_t words = gpucore_map_key(statements, definitions, operands, count, key);
+    if (words == 0 || gpucore_queue_watcher(queue)) return GPUCORE_OK;
+    gpucore_known_map *known =
+        (gpucore_known_map *)gpucore_queue_state(queue, "maps", sizeof *known << GPUCORE_KNOWN_MAP_BITS);
+    if (!known) return GPUCORE_FAIL_HOST_MEMORY();
+    for (size_t i = 0; i < words; i++) mixed = (mixed + key[i]) * 0x2545f4914f6cdd1dULL;
+    known += mixed >> (64 - GPUCORE_KNOWN_MAP_BITS);
+
+    if (known->kernel && known->key_words == words && memcmp(known->key, key, words * sizeof *key) == 0) {
+        *is_queued = gpucore_known_map_suits(known, gpucore_queue_device(queue), operands, count);
+        return *is_queued ? gpucore_known_map_launch(queue, known, operands, count) : GPUCORE_OK;
+    }
+    known->kernel = NULL;
+    known->key_words = words;
+    memcpy(known->key, key, words * sizeof *key);
+    *place = known;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_remember(const gpucore_fusion *fusion, const gpucore_step *step,
+                                           gpucore_kernel *kernel, const gpucore_step_arguments *arguments,
+                                           gpucore_known_map *place) {
+    place->space_bytes = gpucore_kernel_parameter(kernel, 0)->size;
+    if (place->space_bytes > sizeof place->space) return;
+    memcpy(place->space, arguments->bytes, place->space_bytes);
+    for (int i = 0; i < fusion->count; i++) {
+        place->operands[i].element = fusion->operands[i].element;
+        if (gpucore_operand_is_tensor(&fusion->given[i]))
+            place->operands[i].reach = gpucore_tensor_reach(&fusion->given[i].tensor);
+    }
+    place->grid = gpucore_step_grid(step);
+    place->work = step->work;
+    place->kernel = kernel;
+}
+
+/* ======== src/ops/map_reduce.c ======== */
+/* gpucore_map_reduce, through kernels/map_reduce.cu. */
 
 /* ======== src/ops/rows.h ======== */
 /* The operations that merge rows of elements: reductions, softmax and the norms. */
@@ -49417,9 +50563,17 @@ typedef struct gpucore_reducer {
     int drowns_tiny_squares; /* so much is added to their mean that those which underflow don't matter */
 } gpucore_reducer;
 
+static inline int gpucore_reduction_gives_position(gpucore_reduction how) {
+    return how == GPUCORE_REDUCE_ARGMIN || how == GPUCORE_REDUCE_ARGMAX;
+}
+
 /* What a reduction computes in. */
 GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, const char *name, gpucore_type x,
+                                                           gpucore_reduction how);
+/* That, and all else that `how` asks of an output y, each of whose elements is made from so many of type x. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduction(gpucore_queue *queue, const gpucore_tensor *y, const char *name,
+                                                        gpucore_type x, gpucore_reduction how, int64_t terms);
 GPUCORE_INTERNAL void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer);
 
 /* ---- reduce.c ---- */
@@ -49470,6 +50624,421 @@ GPUCORE_INTERNAL int64_t gpucore_rows_step(const gpucore_device_info *info, cons
                                            gpucore_step *step);
 
 #endif
+
+enum { GPUCORE_SHORT_CHAIN_TILES = 32, GPUCORE_MOST_MAP_SPLITS = 65536, GPUCORE_MAP_BLOCKS_PER_UNIT = 32 };
+
+static const gpucore_template gpucore_map_reduce_template = {"kernels/map_reduce.cu", "map_reduce"};
+
+typedef struct gpucore_map_reduction {
+    gpucore_fusion fusion;
+    gpucore_reduction how; /* 0 for the user's own */
+    gpucore_type value;    /* what `how` computes in */
+    unsigned axes;         /* a bit for each that is reduced */
+    int64_t terms;         /* of one result */
+} gpucore_map_reduction;
+
+/* ---- Dealing out the tiles ---- */
+
+typedef struct gpucore_tile_deal {
+    int keeps, threads, lanes;
+    int64_t tiles, splits, split_tiles;
+} gpucore_tile_deal;
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_power_covering(int64_t count, int most) {
+    int power = 1;
+    while (power < count && power < most) power *= 2;
+    return power;
+}
+
+/* Neighbouring threads must span a patch's width, or else a warp's worth of axis 0. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_tile_lanes(const gpucore_map_tiling *tiling, const gpucore_tile_deal *deal) {
+    int across = tiling->transposes && deal->keeps ? 1 << tiling->across_bits : 32;
+    if (deal->keeps == 1)
+        return gpucore_power_covering(deal->tiles, deal->threads / gpucore_power_covering(tiling->numbers[0], across));
+    if (deal->keeps == 2 && tiling->transposes && tiling->numbers[0] >= deal->threads / across) return across;
+    return gpucore_power_covering(gpucore_larger(deal->tiles / 4, gpucore_smaller(deal->tiles, across)), deal->threads);
+}
+
+/* Enough parts to keep the device busy to the end, and each thread's chain of additions short. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_split_tiles(const gpucore_device_info *info, int64_t teams, int64_t most_splits,
+                                gpucore_tile_deal *deal) {
+    int64_t rounds = gpucore_divide_up(deal->tiles, deal->lanes);
+    int64_t groups = gpucore_divide_up(teams, deal->threads / deal->lanes);
+    int64_t to_fill = gpucore_larger(info->compute_units, 1) * GPUCORE_MAP_BLOCKS_PER_UNIT / groups;
+    int64_t splits =
+        gpucore_larger(gpucore_smaller(to_fill, rounds / 4), gpucore_divide_up(rounds, GPUCORE_SHORT_CHAIN_TILES));
+    splits = gpucore_larger(gpucore_smaller(splits, gpucore_smaller(most_splits, GPUCORE_MOST_MAP_SPLITS)), 1);
+    deal->split_tiles = gpucore_divide_up(rounds, splits) * deal->lanes;
+    deal->splits = splits > 1 ? gpucore_divide_up(deal->tiles, deal->split_tiles) : 1;
+}
+
+/* A built-in reduction's state is at most four values. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_partial_bytes(const gpucore_map_reduction *reduction) {
+    const gpucore_fusion *fusion = &reduction->fusion;
+    int bytes = 0;
+    for (int i = 0; i < fusion->count; i++)
+        if (fusion->operands[i].kind == GPUCORE_FUSED_OUTPUT)
+            bytes += reduction->how ? 4 * (int)gpucore_smaller(gpucore_type_size(reduction->value), 8)
+                                    : (int)GPUCORE_CHUNK_BYTES;
+    return bytes;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_map_reduce_step(const gpucore_map_reduction *reduction, const gpucore_map_tiling *tiling,
+                                    const gpucore_tile_deal *deal, int merges_parts, gpucore_step *step) {
+    int lanes = merges_parts ? gpucore_power_covering(deal->splits / 4, deal->threads) : deal->lanes;
+    int64_t rounds = deal->split_tiles / deal->lanes, reduced_axes = 0;
+    gpucore_tiled_step(&reduction->fusion, tiling, &gpucore_map_reduce_template, deal->threads, step);
+    gpucore_define_number(&step->instance, "MAP_KEEPS", deal->keeps);
+    gpucore_define_number(&step->instance, "LONG_CHAINS", rounds > 4 * GPUCORE_SHORT_CHAIN_TILES);
+    gpucore_reducer reducer = {reduction->value, reduction->value, reduction->how, 0, 0};
+    if (reduction->how) gpucore_define_reducer(step, &reducer);
+
+    for (int i = 0; i < tiling->axes.count; i++) reduced_axes |= tiling->axes.at[i].is_reduced << i;
+    gpucore_set_scratch(step, "parts", 0);
+    gpucore_fields fields = gpucore_struct_parameter(step, "deal");
+    gpucore_set_integer(fields, "teams", tiling->numbers[0]);
+    gpucore_set_integer(fields, "tiles", deal->tiles);
+    gpucore_set_integer(fields, "terms", reduction->terms);
+    gpucore_set_integer(fields, "splits", deal->splits);
+    gpucore_set_integer(fields, "split_tiles", deal->split_tiles);
+    gpucore_set_integer(fields, "reduced_axes", reduced_axes);
+    gpucore_set_integer(fields, "lanes", lanes);
+    gpucore_set_integer(fields, "block_teams", deal->threads / lanes);
+    gpucore_set_integer(fields, "merges_parts", merges_parts);
+    step->blocks = gpucore_divide_up(tiling->numbers[0], deal->threads / lanes) * (merges_parts ? 1 : deal->splits);
+    step->loop_rounds = rounds * 9 / 8; /* with the loop around it */
+    step->work = merges_parts ? 0 : (uint64_t)(tiling->numbers[0] * deal->tiles * tiling->tile_rows);
+}
+
+/* The input that has the most elements of its own decides the order of the axes. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_largest_slot(const gpucore_fusion *fusion) {
+    int largest = fusion->first_output;
+    int64_t most = -1;
+    for (int i = 0; i < fusion->count; i++) {
+        if (fusion->operands[i].kind != GPUCORE_FUSED_INPUT) continue;
+        const gpucore_tensor *view = &fusion->views[fusion->operands[i].slot];
+        int64_t count = 1;
+        for (int axis = 0; axis < view->rank; axis++) count *= view->strides[axis] ? view->shape[axis] : 1;
+        if (count > most) largest = i;
+        most = gpucore_larger(most, count);
+    }
+    return fusion->operands[largest].slot;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_map_reduce_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                                   size_t scratch_limit, gpucore_launches *launches) {
+    const gpucore_map_reduction *reduction = (const gpucore_map_reduction *)call->details;
+    gpucore_map_tiling tiling;
+    (void)values;
+    gpucore_map_tiling_of(hardware.info, &reduction->fusion, gpucore_largest_slot(&reduction->fusion), reduction->axes,
+                          &tiling);
+    tiling.is_wide |= reduction->terms > INT32_MAX;
+
+    gpucore_tile_deal deal = {
+        0, gpucore_streaming_threads(hardware.info), 0, reduction->terms ? tiling.numbers[1] : 0, 0, 0};
+    deal.keeps = !tiling.axes.at[0].is_reduced ? 1 : !tiling.axes.at[1].is_reduced ? 2 : 0;
+    int partial_bytes = gpucore_partial_bytes(reduction);
+    while (deal.threads > 32 && deal.threads * partial_bytes > 16 << 10) deal.threads /= 2;
+    int64_t split_bytes = tiling.numbers[0] *
+                          (deal.keeps == 1   ? tiling.run
+                           : deal.keeps == 2 ? tiling.tile_rows
+                                             : 1) *
+                          partial_bytes;
+    for (deal.lanes = gpucore_tile_lanes(&tiling, &deal);; deal.lanes *= 2) {
+        gpucore_split_tiles(hardware.info, tiling.numbers[0], (int64_t)scratch_limit / split_bytes, &deal);
+        if (deal.split_tiles / deal.lanes <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
+    }
+    gpucore_map_reduce_step(reduction, &tiling, &deal, 0, launches->steps);
+    if (deal.splits == 1) return 1;
+    gpucore_map_reduce_step(reduction, &tiling, &deal, 1, &launches->steps[launches->count++]);
+    launches->scratch_bytes = (size_t)(split_bytes * deal.splits);
+    return 1;
+}
+
+/* ---- Checking ---- */
+
+/* The shape to which all the tensors broadcast. Where they can't, stretching them says so. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_joint_shape(const gpucore_fusion *fusion) {
+    int64_t shape[GPUCORE_MAX_RANK] = {1, 1, 1, 1, 1, 1, 1, 1};
+    int rank = 0;
+    for (const gpucore_operand *operand = fusion->given; operand < fusion->given + fusion->count; operand++) {
+        if (!gpucore_operand_is_tensor(operand)) continue;
+        int64_t *extents = shape + GPUCORE_MAX_RANK - operand->tensor.rank;
+        for (int i = 0; i < operand->tensor.rank; i++)
+            if (extents[i] == 1) extents[i] = operand->tensor.shape[i];
+        rank = (int)gpucore_larger(rank, operand->tensor.rank);
+    }
+    return gpucore_view(NULL, GPUCORE_U8, rank, shape + GPUCORE_MAX_RANK - rank);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_reduce_shape(gpucore_map_reduction *reduction) {
+    gpucore_fusion *fusion = &reduction->fusion;
+    const gpucore_operand *output = &fusion->given[fusion->first_output];
+    gpucore_tensor whole = gpucore_joint_shape(fusion), positions = whole;
+    if (whole.error) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the tensors broadcast to too many elements");
+    GPUCORE_TRY(gpucore_fusion_shape(fusion, &output->tensor, output->name, &whole, "the other tensors"));
+    reduction->axes = 0;
+    reduction->terms = 1;
+    for (int i = whole.rank - 1, own = output->tensor.rank - 1; i >= 0; i--, own--) {
+        int is_reduced = own < 0 || output->tensor.shape[own] == 1;
+        positions.strides[i] = is_reduced ? reduction->terms : 0;
+        reduction->axes |= (unsigned)is_reduced << i;
+        reduction->terms *= is_reduced ? whole.shape[i] : 1;
+    }
+    if (gpucore_reduction_gives_position(reduction->how)) fusion->views[fusion->slots++] = positions;
+    return gpucore_fusion_check_apart(fusion, 0);
+}
+
+/* The arg forms' outputs hold positions, so their terms take the widest kind of number among the other operands. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_type gpucore_compared_type(const gpucore_fusion *fusion) {
+    gpucore_type type = GPUCORE_I64;
+    for (int i = 0; i < fusion->count; i++) {
+        gpucore_type own = fusion->operands[i].value;
+        if (own == GPUCORE_F64 || own == GPUCORE_COMPLEX128) return GPUCORE_F64;
+        if (own == GPUCORE_U64 && type == GPUCORE_I64) type = own;
+        if (!gpucore_type_is_whole(own)) type = GPUCORE_F32;
+    }
+    return type;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_reduce_types(gpucore_queue *queue, gpucore_map_reduction *reduction) {
+    gpucore_fusion *fusion = &reduction->fusion;
+    gpucore_reduction how = reduction->how;
+    gpucore_type compared = gpucore_compared_type(fusion);
+    for (int i = fusion->first_output; i < fusion->count; i++) {
+        gpucore_fused_operand *output = &fusion->operands[i];
+        if (output->kind != GPUCORE_FUSED_OUTPUT) continue;
+        if (gpucore_reduction_gives_position(how)) output->value = compared;
+        GPUCORE_TRY(gpucore_check_reduction(queue, &fusion->given[i].tensor, fusion->given[i].name, output->value, how,
+                                            reduction->terms));
+        gpucore_type value = gpucore_reduction_value_type(output->value, output->value, how);
+        if (i > fusion->first_output && value != reduction->value)
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                                "%s is reduced in %s and %s in %s, but only your own `combine` can mix them",
+                                fusion->given[fusion->first_output].name, gpucore_type_name(reduction->value),
+                                fusion->given[i].name, gpucore_type_name(value));
+        reduction->value = value;
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_reduce_texts(gpucore_fusion *fusion, gpucore_reduction how,
+                                               const gpucore_map_reduce_options *options) {
+    if (how ? options->combine || options->identity : !options->combine || !options->identity)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "give either a gpucore_reduction, or 0 with both `combine` and `identity`");
+    if (options->finish && gpucore_reduction_gives_position(how))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "ARGMIN and ARGMAX take no `finish`");
+    fusion->is_reduction = 1;
+    fusion->texts[GPUCORE_COMBINE] = options->combine;
+    fusion->texts[GPUCORE_IDENTITY] = options->identity;
+    fusion->texts[GPUCORE_FINISH] = options->finish;
+    fusion->texts[GPUCORE_DEFINITIONS] = options->definitions;
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_reduce_operands(gpucore_queue *queue, const char *statements,
+                                                  const gpucore_operand *operands, size_t count, gpucore_reduction how,
+                                                  const gpucore_map_reduce_options *options) {
+    static const gpucore_operation operation = {"map_reduce", gpucore_map_reduce_plan, NULL, 0, NULL};
+    gpucore_map_reduction reduction;
+    gpucore_fusion *fusion = &reduction.fusion;
+    reduction.how = how;
+    reduction.value = GPUCORE_F32;
+    GPUCORE_TRY(gpucore_fusion_begin(queue, statements, operands, count, 0, fusion));
+    GPUCORE_TRY(gpucore_fusion_check_has_output(fusion));
+    GPUCORE_TRY(gpucore_map_reduce_texts(fusion, how, options));
+    GPUCORE_TRY(gpucore_map_reduce_shape(&reduction));
+    if (how) GPUCORE_TRY(gpucore_map_reduce_types(queue, &reduction));
+    const gpucore_tensor *output = &operands[fusion->first_output].tensor;
+    if (gpucore_tensor_count(output) == 0) return GPUCORE_OK;
+
+    gpucore_op_call call;
+    gpucore_call_begin(&call, &operation, output, &fusion->views[gpucore_largest_slot(fusion)]);
+    call.details = &reduction;
+    return gpucore_call_queue(queue, &call);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_map_reduce(gpucore_queue *queue, const char *statements,
+                                              const gpucore_operand *operands, size_t count, gpucore_reduction how,
+                                              const gpucore_map_reduce_options *options) {
+    const gpucore_map_reduce_options defaults = {NULL, NULL, NULL, NULL};
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(
+        __func__, gpucore_map_reduce_operands(queue, statements, operands, count, how, options ? options : &defaults));
+}
+
+/* ======== src/ops/map_tiles.c ======== */
+/* How kernels/map/tiles.cuh shares out the elements of a map or of its reduction. */
+
+/* Patches of tiles, as powers of two. A transposed tensor's patch is deep, so that it too is read in long lines. */
+enum { GPUCORE_WARP_BITS = 5, GPUCORE_TRANSPOSED_ACROSS_BITS = 3, GPUCORE_TRANSPOSED_DOWN_BITS = 6 };
+
+/* From the types alone, as these are compiled in. All of a thread's tiles must fit its registers. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_choose_tile(const gpucore_device_info *info, const gpucore_fusion *fusion,
+                                gpucore_map_tiling *tiling) {
+    const int most_row_bytes = 256;
+    int largest = 1, bytes = 0;
+    for (int i = 0; i < fusion->count; i++) {
+        gpucore_fused_kind kind = fusion->operands[i].kind;
+        if (kind != GPUCORE_FUSED_INPUT && (kind != GPUCORE_FUSED_OUTPUT || fusion->is_reduction)) continue;
+        int size = gpucore_type_size(fusion->operands[i].element);
+        largest = (int)gpucore_larger(largest, size);
+        bytes += size;
+    }
+    tiling->run = (int)gpucore_smaller(GPUCORE_CHUNK_BYTES / largest, 8);
+    tiling->tile_rows = (int)gpucore_smaller(tiling->run, info->kind == GPUCORE_DEVICE_CPU ? 2 : 4);
+    while (tiling->tile_rows > 1 && tiling->tile_rows * tiling->run * bytes > most_row_bytes) tiling->tile_rows /= 2;
+}
+
+/* The finest axis of a tensor that doesn't lie along axis 0, or else 0. A reduction's tile keeps only one of its axes.
+ */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_transposed_axis(const gpucore_fusion *fusion, const gpucore_fused_axes *axes) {
+    for (int i = 0; i < fusion->count; i++) {
+        int slot = fusion->operands[i].slot, finest = 0;
+        gpucore_fused_kind kind = fusion->operands[i].kind;
+        if (kind != GPUCORE_FUSED_INPUT && (kind != GPUCORE_FUSED_OUTPUT || fusion->is_reduction)) continue;
+        for (int axis = 1; axes->at[0].strides[slot] != 0 && axis < axes->count; axis++)
+            if (gpucore_stride_is_finer(axes->at[axis].strides[slot], axes->at[finest].strides[slot])) finest = axis;
+        if (finest > 0 && (!fusion->is_reduction || axes->at[0].is_reduced || axes->at[finest].is_reduced))
+            return finest;
+    }
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_make_second_axis(gpucore_fused_axes *axes, int which) {
+    gpucore_fused_axis moved = axes->at[which];
+    for (; which > 1; which--) axes->at[which] = axes->at[which - 1];
+    axes->at[1] = moved;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_padding_factor(int64_t extent, int64_t unit) {
+    return (double)gpucore_round_up(extent, unit) / (double)extent;
+}
+
+/* A tile's rows may be pieces of axis 0, which suits it if it is long, or if the next axis is short. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_consider_folding(gpucore_map_tiling *tiling) {
+    gpucore_fused_axes *axes = &tiling->axes;
+    int64_t length = axes->at[0].extent, widest = tiling->run << GPUCORE_WARP_BITS, width = widest;
+    while (width > tiling->run && width * tiling->tile_rows > length) width /= 2;
+    double folded = gpucore_padding_factor(length, width * tiling->tile_rows);
+    double plain = gpucore_padding_factor(axes->count > 1 ? axes->at[1].extent : 1, tiling->tile_rows);
+    int pays = axes->count == 1 || folded < plain * (width == widest ? 1.125 : 1);
+    if (!pays || axes->count == tiling->most_axes) return;
+
+    gpucore_fused_axis *rows = gpucore_fused_axes_insert(axes, 1, axes->at[0].is_reduced);
+    rows->extent = gpucore_divide_up(length, width);
+    for (int slot = 0; rows->extent > 1 && slot < axes->slots; slot++)
+        rows->strides[slot] = axes->at[0].strides[slot] * width;
+    axes->at[0].extent = tiling->fold = width;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_choose_second_axis(const gpucore_fusion *fusion, gpucore_map_tiling *tiling) {
+    gpucore_fused_axes *axes = &tiling->axes;
+    int second = gpucore_transposed_axis(fusion, axes);
+    tiling->transposes = second > 0;
+    if (second == 0 && fusion->is_reduction && !axes->at[0].is_reduced) {
+        while (second < axes->count && !axes->at[second].is_reduced) second++;
+        if (second == axes->count) gpucore_fused_axes_insert(axes, second, 1);
+    }
+    if (second > 0)
+        gpucore_make_second_axis(axes, second);
+    else
+        gpucore_consider_folding(tiling);
+}
+
+/* The most that cover so many tiles with little to spare. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_patch_bits(int64_t tiles, int most) {
+    int bits = 0;
+    while (bits < most && (int64_t)1 << bits < tiles) bits++;
+    while (bits > 3 && gpucore_padding_factor(tiles, (int64_t)1 << bits) > 1.125) bits--;
+    return bits;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_choose_patches(const gpucore_fusion *fusion, int lead, gpucore_map_tiling *tiling) {
+    gpucore_fused_axes *axes = &tiling->axes;
+    int is_spaced = !gpucore_slot_has_runs(fusion, axes, lead, 0, tiling->run);
+    tiling->has_row_runs = tiling->has_column_runs = 0;
+    for (int slot = 0; slot < axes->slots; slot++) {
+        if (!is_spaced && gpucore_slot_has_runs(fusion, axes, slot, 0, tiling->run)) tiling->has_row_runs |= 1u << slot;
+        if (gpucore_slot_has_runs(fusion, axes, slot, 1, tiling->tile_rows)) tiling->has_column_runs |= 1u << slot;
+    }
+    int64_t across = gpucore_divide_up(axes->at[0].extent, tiling->run);
+    int64_t down = gpucore_divide_up(axes->at[1].extent, tiling->tile_rows);
+    int most_across = tiling->transposes ? (int)GPUCORE_TRANSPOSED_ACROSS_BITS : is_spaced ? (int)GPUCORE_WARP_BITS : 0;
+    tiling->across_bits = gpucore_patch_bits(across, most_across);
+    tiling->down_bits = gpucore_patch_bits(down, tiling->transposes ? (int)GPUCORE_TRANSPOSED_DOWN_BITS : 0);
+    tiling->spacing_bits = is_spaced ? tiling->across_bits : 0;
+    axes->at[0].extent = gpucore_divide_up(across, (int64_t)1 << tiling->across_bits);
+    axes->at[1].extent = gpucore_divide_up(down, (int64_t)1 << tiling->down_bits);
+}
+
+/* A tile's origin always has 64 bits. So only a count of tiles or a single stride can be too large for an int. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_tiling_is_wide(const gpucore_map_tiling *tiling) {
+    const gpucore_fused_axes *axes = &tiling->axes;
+    const int64_t most = INT32_MAX - (1 << 24);
+    int64_t largest = gpucore_larger(gpucore_larger(tiling->numbers[0], tiling->numbers[1]), tiling->rows);
+    if (!tiling->fold) largest = gpucore_larger(largest, tiling->length);
+    for (int slot = 0; slot < axes->slots; slot++) {
+        for (int i = 0; i < axes->count; i++)
+            largest = gpucore_larger(largest, gpucore_absolute(axes->at[i].strides[slot]));
+        if (largest > most) return 1;
+        largest = gpucore_larger(largest,
+                                 (gpucore_absolute(axes->at[0].strides[slot]) * tiling->run << tiling->spacing_bits) +
+                                     gpucore_absolute(axes->at[1].strides[slot]) * (tiling->tile_rows - 1));
+    }
+    return largest > most;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_tiling_of(const gpucore_device_info *info, const gpucore_fusion *fusion, int lead,
+                                            unsigned reduced, gpucore_map_tiling *tiling) {
+    gpucore_fused_axes *axes = &tiling->axes;
+    gpucore_choose_tile(info, fusion, tiling);
+    gpucore_fused_axes_of(fusion, lead, reduced, axes);
+    tiling->most_axes = GPUCORE_MAX_RANK + fusion->is_reduction;
+    tiling->length = axes->at[0].extent;
+    tiling->fold = 0;
+    gpucore_choose_second_axis(fusion, tiling);
+    tiling->rows = axes->at[1].extent;
+    gpucore_choose_patches(fusion, lead, tiling);
+
+    tiling->numbers[0] = tiling->numbers[1] = 1;
+    tiling->numbers[axes->at[0].is_reduced] <<= tiling->across_bits;
+    tiling->numbers[axes->at[1].is_reduced] <<= tiling->down_bits;
+    for (int i = 0; i < axes->count; i++) tiling->numbers[axes->at[i].is_reduced] *= axes->at[i].extent;
+    tiling->is_wide = gpucore_tiling_is_wide(tiling);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tiled_step(const gpucore_fusion *fusion, const gpucore_map_tiling *tiling,
+                                         const gpucore_template *source, int threads, gpucore_step *step) {
+    const gpucore_fused_axes *axes = &tiling->axes;
+    gpucore_step_begin(step, source, threads, tiling->is_wide);
+    gpucore_define_number(&step->instance, "MAP_AXES", tiling->most_axes);
+    gpucore_define_number(&step->instance, "MAP_SLOTS", axes->slots);
+    gpucore_define_number(&step->instance, "MAP_ROWS", tiling->tile_rows);
+    gpucore_define_number(&step->instance, "MAP_RUN", tiling->run);
+    gpucore_set_fusion(step, fusion);
+
+    gpucore_fields space = gpucore_struct_parameter(step, "space");
+    gpucore_set_integer(space, "length", tiling->length);
+    gpucore_set_integer(space, "rows", tiling->rows);
+    gpucore_set_integer(space, "fold", tiling->fold);
+    gpucore_set_integer(space, "rank", axes->count);
+    gpucore_set_integer(space, "across_bits", tiling->across_bits);
+    gpucore_set_integer(space, "down_bits", tiling->down_bits);
+    gpucore_set_integer(space, "spacing_bits", tiling->spacing_bits);
+    gpucore_set_integer(space, "has_row_runs", tiling->has_row_runs);
+    gpucore_set_integer(space, "has_column_runs", tiling->has_column_runs);
+    for (int i = 0; i < tiling->most_axes; i++) {
+        gpucore_set_divisor_element(space, "extents", i, i < axes->count ? axes->at[i].extent : 1);
+        for (int slot = 0; slot < axes->slots; slot++)
+            gpucore_set_element(space, "strides", slot * tiling->most_axes + i,
+                                i < axes->count ? axes->at[i].strides[slot] : 0);
+    }
+}
+
+/* ======== src/ops/norm.c ======== */
+/* gpucore_rms_norm and gpucore_layer_norm, through kernels/norm.cu. */
 
 #include <string.h>
 
@@ -49577,6 +51146,224 @@ GPUCORE_API gpucore_status gpucore_layer_norm(gpucore_queue *queue, gpucore_tens
                                               const gpucore_norm_options *options) {
     GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
     return gpucore_operation_end(__func__, gpucore_norm_tensors(queue, &y, &x, axis, options, 1));
+}
+
+/* ======== src/ops/operands.c ======== */
+/* The operands of a user's statements: making them, checking them, and passing them. */
+
+#include <string.h>
+
+
+GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_input(const char *name, gpucore_tensor tensor) {
+    gpucore_operand operand = {name, GPUCORE_OPERAND_INPUT, 0, tensor, {0}};
+    return operand;
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_output(const char *name, gpucore_tensor tensor) {
+    gpucore_operand operand = {name, GPUCORE_OPERAND_OUTPUT, 0, tensor, {0}};
+    return operand;
+}
+
+static inline gpucore_operand gpucore_bare_operand(const char *name, gpucore_operand_kind kind) {
+    gpucore_operand operand;
+    memset(&operand, 0, sizeof operand);
+    operand.name = name;
+    operand.kind = kind;
+    return operand;
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_real(const char *name, double value) {
+    gpucore_operand operand = gpucore_bare_operand(name, GPUCORE_OPERAND_REAL);
+    operand.value.real = value;
+    return operand;
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_scalar(const char *name, gpucore_type type, const void *value) {
+    gpucore_operand operand = gpucore_bare_operand(name, GPUCORE_OPERAND_SCALAR);
+    operand.tensor.type = type;
+    if (value)
+        memcpy(operand.value.bytes, value, gpucore_type_bytes(type, 1));
+    else
+        operand.tensor.error = "its value is NULL";
+    return operand;
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_integer(const char *name, int64_t value) {
+    return gpucore_scalar(name, GPUCORE_I64, &value);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_coordinate(const char *name, int axis) {
+    gpucore_operand operand = gpucore_bare_operand(name, GPUCORE_OPERAND_COORDINATE);
+    operand.axis = axis;
+    return operand;
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_position(const char *name) {
+    return gpucore_bare_operand(name, GPUCORE_OPERAND_POSITION);
+}
+
+/* ---- Checking ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_variable_name(const char *name) {
+    const char *end = name;
+    while (*end == '_' || ((*end | 0x20) >= 'a' && (*end | 0x20) <= 'z') || (end > name && *end >= '0' && *end <= '9'))
+        end++;
+    return end > name && !*end;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_given_operand(gpucore_queue *queue, const gpucore_operand *operands, int which) {
+    const gpucore_operand *operand = &operands[which];
+    const char *name = operand->name;
+    if (!name || operand->kind < GPUCORE_OPERAND_INPUT || operand->kind > GPUCORE_OPERAND_POSITION)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "operands[%d] lacks a name or a kind: make it with gpucore_input, "
+                            "gpucore_output or one of their kin",
+                            which);
+    if (!gpucore_is_variable_name(name))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "operands[%d] is called \"%s\", which no variable can be", which,
+                            name);
+    for (int i = 0; i < which; i++)
+        if (strcmp(operands[i].name, name) == 0)
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "two operands are called %s; an output can be read as it is",
+                                name);
+
+    if (operand->kind > GPUCORE_OPERAND_SCALAR) return GPUCORE_OK;
+    const char *fault = gpucore_tensor_fault(&operand->tensor);
+    if (operand->kind == GPUCORE_OPERAND_SCALAR && fault)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is not a valid scalar: %s", name, fault);
+    if (operand->kind != GPUCORE_OPERAND_SCALAR) GPUCORE_TRY(gpucore_check_tensor(queue, &operand->tensor, name));
+    if (operand->kind == GPUCORE_OPERAND_OUTPUT) GPUCORE_TRY(gpucore_check_writable(&operand->tensor, name));
+    return gpucore_check_unquantised(&operand->tensor, name);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_fusion_add(gpucore_fusion *fusion, const gpucore_operand *given, gpucore_type real_type) {
+    gpucore_fused_operand operand = {GPUCORE_FUSED_SCALAR, given->tensor.type, given->tensor.type, 0, 0};
+    if (given->kind == GPUCORE_OPERAND_INPUT) operand.kind = GPUCORE_FUSED_INPUT;
+    if (given->kind == GPUCORE_OPERAND_OUTPUT) operand.kind = GPUCORE_FUSED_OUTPUT;
+    if (given->kind == GPUCORE_OPERAND_REAL) operand.element = real_type;
+    if (given->kind >= GPUCORE_OPERAND_COORDINATE) {
+        operand.kind = GPUCORE_FUSED_COORDINATE;
+        operand.element = GPUCORE_I64;
+    }
+    operand.value = gpucore_type_is_16_bit(operand.element) ? GPUCORE_F32 : operand.element;
+    if (operand.kind != GPUCORE_FUSED_SCALAR) {
+        operand.slot = fusion->slots++;
+        fusion->views[operand.slot] = given->tensor;
+    }
+    if (operand.kind == GPUCORE_FUSED_OUTPUT && fusion->first_output < 0) fusion->first_output = fusion->count;
+    fusion->operands[fusion->count++] = operand;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_fusion_begin(gpucore_queue *queue, const char *statements,
+                                                     const gpucore_operand *operands, size_t count, int has_doubles,
+                                                     gpucore_fusion *fusion) {
+    if (!statements || (count > 0 && !operands))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`%s` is NULL", statements ? "operands" : "statements");
+    if (count > GPUCORE_MAX_OPERANDS)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "there are %llu operands, and GPUCORE_MAX_OPERANDS is %d",
+                            (unsigned long long)count, GPUCORE_MAX_OPERANDS);
+    for (int i = 0; i < (int)count; i++) {
+        GPUCORE_TRY(gpucore_check_given_operand(queue, operands, i));
+        gpucore_type type = operands[i].tensor.type;
+        has_doubles |= gpucore_operand_is_tensor(&operands[i]) && (type == GPUCORE_F64 || type == GPUCORE_COMPLEX128);
+    }
+    memset(fusion->texts, 0, sizeof fusion->texts);
+    fusion->texts[GPUCORE_STATEMENTS] = statements;
+    fusion->parameters = "";
+    fusion->given = operands;
+    fusion->is_reduction = fusion->count = fusion->slots = 0;
+    fusion->first_output = -1;
+    for (size_t i = 0; i < count; i++)
+        gpucore_fusion_add(fusion, &operands[i], has_doubles ? GPUCORE_F64 : GPUCORE_F32);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_fusion_check_has_output(const gpucore_fusion *fusion) {
+    if (fusion->first_output >= 0) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "no operand is an output: make one with gpucore_output");
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_coordinate_view(const gpucore_operand *given, const gpucore_tensor *whole,
+                                              gpucore_tensor *view) {
+    *view = gpucore_view(NULL, GPUCORE_I64, whole->rank, whole->shape);
+    if (given->kind == GPUCORE_OPERAND_POSITION) return GPUCORE_OK;
+    int axis = gpucore_axis_number(whole, given->axis);
+    if (axis < 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is a coordinate on axis %d, but the shape is %s", given->name,
+                            given->axis, gpucore_shape_text_of(whole).text);
+    for (int i = 0; i < whole->rank; i++) view->strides[i] = i == axis;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_fusion_shape(gpucore_fusion *fusion, const gpucore_tensor *output,
+                                                     const char *output_name, const gpucore_tensor *whole,
+                                                     const char *whole_name) {
+    for (int i = 0; i < fusion->count; i++) {
+        const gpucore_operand *given = &fusion->given[i];
+        const gpucore_tensor *own = &given->tensor;
+        if (given->kind == GPUCORE_OPERAND_OUTPUT &&
+            (own->rank != output->rank ||
+             memcmp(own->shape, output->shape, (size_t)own->rank * sizeof *own->shape) != 0))
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must have the shape of %s, %s", given->name,
+                                gpucore_shape_text_of(own).text, output_name, gpucore_shape_text_of(output).text);
+        if (gpucore_operand_is_tensor(given))
+            GPUCORE_TRY(gpucore_broadcast(gpucore_fused_view(fusion, i), given->name, whole, whole_name, 0));
+        else if (fusion->operands[i].kind == GPUCORE_FUSED_COORDINATE)
+            GPUCORE_TRY(gpucore_coordinate_view(given, whole, gpucore_fused_view(fusion, i)));
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_fusion_check_apart(const gpucore_fusion *fusion, int may_coincide) {
+    const gpucore_operand *given = fusion->given;
+    for (int output = 0; output < fusion->count; output++)
+        for (int other = 0; given[output].kind == GPUCORE_OPERAND_OUTPUT && other < fusion->count; other++)
+            if (other != output && gpucore_operand_is_tensor(&given[other]))
+                GPUCORE_TRY(gpucore_check_apart(&given[output].tensor, given[output].name,
+                                                &fusion->views[fusion->operands[other].slot], given[other].name,
+                                                may_coincide && given[other].kind == GPUCORE_OPERAND_INPUT));
+    return GPUCORE_OK;
+}
+
+/* ---- Passing ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_operand_words(const gpucore_operand *operand, gpucore_type element, uint32_t words[4]) {
+    if (operand->kind == GPUCORE_OPERAND_REAL && element == GPUCORE_F32) {
+        float single = (float)operand->value.real;
+        memcpy(words, &single, sizeof single);
+        return 1;
+    }
+    memcpy(words, operand->value.bytes, sizeof operand->value.bytes);
+    return operand->kind >= GPUCORE_OPERAND_COORDINATE ? 1 : (gpucore_type_size(element) + 3) / 4;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_hash_text(uint64_t seed, const char *text) {
+    return text ? gpucore_hash(seed, text, strlen(text)) : ~seed;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_fusion(gpucore_step *step, const gpucore_fusion *fusion) {
+    static const char names[GPUCORE_MAX_OPERANDS][10] = {
+        "operand0",  "operand1",  "operand2",  "operand3",  "operand4",  "operand5",  "operand6",  "operand7",
+        "operand8",  "operand9",  "operand10", "operand11", "operand12", "operand13", "operand14", "operand15",
+        "operand16", "operand17", "operand18", "operand19", "operand20", "operand21", "operand22", "operand23"};
+    uint64_t hash = gpucore_hash(0, fusion->operands, (size_t)fusion->count * sizeof *fusion->operands);
+    for (int i = 0; i < GPUCORE_TEXTS; i++) hash = gpucore_hash_text(hash, fusion->texts[i]);
+    for (int i = 0; i < fusion->count; i++) {
+        const gpucore_operand *given = &fusion->given[i];
+        hash = gpucore_hash_text(hash, given->name);
+        if (gpucore_operand_is_tensor(given)) {
+            gpucore_set_tensor(step, names[i], &given->tensor);
+            continue;
+        }
+        uint32_t words[4];
+        gpucore_fields bits = gpucore_struct_parameter(step, names[i]);
+        for (int word = 0, count = gpucore_operand_words(given, fusion->operands[i].element, words); word < count;
+             word++)
+            gpucore_set_element(bits, "words", word, words[word]);
+    }
+    step->instance.fusion = fusion;
+    gpucore_define_word(&step->instance, "HAS_STATEMENTS", (int)(uint32_t)hash, "1");
+    gpucore_define_number(&step->instance, NULL, (int)(uint32_t)(hash >> 32));
 }
 
 /* ======== src/ops/overlap.c ======== */
@@ -49866,7 +51653,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pool_tensors(gpucore_queue *qu
                                            gpucore_reduction how, const gpucore_pool_options *options) {
     GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
     GPUCORE_TRY(gpucore_pool_check_windows(y, x, how, options));
-    GPUCORE_TRY(gpucore_check_reduced_type(y->type, x->type, how));
+    GPUCORE_TRY(gpucore_check_reduced_type(y->type, "y", x->type, how));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 0));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
     gpucore_op_call call;
@@ -50851,14 +52638,6 @@ enum { GPUCORE_REDUCE_THREADS, GPUCORE_REDUCE_LANES, GPUCORE_REDUCE_BLOCKS_PER_U
 static const gpucore_template gpucore_reduce_template = {"kernels/reduce.cu", "reduce"};
 static const gpucore_template gpucore_reduce_finish_template = {"kernels/reduce.cu", "finish"};
 
-GPUCORE_LOCAL int gpucore_reduction_gives_position(gpucore_reduction how) {
-    return how == GPUCORE_REDUCE_ARGMIN || how == GPUCORE_REDUCE_ARGMAX;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_reduction_picks(gpucore_reduction how) {
-    return how == GPUCORE_REDUCE_MIN || how == GPUCORE_REDUCE_MAX || gpucore_reduction_gives_position(how);
-}
-
 GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_teams(gpucore_step *step, const gpucore_reduce_problem *problem, int lanes,
                                            int run) {
     gpucore_instance *instance = &step->instance;
@@ -51048,41 +52827,17 @@ GPUCORE_LOCAL gpucore_status gpucore_reduce_check_shapes(const gpucore_tensor *y
                         gpucore_shape_text_of(y).text, gpucore_shape_text_of(x).text);
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_reduce_check_result(const gpucore_tensor *y, const gpucore_tensor *x,
-                                                  gpucore_reduction how) {
-    gpucore_type type = y->type;
-    int64_t count = 1;
-    for (int i = 0; i < x->rank; i++) count *= y->shape[i] == 1 ? x->shape[i] : 1;
-    if (gpucore_reduction_gives_position(how)) {
-        GPUCORE_TRY(gpucore_check_real(x, "x"));
-        if (type != GPUCORE_I32 && type != GPUCORE_I64)
-            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but a position is I32 or I64",
-                                gpucore_type_name(type));
-        if (type == GPUCORE_I32 && count - 1 > INT32_MAX)
-            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is I32, which can't hold a position among %lld: make it I64",
-                                (long long)count);
-    } else {
-        GPUCORE_TRY(gpucore_check_reduced_type(type, x->type, how));
-    }
-    if (count == 0 && gpucore_reduction_picks(how) && gpucore_tensor_count(y) > 0)
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s, and no elements have no minimum or maximum",
-                            gpucore_shape_text_of(x).text);
-    return GPUCORE_OK;
-}
-
 GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                              gpucore_reduction how) {
-    if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
     GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
     GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
     GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
     GPUCORE_TRY(gpucore_reduce_check_shapes(y, x));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
-    GPUCORE_TRY(gpucore_reduce_check_result(y, x, how));
-    if (how == GPUCORE_REDUCE_LOG_SUM_EXP)
-        GPUCORE_TRY(gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x->type, how)));
+    int64_t terms = 1;
+    for (int i = 0; i < x->rank; i++) terms *= y->shape[i] == 1 ? x->shape[i] : 1;
+    GPUCORE_TRY(gpucore_check_reduction(queue, y, "y", x->type, how, terms));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
     gpucore_op_call call;
     gpucore_reduce_call(&call, y, x, how);
@@ -51117,7 +52872,8 @@ GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpuco
     return is_unsigned ? GPUCORE_U64 : GPUCORE_I64;
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_reduced_type(gpucore_type y, const char *name, gpucore_type x,
+                                                           gpucore_reduction how) {
     int is_complex = gpucore_type_is_complex(x);
     if (is_complex != gpucore_type_is_complex(y) || (is_complex && how > GPUCORE_REDUCE_PRODUCT))
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
@@ -51125,8 +52881,32 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_reduced_type(gpucore_
                             "complex too: for their magnitudes, use gpucore_map_reduce with \"y = abs(x)\"",
                             gpucore_type_name(x), gpucore_type_name(y));
     if (!gpucore_type_is_whole(y) || gpucore_type_is_whole(gpucore_reduction_value_type(y, x, how))) return GPUCORE_OK;
-    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but this reduction of %s gives a floating-point result", name,
                         gpucore_type_name(y), gpucore_type_name(x));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_position_type(gpucore_type y, const char *name, gpucore_type x, int64_t terms) {
+    if (gpucore_type_is_complex(x))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s, which has no order", gpucore_type_name(x));
+    if (y != GPUCORE_I32 && y != GPUCORE_I64)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but a position is I32 or I64", name,
+                            gpucore_type_name(y));
+    if (y == GPUCORE_I64 || terms - 1 <= INT32_MAX) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is I32, which can't hold a position among %lld: make it I64", name,
+                        (long long)terms);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_reduction(gpucore_queue *queue, const gpucore_tensor *y, const char *name,
+                                                        gpucore_type x, gpucore_reduction how, int64_t terms) {
+    if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
+    GPUCORE_TRY(gpucore_reduction_gives_position(how) ? gpucore_check_position_type(y->type, name, x, terms)
+                                                      : gpucore_check_reduced_type(y->type, name, x, how));
+    if (terms == 0 && how >= GPUCORE_REDUCE_MIN && how <= GPUCORE_REDUCE_ARGMAX && gpucore_tensor_count(y) > 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "an axis to reduce is empty, and no elements have no minimum or maximum");
+    if (how != GPUCORE_REDUCE_LOG_SUM_EXP) return GPUCORE_OK;
+    return gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x, how));
 }
 
 /* See kernels/reduce/scales.cuh. A sum of magnitudes overflows only where its result does. */
@@ -51587,6 +53367,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_step_kernel(gpucore_device *de
         status =
             gpucore_builtin_build_annotated(device, instance, key_size, &request, gpucore_note_binding, step, kernel);
     gpucore_arena_free(&arena);
+    if (status == GPUCORE_ERROR_COMPILE && instance->fusion) gpucore_fusion_blame_brackets(instance->fusion);
     return status;
 }
 
@@ -51622,7 +53403,7 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_steps_run_on(gpucore_queue 
                                       &arguments[i]));
     for (int i = 0; pass == GPUCORE_PASS_QUEUE && i < count; i++) {
         const gpucore_step *step = &steps[i];
-        gpucore_grid grid = {{step->blocks, 1, 1}, {step->instance.threads, 1, 1}, (size_t)step->instance.shared_bytes};
+        gpucore_grid grid = gpucore_step_grid(step);
         GPUCORE_TRY(gpucore_launch_work(queue, kernels[i], &grid, arguments[i].args, arguments[i].count, step->work));
     }
     return GPUCORE_OK;

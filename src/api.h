@@ -30,6 +30,7 @@ extern "C" {
 #include "src/api/kernels.h"
 #include "src/api/tensors.h"
 #include "src/api/operations.h"
+#include "src/api/map.h"
 #include "src/api/attention.h"
 #include "src/api/indexing.h"
 #include "src/api/random.h"

@@ -103,9 +103,13 @@ template <typename Wide, typename Real> __device__ void narrow(Wide value, Compl
 }
 
 template <typename To, typename From> __device__ To convert(From value) {
-    To result;
-    narrow(widen(value), result);
-    return result;
+    if constexpr (std::is_same_v<To, From>) {
+        return value;
+    } else {
+        To result;
+        narrow(widen(value), result);
+        return result;
+    }
 }
 
 // ---- Chunks: 16 bytes, the widest access that a thread has ----

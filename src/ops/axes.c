@@ -94,11 +94,11 @@ GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_t
 }
 
 /* Granlund and Montgomery's multiplier, for divide(). */
-GPUCORE_INTERNAL void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value) {
+GPUCORE_INTERNAL void gpucore_set_divisor_element(gpucore_fields fields, const char *name, int element, int64_t value) {
     value = gpucore_larger(value, 1);
     int64_t power = 1;
     while (power < value) power *= 2;
-    gpucore_fields divisor = gpucore_struct_field(fields, name, 0);
+    gpucore_fields divisor = gpucore_struct_field(fields, name, element);
     gpucore_set_integer(divisor, "value", value);
     gpucore_set_integer(divisor, "multiplier", fields.step->is_wide ? 0 : ((power - value) << 32) / value + 1);
 }

@@ -154,15 +154,19 @@ static const void *gpucore_tensor_make_absolute(gpucore_tensor *tensor) {
     return origin.space;
 }
 
+GPUCORE_INTERNAL int gpucore_tensors_are_apart(const gpucore_tensor *output, const gpucore_tensor *input,
+                                               int may_coincide) {
+    if (output->buffer != input->buffer && !gpucore_tensor_is_foreign(output) && !gpucore_tensor_is_foreign(input))
+        return 1;
+    gpucore_tensor written = *output, read = *input;
+    if (gpucore_tensor_make_absolute(&written) != gpucore_tensor_make_absolute(&read)) return 1;
+    return (may_coincide && gpucore_tensors_coincide(&written, &read)) || !gpucore_tensors_overlap(&written, &read);
+}
+
 GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
                                                     const gpucore_tensor *input, const char *input_name,
                                                     int may_coincide) {
-    if (output->buffer != input->buffer && !gpucore_tensor_is_foreign(output) && !gpucore_tensor_is_foreign(input))
-        return GPUCORE_OK;
-    gpucore_tensor written = *output, read = *input;
-    if (gpucore_tensor_make_absolute(&written) != gpucore_tensor_make_absolute(&read)) return GPUCORE_OK;
-    if (may_coincide && gpucore_tensors_coincide(&written, &read)) return GPUCORE_OK;
-    if (!gpucore_tensors_overlap(&written, &read)) return GPUCORE_OK;
+    if (gpucore_tensors_are_apart(output, input, may_coincide)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s overlaps %s: it must be %sapart from it", output_name, input_name,
                         may_coincide ? "exactly the same view, or " : "");
 }

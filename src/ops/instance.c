@@ -1,5 +1,5 @@
 /* From a template and its macros to a request for the front end. */
-#include "src/ops/step.h"
+#include "src/ops/fusion.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -23,6 +23,7 @@ GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, const gpucore_templ
     instance->threads = threads;
     instance->shared_bytes = instance->count = 0;
     instance->cluster = 1;
+    instance->fusion = NULL;
     gpucore_define_number(instance, "THREADS", threads);
     gpucore_define_number(instance, "WIDE", is_wide);
     step->is_wide = is_wide;
@@ -47,15 +48,16 @@ static const char **gpucore_instance_defines(const gpucore_instance *instance, g
     return defines;
 }
 
-static gpucore_header *gpucore_kernel_headers(gpucore_arena *arena) {
+/* After room for so many others. */
+static gpucore_header *gpucore_kernel_headers(gpucore_arena *arena, size_t others) {
     const gpucore_embedded_file *files = gpucore_kernel_files();
     size_t count = 0;
     while (files[count].path) count++;
-    gpucore_header *headers = (gpucore_header *)gpucore_arena_allocate(arena, (count + 1) * sizeof *headers);
+    gpucore_header *headers = (gpucore_header *)gpucore_arena_allocate(arena, (others + count + 1) * sizeof *headers);
     for (size_t i = 0; headers && i < count; i++) {
-        headers[i].name = files[i].path;
-        headers[i].source = gpucore_embedded_text(&files[i], arena);
-        if (!headers[i].source) return NULL;
+        headers[others + i].name = files[i].path;
+        headers[others + i].source = gpucore_embedded_text(&files[i], arena);
+        if (!headers[others + i].source) return NULL;
     }
     return headers;
 }
@@ -68,11 +70,14 @@ GPUCORE_INTERNAL gpucore_status gpucore_instance_request(const gpucore_instance 
     request->entry = source->entry;
     request->options.file_name = source->path;
     request->options.defines = gpucore_instance_defines(instance, arena);
-    request->options.headers = gpucore_kernel_headers(arena);
+    gpucore_header *headers = gpucore_kernel_headers(arena, instance->fusion ? (size_t)GPUCORE_FUSION_FILES : 0);
+    request->options.headers = headers;
     request->escape_folder = request->tuned_folder = "kernels/";
     request->fixed_threads = instance->threads;
     request->fixed_shared_bytes = (size_t)instance->shared_bytes;
     request->cluster_blocks = instance->cluster;
     if (!request->source || !request->options.defines || !request->options.headers) return GPUCORE_FAIL_HOST_MEMORY();
+    if (instance->fusion && !gpucore_fusion_write(instance->fusion, arena, headers, &request->source))
+        return GPUCORE_FAIL_HOST_MEMORY();
     return GPUCORE_OK;
 }

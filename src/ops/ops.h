@@ -37,6 +37,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const
 /* The device can take an exponential in this type. */
 GPUCORE_INTERNAL gpucore_status gpucore_check_exponential(gpucore_queue *queue, gpucore_type type);
 /* The output shares no element with the input. With `may_coincide`, it may instead be exactly that view. */
+GPUCORE_INTERNAL int gpucore_tensors_are_apart(const gpucore_tensor *output, const gpucore_tensor *input,
+                                               int may_coincide);
 GPUCORE_INTERNAL gpucore_status gpucore_check_apart(const gpucore_tensor *output, const char *output_name,
                                                     const gpucore_tensor *input, const char *input_name,
                                                     int may_coincide);
@@ -128,7 +130,10 @@ GPUCORE_INTERNAL int gpucore_tensor_has_runs(const gpucore_tensor *tensor, const
 /* The most elements that are one access in both. */
 GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_tensor *y);
 /* A Divisor, and an array of Axis, of kernels/common/index.cuh. */
-GPUCORE_INTERNAL void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value);
+GPUCORE_INTERNAL void gpucore_set_divisor_element(gpucore_fields fields, const char *name, int element, int64_t value);
+static inline void gpucore_set_divisor(gpucore_fields fields, const char *name, int64_t value) {
+    gpucore_set_divisor_element(fields, name, 0, value);
+}
 GPUCORE_INTERNAL void gpucore_set_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes);
 
 /* ---- The queue and its device ---- */

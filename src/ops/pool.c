@@ -175,7 +175,7 @@ static gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_t
                                            gpucore_reduction how, const gpucore_pool_options *options) {
     GPUCORE_TRY(gpucore_check_plain_pair(queue, y, x));
     GPUCORE_TRY(gpucore_pool_check_windows(y, x, how, options));
-    GPUCORE_TRY(gpucore_check_reduced_type(y->type, x->type, how));
+    GPUCORE_TRY(gpucore_check_reduced_type(y->type, "y", x->type, how));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 0));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
     gpucore_op_call call;

@@ -13,14 +13,6 @@ enum { GPUCORE_REDUCE_THREADS, GPUCORE_REDUCE_LANES, GPUCORE_REDUCE_BLOCKS_PER_U
 static const gpucore_template gpucore_reduce_template = {"kernels/reduce.cu", "reduce"};
 static const gpucore_template gpucore_reduce_finish_template = {"kernels/reduce.cu", "finish"};
 
-static int gpucore_reduction_gives_position(gpucore_reduction how) {
-    return how == GPUCORE_REDUCE_ARGMIN || how == GPUCORE_REDUCE_ARGMAX;
-}
-
-static int gpucore_reduction_picks(gpucore_reduction how) {
-    return how == GPUCORE_REDUCE_MIN || how == GPUCORE_REDUCE_MAX || gpucore_reduction_gives_position(how);
-}
-
 GPUCORE_INTERNAL void gpucore_define_teams(gpucore_step *step, const gpucore_reduce_problem *problem, int lanes,
                                            int run) {
     gpucore_instance *instance = &step->instance;
@@ -210,41 +202,17 @@ static gpucore_status gpucore_reduce_check_shapes(const gpucore_tensor *y, const
                         gpucore_shape_text_of(y).text, gpucore_shape_text_of(x).text);
 }
 
-static gpucore_status gpucore_reduce_check_result(const gpucore_tensor *y, const gpucore_tensor *x,
-                                                  gpucore_reduction how) {
-    gpucore_type type = y->type;
-    int64_t count = 1;
-    for (int i = 0; i < x->rank; i++) count *= y->shape[i] == 1 ? x->shape[i] : 1;
-    if (gpucore_reduction_gives_position(how)) {
-        GPUCORE_TRY(gpucore_check_real(x, "x"));
-        if (type != GPUCORE_I32 && type != GPUCORE_I64)
-            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but a position is I32 or I64",
-                                gpucore_type_name(type));
-        if (type == GPUCORE_I32 && count - 1 > INT32_MAX)
-            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is I32, which can't hold a position among %lld: make it I64",
-                                (long long)count);
-    } else {
-        GPUCORE_TRY(gpucore_check_reduced_type(type, x->type, how));
-    }
-    if (count == 0 && gpucore_reduction_picks(how) && gpucore_tensor_count(y) > 0)
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s, and no elements have no minimum or maximum",
-                            gpucore_shape_text_of(x).text);
-    return GPUCORE_OK;
-}
-
 static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                              gpucore_reduction how) {
-    if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
-        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
     GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
     GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
     GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
     GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
     GPUCORE_TRY(gpucore_reduce_check_shapes(y, x));
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
-    GPUCORE_TRY(gpucore_reduce_check_result(y, x, how));
-    if (how == GPUCORE_REDUCE_LOG_SUM_EXP)
-        GPUCORE_TRY(gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x->type, how)));
+    int64_t terms = 1;
+    for (int i = 0; i < x->rank; i++) terms *= y->shape[i] == 1 ? x->shape[i] : 1;
+    GPUCORE_TRY(gpucore_check_reduction(queue, y, "y", x->type, how, terms));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
     gpucore_op_call call;
     gpucore_reduce_call(&call, y, x, how);

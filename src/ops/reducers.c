@@ -19,7 +19,8 @@ GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpuco
     return is_unsigned ? GPUCORE_U64 : GPUCORE_I64;
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpucore_type x, gpucore_reduction how) {
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, const char *name, gpucore_type x,
+                                                           gpucore_reduction how) {
     int is_complex = gpucore_type_is_complex(x);
     if (is_complex != gpucore_type_is_complex(y) || (is_complex && how > GPUCORE_REDUCE_PRODUCT))
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
@@ -27,8 +28,32 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, gpuco
                             "complex too: for their magnitudes, use gpucore_map_reduce with \"y = abs(x)\"",
                             gpucore_type_name(x), gpucore_type_name(y));
     if (!gpucore_type_is_whole(y) || gpucore_type_is_whole(gpucore_reduction_value_type(y, x, how))) return GPUCORE_OK;
-    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but this reduction of %s gives a floating-point result",
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but this reduction of %s gives a floating-point result", name,
                         gpucore_type_name(y), gpucore_type_name(x));
+}
+
+static gpucore_status gpucore_check_position_type(gpucore_type y, const char *name, gpucore_type x, int64_t terms) {
+    if (gpucore_type_is_complex(x))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s, which has no order", gpucore_type_name(x));
+    if (y != GPUCORE_I32 && y != GPUCORE_I64)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but a position is I32 or I64", name,
+                            gpucore_type_name(y));
+    if (y == GPUCORE_I64 || terms - 1 <= INT32_MAX) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is I32, which can't hold a position among %lld: make it I64", name,
+                        (long long)terms);
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduction(gpucore_queue *queue, const gpucore_tensor *y, const char *name,
+                                                        gpucore_type x, gpucore_reduction how, int64_t terms) {
+    if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
+    GPUCORE_TRY(gpucore_reduction_gives_position(how) ? gpucore_check_position_type(y->type, name, x, terms)
+                                                      : gpucore_check_reduced_type(y->type, name, x, how));
+    if (terms == 0 && how >= GPUCORE_REDUCE_MIN && how <= GPUCORE_REDUCE_ARGMAX && gpucore_tensor_count(y) > 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "an axis to reduce is empty, and no elements have no minimum or maximum");
+    if (how != GPUCORE_REDUCE_LOG_SUM_EXP) return GPUCORE_OK;
+    return gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x, how));
 }
 
 /* See kernels/reduce/scales.cuh. A sum of magnitudes overflows only where its result does. */

@@ -1,5 +1,5 @@
 /* Compiling steps and queueing them. */
-#include "src/ops/ops.h"
+#include "src/ops/fusion.h"
 
 static gpucore_status gpucore_note_binding(const void *step, gpucore_lang_program *program, const void **notes) {
     const gpucore_binding *binding = NULL;
@@ -24,6 +24,7 @@ static gpucore_status gpucore_step_kernel(gpucore_device *device, const gpucore_
         status =
             gpucore_builtin_build_annotated(device, instance, key_size, &request, gpucore_note_binding, step, kernel);
     gpucore_arena_free(&arena);
+    if (status == GPUCORE_ERROR_COMPILE && instance->fusion) gpucore_fusion_blame_brackets(instance->fusion);
     return status;
 }
 
@@ -59,7 +60,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_steps_run_on(gpucore_queue *queue, const
                                       &arguments[i]));
     for (int i = 0; pass == GPUCORE_PASS_QUEUE && i < count; i++) {
         const gpucore_step *step = &steps[i];
-        gpucore_grid grid = {{step->blocks, 1, 1}, {step->instance.threads, 1, 1}, (size_t)step->instance.shared_bytes};
+        gpucore_grid grid = gpucore_step_grid(step);
         GPUCORE_TRY(gpucore_launch_work(queue, kernels[i], &grid, arguments[i].args, arguments[i].count, step->work));
     }
     return GPUCORE_OK;

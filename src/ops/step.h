@@ -22,6 +22,7 @@ typedef struct gpucore_instance {
     int count;                              /* past the most, the instance is refused */
     const char *names[GPUCORE_MAX_DEFINES]; /* NULL where a value is only for the key */
     const char *words[GPUCORE_MAX_DEFINES]; /* if not NULL, the macro is this, and its value is only for the key */
+    const struct gpucore_fusion *fusion;    /* a user's statements, whose hash is among the values; or NULL */
 } gpucore_instance;
 
 static inline size_t gpucore_instance_key_size(const gpucore_instance *instance) {
@@ -77,7 +78,7 @@ typedef struct gpucore_setting_value {
     gpucore_buffer *buffer;
 } gpucore_setting_value;
 
-enum { GPUCORE_MAX_SETTINGS = 256 };
+enum { GPUCORE_MAX_SETTINGS = 320 };
 typedef struct gpucore_step {
     gpucore_instance instance;
     int is_wide; /* an Index has 64 bits */
@@ -91,6 +92,11 @@ typedef struct gpucore_step {
 
 /* Defines THREADS and WIDE. */
 GPUCORE_INTERNAL void gpucore_step_begin(gpucore_step *step, const gpucore_template *source, int threads, int is_wide);
+
+static inline gpucore_grid gpucore_step_grid(const gpucore_step *step) {
+    gpucore_grid grid = {{step->blocks, 1, 1}, {step->instance.threads, 1, 1}, (size_t)step->instance.shared_bytes};
+    return grid;
+}
 
 /* A struct whose fields are to be set. */
 typedef struct gpucore_fields {
@@ -156,7 +162,7 @@ typedef struct gpucore_binding gpucore_binding;
 GPUCORE_INTERNAL gpucore_status gpucore_step_bind(const gpucore_step *step, gpucore_lang_program *program,
                                                   const gpucore_binding **binding);
 
-enum { GPUCORE_MAX_STEP_PARAMETERS = 32, GPUCORE_MAX_STEP_BYTES = 2048 };
+enum { GPUCORE_MAX_STEP_PARAMETERS = 32, GPUCORE_MAX_STEP_BYTES = 2560 };
 typedef struct gpucore_step_arguments {
     size_t count;
     gpucore_arg args[GPUCORE_MAX_STEP_PARAMETERS];

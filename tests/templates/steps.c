@@ -101,7 +101,7 @@ static void a_mistake_is_named(void **state) {
 
     gpucore_fields last = begin();
     for (int i = 0; i < GPUCORE_MAX_SETTINGS; i++) gpucore_set_integer(last, "extent", 1);
-    check_refused("k.cu: a step may have 256 settings, for 32 parameters of 2048 bytes");
+    check_refused("k.cu: a step may have 320 settings, for 32 parameters of 2560 bytes");
 }
 
 static void a_later_launch_must_set_the_same_fields(void **state) {
