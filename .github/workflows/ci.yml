@@ -30,7 +30,7 @@ jobs:
           init-shell: none
       - name: Trust the checkout, which the runner's user owns
         run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      # The nightly run starts with no cache.
+      # The nightly run starts with no cache, and has the drivers optimise every kernel.
       - uses: actions/cache@v4
         if: github.event_name != 'schedule'
         with:
@@ -42,6 +42,8 @@ jobs:
           key: caches-${{ github.sha }}
           restore-keys: caches-
       - run: .ci/run
+        env:
+          GPUCORE_TEST_OPTIMISED: ${{ github.event_name == 'schedule' && 1 || 0 }}
       - uses: actions/upload-artifact@v4
         if: failure()
         with:
