@@ -1001,7 +1001,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 58192
+#line 58240
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -33417,6 +33417,7 @@ enum { GPUCORE_ANY = -1 };
 
 struct gpucore_device_list {
     gpucore_connection *connections[GPUCORE_BACKEND_COUNT]; /* NULL where not asked for */
+    uint64_t failed[GPUCORE_BACKEND_COUNT];                 /* a bit for each adapter that didn't open */
 };
 
 /* ---- Names ---- */
@@ -33449,6 +33450,17 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fail_backend_name(const char *
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "no backend is called \"%s\": use cuda, hip, opencl or vulkan", name);
 }
 
+/* HIP before 6.2 and rusticl call the GPU in AMD's processors discrete. Its name or its target gives it away. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_amd_apu(const gpucore_adapter *adapter) {
+    static const char *const chips[] = {"gfx801",  "gfx810",  "gfx902",  "gfx909",  "gfx90c",  "gfx1033",   "gfx1035",
+                                        "gfx1036", "gfx1037", "gfx1103", "gfx115",  "kaveri",  "kabini",    "carrizo",
+                                        "stoney",  "raven",   "renoir",  "vangogh", "raphael", "rembrandt", "phoenix"};
+    for (size_t i = 0; i < GPUCORE_COUNT(chips); i++)
+        if (strstr(adapter->traits.amd_target, chips[i]) || gpucore_holds_ignoring_case(adapter->name, chips[i]))
+            return 1;
+    return 0;
+}
+
 /* ---- Connections ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_connection_survey(gpucore_connection *connection, int number,
@@ -33457,8 +33469,12 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_connection_survey(gpucore_conn
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "not in this program: build it with -DGPUCORE_BACKEND=AUTO");
     if (sizeof(void *) != 8) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "needs a 64-bit program");
     GPUCORE_TRY(connection->backend.survey(&connection->survey));
-    for (int i = 0; i < connection->survey.count; i++)
-        connection->survey.adapters[i].info.backend = gpucore_backend_name(number);
+    for (int i = 0; i < connection->survey.count; i++) {
+        gpucore_adapter *adapter = &connection->survey.adapters[i];
+        adapter->info.backend = gpucore_backend_name(number);
+        if (adapter->info.kind == GPUCORE_DEVICE_DISCRETE && gpucore_is_amd_apu(adapter))
+            adapter->info.kind = GPUCORE_DEVICE_INTEGRATED;
+    }
     return gpucore_survey_check_compiler(&connection->survey, cache);
 }
 
@@ -33591,38 +33607,70 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_take(gpucore_device *de
     return GPUCORE_OK;
 }
 
-/* Opens the backend's first matching device of this kind, or of any. Leaves device->connection NULL if none opens. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_try_backend(gpucore_device *device, gpucore_device_list *list, int number,
-                                                 const gpucore_wish *wish, int kind) {
-    gpucore_connection *connection = list->connections[number];
-    for (int i = 0; connection && i < connection->survey.count; i++) {
-        gpucore_adapter *adapter = &connection->survey.adapters[i];
-        if (kind != GPUCORE_ANY && (int)adapter->info.kind != kind) continue;
-        if (!gpucore_wish_matches(wish, list, &adapter->info)) continue;
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_nvidia(const gpucore_adapter *adapter) {
+    return gpucore_holds_ignoring_case(adapter->vendor, "nvidia");
+}
 
-        gpucore_status status = gpucore_device_take(device, &list->connections[number], adapter);
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_matrix_units(const gpucore_adapter *adapter) {
+    return (adapter->info.capabilities & GPUCORE_CAPABILITY_MATRIX_F16) != 0;
+}
+
+/* `earlier` comes first in the list. NVIDIA's drivers put their cards in the order that their users expect, and what a
+ * CPU calls matrix units is a loop. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_adapter_beats(const gpucore_adapter *later, const gpucore_adapter *earlier) {
+    if (later->info.kind != earlier->info.kind) return later->info.kind < earlier->info.kind;
+    if (earlier->info.kind == GPUCORE_DEVICE_CPU || gpucore_is_nvidia(earlier)) return 0;
+    if (gpucore_has_matrix_units(later) != gpucore_has_matrix_units(earlier)) return gpucore_has_matrix_units(later);
+    int is_comparable = later->info.backend == earlier->info.backend && strcmp(later->vendor, earlier->vendor) == 0;
+    return is_comparable && later->info.compute_units > earlier->info.compute_units;
+}
+
+/* Whether no later backend can do better. One may reach matrix units that this one doesn't, unless this is HIP. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_adapter_ends_search(const gpucore_adapter *adapter) {
+    return adapter->info.kind == GPUCORE_DEVICE_DISCRETE &&
+           (gpucore_has_matrix_units(adapter) || gpucore_is_nvidia(adapter) || adapter->traits.amd_target[0]);
+}
+
+/* Of the adapters that match and haven't failed, or NULL. `backend` gets its backend's number. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_adapter *gpucore_best_adapter(const gpucore_device_list *list, const gpucore_wish *wish, int *backend) {
+    gpucore_adapter *best = NULL;
+    for (int number = 0; number < GPUCORE_BACKEND_COUNT; number++)
+        for (size_t i = 0; i < gpucore_device_list_count_of(list, number); i++) {
+            gpucore_adapter *adapter = &list->connections[number]->survey.adapters[i];
+            if (list->failed[number] >> i & 1 || !gpucore_wish_matches(wish, list, &adapter->info)) continue;
+            if (best && !gpucore_adapter_beats(adapter, best)) continue;
+            best = adapter;
+            *backend = number;
+        }
+    return best;
+}
+
+/* Leaves device->connection NULL if none opens, or if the best may yet be beaten. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_take_best(gpucore_device *device, gpucore_device_list *list,
+                                               const gpucore_wish *wish, int is_last_chance) {
+    for (;;) {
+        int number = 0;
+        gpucore_adapter *best = gpucore_best_adapter(list, wish, &number);
+        if (!best || !(is_last_chance || gpucore_adapter_ends_search(best))) return GPUCORE_OK;
+        gpucore_connection *connection = list->connections[number];
+        gpucore_status status = gpucore_device_take(device, &list->connections[number], best);
         if (status == GPUCORE_OK || status == GPUCORE_ERROR_MEMORY) return status;
-        gpucore_set_error("%s didn't open: %s", adapter->name, gpucore_last_error());
+        gpucore_set_error("%s didn't open: %s", best->name, gpucore_last_error());
         gpucore_log(&device->host.logger, GPUCORE_LOG_WARNING, "%s", gpucore_last_error());
         gpucore_connection_keep_problem(connection);
+        list->failed[number] |= (uint64_t)1 << (best - connection->survey.adapters);
     }
-    return GPUCORE_OK;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_search(gpucore_device *device, gpucore_device_list *list,
                                             const gpucore_wish *wish) {
-    int is_exact = wish->index != GPUCORE_ANY;
     for (int number = 0; number < GPUCORE_BACKEND_COUNT && !device->connection; number++) {
         gpucore_backend unused;
         if (wish->backend == GPUCORE_ANY ? !gpucore_backend_fill(number, &unused) : wish->backend != number) continue;
         GPUCORE_TRY(gpucore_device_list_connect(list, number, &device->host.cache, NULL));
-        GPUCORE_TRY(gpucore_device_try_backend(device, list, number, wish,
-                                               is_exact ? (int)GPUCORE_ANY : (int)GPUCORE_DEVICE_DISCRETE));
+        GPUCORE_TRY(gpucore_device_take_best(device, list, wish, wish->index != GPUCORE_ANY));
     }
-    for (int kind = GPUCORE_DEVICE_INTEGRATED; kind <= GPUCORE_DEVICE_CPU && !is_exact; kind++)
-        for (int number = 0; number < GPUCORE_BACKEND_COUNT && !device->connection; number++)
-            GPUCORE_TRY(gpucore_device_try_backend(device, list, number, wish, kind));
-    return GPUCORE_OK;
+    return device->connection ? GPUCORE_OK : gpucore_device_take_best(device, list, wish, 1);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_fail_no_device(const gpucore_device_list *list, const gpucore_wish *wish) {

@@ -52,19 +52,21 @@ int hipDeviceTotalMem(size_t *bytes, int device) {
 }
 
 int hipDeviceGetAttribute(int *value, int attribute, int device) {
+    const int units = fake_gpu_state.compute_units[device % 2] ? fake_gpu_state.compute_units[device % 2] : 104;
     const int values[] = {[19] = 8 << 20, [26] = 1024,          [27] = 1024,   [28] = 1024,  [56] = 1024,
-                          [63] = 104,     [67] = 0xf0 + device, [69] = 0xffff, [74] = 65536, [87] = 64};
+                          [63] = units,   [67] = 0xf0 + device, [69] = 0xffff, [74] = 65536, [87] = 64};
     if ((size_t)attribute >= sizeof values / sizeof *values) return noted(INVALID_VALUE);
     return noted(gpu_answer(value, values[attribute]));
 }
 
-static int fill_properties(char *properties, size_t size, size_t architecture_at) {
+static int fill_properties(char *properties, size_t size, size_t architecture_at, int device) {
+    const char *target = fake_gpu_state.amd_targets[device % 2];
     memset(properties, 'x', size);
-    memcpy(properties + architecture_at, FAKE_AMD_ARCHITECTURE, sizeof FAKE_AMD_ARCHITECTURE);
+    snprintf(properties + architecture_at, 32, "%s", target ? target : FAKE_AMD_ARCHITECTURE);
     return noted(0);
 }
 
-int hipGetDeviceProperties(char *properties, int device) { return fill_properties(properties, 792, 396); }
+int hipGetDeviceProperties(char *properties, int device) { return fill_properties(properties, 792, 396, device); }
 
 /* ---- Streams and events ---- */
 
@@ -133,7 +135,9 @@ int hipModuleLaunchKernel(void *function, unsigned blocks_x, unsigned blocks_y, 
 
 #if FAKE_VERSION >= 60000000
 
-int hipGetDevicePropertiesR0600(char *properties, int device) { return fill_properties(properties, 1472, 1160); }
+int hipGetDevicePropertiesR0600(char *properties, int device) {
+    return fill_properties(properties, 1472, 1160, device);
+}
 int hipStreamBeginCapture(void *stream, int mode) { return noted(gpu_begin_capture(stream)); }
 int hipStreamEndCapture(void *stream, void **graph) { return noted(gpu_end_capture(stream, graph)); }
 int hipGraphDestroy(void *graph) { return noted(gpu_destroy(GRAPH, graph)); }

@@ -1,4 +1,4 @@
-/* A stand-in for Apple's OpenCL, with one GPU that fills and reads buffers and runs no kernel. As there, a fill that
+/* A stand-in for OpenCL, at first Apple's, whose GPUs fill and read buffers and run no kernel. As on a Mac, a fill that
  * is given no event leaves other bytes. Work runs as it is queued. */
 #define _POSIX_C_SOURCE 200809L
 #include <stdint.h>
@@ -8,7 +8,7 @@
 #include "backends/opencl/api.h"
 #include "stand_ins.h"
 
-fake_opencl fake_opencl_state = {.tick_nanoseconds = 1};
+fake_opencl fake_opencl_state = {.tick_nanoseconds = 1, .platform = "Apple", .devices = {{"M1", "Apple", "", {{0}}}}};
 static fake_opencl *const state = &fake_opencl_state;
 
 static void *create(size_t size) {
@@ -28,25 +28,36 @@ static int answer(const void *value, size_t size, void *to, size_t *size_to) {
     return 0;
 }
 
-static int list_one(void **ids, uint32_t *count) {
+static int answer_text(const char *text, void *to, size_t *size) { return answer(text, strlen(text) + 1, to, size); }
+
+int clGetPlatformIDs(uint32_t most, void **ids, uint32_t *count) {
     *ids = state;
     *count = 1;
     return 0;
 }
 
-int clGetPlatformIDs(uint32_t most, void **ids, uint32_t *count) { return list_one(ids, count); }
 int clGetDeviceIDs(void *platform, uint64_t type, uint32_t most, void **ids, uint32_t *count) {
-    return list_one(ids, count);
+    for (*count = 0; *count < 2 && state->devices[*count].name; ++*count) ids[*count] = &state->devices[*count];
+    return *count ? 0 : GPUCORE_CL_DEVICE_NOT_FOUND;
 }
 
 int clGetPlatformInfo(void *platform, uint32_t property, size_t most, void *to, size_t *size) {
-    return answer("Apple", sizeof "Apple", to, size);
+    return answer_text(state->platform, to, size);
 }
 
-int clGetDeviceInfo(void *device, uint32_t property, size_t most, void *to, size_t *size) {
-    const uint64_t plenty = 1 << 20;
-    if (property == GPUCORE_CL_DEVICE_VERSION) return answer("OpenCL 1.2", sizeof "OpenCL 1.2", to, size);
-    return most == sizeof plenty ? answer(&plenty, sizeof plenty, to, size) : GPUCORE_CL_INVALID_VALUE;
+int clGetDeviceInfo(const fake_opencl_device *device, uint32_t property, size_t most, void *to, size_t *size) {
+    uint64_t number = property == GPUCORE_CL_DEVICE_HOST_UNIFIED_MEMORY ? 0 : 1 << 20;
+    if (property == GPUCORE_CL_DEVICE_VERSION) return answer_text("OpenCL 1.2", to, size);
+    if (property == GPUCORE_CL_DEVICE_NAME) return answer_text(device->name, to, size);
+    if (property == GPUCORE_CL_DEVICE_VENDOR) return answer_text(device->vendor, to, size);
+    if (property == GPUCORE_CL_DEVICE_EXTENSIONS) return answer_text(device->extensions, to, size);
+    int is_listed = 0;
+    for (size_t i = 0; i < sizeof device->numbers / sizeof *device->numbers; i++) {
+        if (device->numbers[i].property != property) continue;
+        number = device->numbers[i].value;
+        is_listed = 1;
+    }
+    return is_listed || most == sizeof number ? answer(&number, sizeof number, to, size) : GPUCORE_CL_INVALID_VALUE;
 }
 
 void *clCreateContext(void) { return create(1); }

@@ -83,13 +83,27 @@ static VkResult list_devices(VkInstance instance, uint32_t *count, VkPhysicalDev
 
 static VkResult list_device_extensions(VkPhysicalDevice device, const char *layer, uint32_t *count,
                                        VkExtensionProperties *extensions) {
-    return enumerate(PORTABILITY_SUBSET, count, extensions);
+    enumerate(PORTABILITY_SUBSET, count, extensions);
+    if (state->has_matrices) enumerate("VK_KHR_cooperative_matrix", count, extensions ? extensions + 1 : NULL);
+    *count += (uint32_t)state->has_matrices;
+    return VK_SUCCESS;
+}
+
+static VkResult list_matrices(VkPhysicalDevice device, uint32_t *count, VkCooperativeMatrixPropertiesKHR *offer) {
+    *count = 1;
+    if (!offer) return VK_SUCCESS;
+    offer->MSize = offer->NSize = offer->KSize = 16;
+    offer->AType = offer->BType = VK_COMPONENT_TYPE_FLOAT16_KHR;
+    offer->CType = offer->ResultType = VK_COMPONENT_TYPE_FLOAT32_KHR;
+    offer->scope = VK_SCOPE_SUBGROUP_KHR;
+    return VK_SUCCESS;
 }
 
 /* The limits are the least that Vulkan allows. */
 static void get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties *properties) {
     *properties =
-        (VkPhysicalDeviceProperties){.apiVersion = VK_API_VERSION_1_2,
+        (VkPhysicalDeviceProperties){.apiVersion = state->has_matrices ? VK_API_VERSION_1_3 : VK_API_VERSION_1_2,
+                                     .vendorID = state->vendor,
                                      .deviceType = state->is_integrated ? VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU
                                                                         : VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
                                      .deviceName = "Stand-in",
@@ -102,15 +116,40 @@ static void get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties *
                                                 .timestampPeriod = 1}};
 }
 
+static void get_subgroups(VkBaseOutStructure *asked) {
+    VkPhysicalDeviceSubgroupProperties *subgroups = (VkPhysicalDeviceSubgroupProperties *)asked;
+    VkPhysicalDeviceSubgroupSizeControlProperties *sizes = (VkPhysicalDeviceSubgroupSizeControlProperties *)asked;
+    if (asked->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES) {
+        subgroups->subgroupSize = 32;
+        subgroups->supportedStages = VK_SHADER_STAGE_COMPUTE_BIT;
+        subgroups->supportedOperations = 0xff;
+    }
+    if (asked->sType != VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES) return;
+    sizes->minSubgroupSize = state->moltenvk_version ? 4 : 32;
+    sizes->maxSubgroupSize = 32;
+}
+
 static void get_more_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties2 *properties) {
     for (VkBaseOutStructure *each = properties->pNext; each; each = each->pNext) {
         VkPhysicalDeviceDriverProperties *driver = (VkPhysicalDeviceDriverProperties *)each;
         if (each->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
             ((VkPhysicalDeviceMaintenance3Properties *)each)->maxMemoryAllocationSize = 1 << 30;
+        if (state->has_matrices) get_subgroups(each);
         if (each->sType != VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES || !state->moltenvk_version) continue;
         driver->driverID = VK_DRIVER_ID_MOLTENVK;
         snprintf(driver->driverInfo, sizeof driver->driverInfo, "%s", state->moltenvk_version);
     }
+}
+
+static void get_matrix_features(VkBaseOutStructure *asked) {
+    VkPhysicalDeviceVulkan12Features *of_1_2 = (VkPhysicalDeviceVulkan12Features *)asked;
+    VkPhysicalDeviceSubgroupSizeControlFeatures *sizes = (VkPhysicalDeviceSubgroupSizeControlFeatures *)asked;
+    if (asked->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)
+        of_1_2->vulkanMemoryModel = of_1_2->shaderFloat16 = VK_TRUE;
+    if (asked->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES)
+        sizes->subgroupSizeControl = sizes->computeFullSubgroups = VK_TRUE;
+    if (asked->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR)
+        ((VkPhysicalDeviceCooperativeMatrixFeaturesKHR *)asked)->cooperativeMatrix = VK_TRUE;
 }
 
 static void get_features(VkPhysicalDevice device, VkPhysicalDeviceFeatures2 *features) {
@@ -119,6 +158,7 @@ static void get_features(VkPhysicalDevice device, VkPhysicalDeviceFeatures2 *fea
         VkPhysicalDeviceVulkan12Features *of_1_2 = (VkPhysicalDeviceVulkan12Features *)each;
         if (each->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)
             of_1_2->bufferDeviceAddress = of_1_2->timelineSemaphore = of_1_2->scalarBlockLayout = VK_TRUE;
+        if (state->has_matrices) get_matrix_features(each);
     }
 }
 
@@ -147,7 +187,7 @@ static VkResult get_image_limits(VkPhysicalDevice device, VkFormat format, VkIma
 static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info, const void *allocator,
                               VkDevice *device) {
     if (!lists(info->ppEnabledExtensionNames, info->enabledExtensionCount, PORTABILITY_SUBSET)) state->misuses++;
-    return create_sized((void *)device, 1);
+    return state->refuses_device ? VK_ERROR_INITIALIZATION_FAILED : create_sized((void *)device, 1);
 }
 
 static void get_queue(VkDevice device, uint32_t family, uint32_t index, VkQueue *queue) { *queue = (VkQueue)device; }
@@ -266,6 +306,7 @@ static PFN_vkVoidFunction look_up(void *owner, const char *name) {
         {"vkGetPhysicalDeviceMemoryProperties", (PFN_vkVoidFunction)get_memory},
         {"vkGetPhysicalDeviceQueueFamilyProperties", (PFN_vkVoidFunction)get_families},
         {"vkGetPhysicalDeviceImageFormatProperties", (PFN_vkVoidFunction)get_image_limits},
+        {"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", (PFN_vkVoidFunction)list_matrices},
         {"vkCreateDevice", (PFN_vkVoidFunction)create_device},
         {"vkGetDeviceQueue", (PFN_vkVoidFunction)get_queue},
         {"vkCreateBuffer", (PFN_vkVoidFunction)create_buffer},

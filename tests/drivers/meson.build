@@ -99,7 +99,7 @@ opencl_on_apple = executable(
 )
 test('opencl_on_apple', within, args: ['host', opencl_on_apple, fake_opencl], kwargs: driver_test)
 
-if cc.has_header('vulkan/vulkan_core.h', dependencies: vendor_headers)
+if cc.has_header_symbol('vulkan/vulkan_core.h', 'VK_KHR_cooperative_matrix', dependencies: vendor_headers)
   stand_ins += {
     'vulkan': shared_module(
       'fake_vulkan',
@@ -121,6 +121,9 @@ if cc.has_header('vulkan/vulkan_core.h', dependencies: vendor_headers)
     args: ['host', 'env', 'MALLOC_PERTURB_=0', vulkan_on_stand_in, stand_ins['vulkan']], # it maps 4 GiB, and uses little
     kwargs: driver_test,
   )
+  defaults = executable('defaults', 'defaults.c', c_args: unused_parameters, dependencies: [support, gpucore['auto']])
+  libraries = [stand_ins['cuda'], stand_ins['rocm_6'], stand_ins['hiprtc_6'], fake_opencl, stand_ins['vulkan']]
+  test('defaults', within, args: ['host', defaults, libraries], kwargs: driver_test)
 else
-  test('vulkan_on_stand_in', within, args: ['missing', 'vulkan_core.h'], kwargs: driver_test)
+  test('vulkan_on_stand_in', within, args: ['missing', 'vulkan_core.h of 1.3.255 or later'], kwargs: driver_test)
 endif

@@ -22,9 +22,11 @@ typedef struct fake_gpu {
     int architecture;    /* CUDA: 80 is sm_80 */
     size_t memory_bytes; /* of each device */
     int are_peers, is_busy;
-    int load_error;      /* the next module that is loaded gives it */
-    int fault;           /* every call on a device gives it, as after a kernel's illegal address */
-    int alarm_parameter; /* if not 0, a launch stores 1 through this parameter, as a failed assert does */
+    int load_error;             /* the next module that is loaded gives it */
+    int fault;                  /* every call on a device gives it, as after a kernel's illegal address */
+    const char *amd_targets[2]; /* HIP: of each device, in place of FAKE_AMD_ARCHITECTURE */
+    int compute_units[2];       /* likewise, in place of 104 */
+    int alarm_parameter;        /* if not 0, a launch stores 1 through this parameter, as a failed assert does */
 
     int live_objects;
     int misuses; /* calls of the wrong version, with no context or another's, or on what doesn't exist */
@@ -42,9 +44,20 @@ typedef struct fake_rtc {
     char options[2048]; /* of the last compile, each followed by a space */
 } fake_rtc;
 
+typedef struct fake_opencl_device {
+    const char *name, *vendor, *extensions;
+    struct {
+        unsigned property, value;
+    } numbers[6]; /* any other is 2^20, but that memory isn't unified */
+} fake_opencl_device;
+
 /* Exported as fake_opencl_state. */
 typedef struct fake_opencl {
-    double tick_nanoseconds; /* the test sets this: the unit of events' times */
+    /* The test sets these. */
+    double tick_nanoseconds; /* the unit of events' times */
+    const char *platform;
+    fake_opencl_device devices[2]; /* those with a name */
+
     int live_objects;
 } fake_opencl;
 
@@ -56,6 +69,9 @@ typedef struct fake_vulkan {
     unsigned most_allocations;
     const char *moltenvk_version; /* NULL for another driver */
     size_t local_heap_bytes;
+    unsigned vendor;
+    int has_matrices; /* and subgroups of 32 */
+    int refuses_device;
 
     int instances, loads; /* the driver is loaded for a first instance, and fails after 30 loads */
     size_t heap_usage[2];
