@@ -80,7 +80,7 @@ foreach flavour : ['auto', 'cuda', 'hip', 'opencl', 'vulkan']
   }
 endforeach
 
-foreach folder : ['bench', 'tools', 'examples', 'examples/models', 'examples/llama', 'examples/resnet']
+foreach folder : ['bench', 'tools', 'examples', 'examples/models', 'examples/llama', 'examples/resnet', 'examples/digits', 'bench/training', 'bench/random']
   if fs.is_file(folder / 'meson.build')
     subdir(folder)
   endif

@@ -181,6 +181,8 @@ install_for_tests() {
     need libcmocka-dev links cmocka cmocka.h
     want python3-matplotlib python_with matplotlib
     want python3-torch python_with torch
+    want python3-sklearn python_with sklearn
+    want python3-tqdm python_with tqdm
     want libstb-dev links stb stb/stb_image.h
     want oclgrind exists /usr/lib/oclgrind/liboclgrind-rt-icd.so
     want locales exists /usr/share/i18n/locales/de_DE
