@@ -1001,7 +1001,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 58240
+#line 58244
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -36185,6 +36185,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         NULL};
     static const char *const file_8[] = {
         "// A user's statements, for each element of the outputs. map/tiles.cuh shares out the work.",
+        "//",
+        "// Example: map, MAP_AXES=8, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8",
         "#include \"kernels/map/tiles.cuh\"",
         "",
         "namespace fused {",
@@ -36247,6 +36249,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//",
         "// A long reduction is split. The first launch leaves each part's results in `parts`, and a second merges them.",
         "// For the arg forms, the last slot has the strides of a term's position.",
+        "//",
+        "// Example: map_reduce, MAP_AXES=9, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8, MAP_KEEPS=1, LONG_CHAINS=0",
         "#include \"kernels/map/partials.cuh\"",
         "",
         "namespace fused {",

@@ -1,4 +1,6 @@
 // A user's statements, for each element of the outputs. map/tiles.cuh shares out the work.
+//
+// Example: map, MAP_AXES=8, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8
 #include "kernels/map/tiles.cuh"
 
 namespace fused {
