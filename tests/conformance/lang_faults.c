@@ -82,6 +82,12 @@ static void lanes_meet_across_branches_or_report(void **state) {
     for (int choice = 2; choice <= 3; choice++)
         if (has_run(run(kernel, choice), "different shuffles")) assert_exchanged(16);
     gpucore_kernel_destroy(kernel);
+
+    kernel = load_test_kernel("faults.cu", "skipped_shuffle");
+    assert_ok(run(kernel, 0));
+    assert_exchanged(16);
+    if (has_run(run(kernel, 1), "different shuffles")) assert_exchanged(16);
+    gpucore_kernel_destroy(kernel);
 }
 
 static void threads_meet_across_branches_or_report(void **state) {
@@ -135,6 +141,17 @@ static void large_private_arrays_run_or_are_refused(void **state) {
     gpucore_kernel_destroy(kernel);
 }
 
+static void large_structs_pass_by_value(void **state) {
+    (void)state;
+    static const char *const entries[] = {"large_argument", "arguments_are_copies"};
+    for (int i = 0; i < 2; i++) {
+        gpucore_kernel *kernel = load_test_kernel("faults.cu", entries[i]);
+        assert_ok(run_with(kernel, 6, i ? THREADS : 256));
+        assert_all(6);
+        gpucore_kernel_destroy(kernel);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_failed_assertion_stops_its_thread),
@@ -145,6 +162,7 @@ int main(void) {
         cmocka_unit_test(a_wait_ends_or_reports),
         cmocka_unit_test(long_loops_finish_or_report),
         cmocka_unit_test(large_private_arrays_run_or_are_refused),
+        cmocka_unit_test(large_structs_pass_by_value),
     };
     return RUN_ON_DEVICE("faults", tests);
 }

@@ -218,6 +218,41 @@ static void many_rows(void **state) {
     }
 }
 
+/* Ones times a Q8_0 matrix of zeros, but for `quant` times 1024 at the end of its last column. */
+static void check_large_weight(gpucore_type activations, int64_t m, int64_t n, int64_t k, int quant) {
+    size_t size = gpucore_type_bytes(GPUCORE_Q8_0, n * k);
+    unsigned char *bytes = calloc(size, 1);
+    bytes[size - BLOCK - 1] = (15 + 10) << 2;
+    bytes[size - 1] = (unsigned char)quant;
+    gpucore_tensor b = gpucore_matrix(upload(bytes, size), GPUCORE_Q8_0, n, k);
+    mirror a = mirror_create(activations, SHAPE(m, k), (layout){0}),
+           c = mirror_create(GPUCORE_F32, SHAPE(m, n), (layout){0});
+    mirror_fill_whole(&a, 1, 1);
+    assert_ok(gpucore_gemm(queue, c.view, a.view, gpucore_transpose(b, 0, 1), 1, 0, NULL));
+    gpucore_status status = gpucore_queue_wait(queue);
+    for (int64_t i = 0; i < c.count; i++) c.values[i] = i % n == n - 1 ? quant * 1024 : 0;
+    if (status != GPUCORE_OK && abs(quant) * 1024 > 65504 && activations == GPUCORE_F16)
+        assert_refused(status, GPUCORE_ERROR_UNSUPPORTED, "beyond 65504");
+    else
+        assert_ok(status);
+    if (status == GPUCORE_OK) mirror_check(&c, c.values, 0, "a large weight");
+    free(bytes);
+    gpucore_buffer_destroy(b.buffer);
+    mirror_destroy(&a);
+    mirror_destroy(&c);
+}
+
+/* In a stream, in a tile's loader, and unpacked to scratch memory. */
+static void weights_beyond_f16_are_right_or_reported(void **state) {
+    (void)state;
+    for (int quant = 63; quant >= -64; quant -= 127) {
+        check_large_weight(GPUCORE_F16, 1, 77, 576, quant);
+        check_large_weight(GPUCORE_F16, 140, 72, 160, quant);
+        check_large_weight(GPUCORE_F16, 260, 2080, 128, quant);
+    }
+    check_large_weight(GPUCORE_F32, 140, 72, 160, 127);
+}
+
 /* The configs that only quantised weights can use. */
 static void streaming_configs(void **state) {
     (void)state;
@@ -292,6 +327,7 @@ int main(void) {
         cmocka_unit_test(quantising),
         cmocka_unit_test(products),
         cmocka_unit_test(many_rows),
+        cmocka_unit_test(weights_beyond_f16_are_right_or_reported),
         cmocka_unit_test(streaming_configs),
         cmocka_unit_test(streaming_through_tensor_cores),
         cmocka_unit_test(refusals),

@@ -71,6 +71,14 @@ KERNEL(parted_warps) {
     }
 }
 
+// The low lanes' first shuffle meets the high lanes' only one. With a choice of 0, a whole warp is low.
+KERNEL(skipped_shuffle) {
+    int t = threadIdx.x, value = 100 + t;
+    bool is_low = choice ? t % 32 < 16 : t < 32;
+    if (is_low) value = from_neighbour(value);
+    out[t] = __shfl_sync(ALL, value, is_low ? t : t ^ 16);
+}
+
 KERNEL(parted_blocks) {
     __shared__ int shared[64];
     int t = threadIdx.x;
@@ -124,4 +132,31 @@ KERNEL(private_array) {
     for (int i = 0; i < 1000; i++) own[i * (1 + scratch[0])] = choice;
     __syncthreads();
     if (blockIdx.x == 0 && threadIdx.x < 64) out[threadIdx.x] = own[threadIdx.x * 9];
+}
+
+// A block of 256 has room for one Table in each thread on a CPU, and not for two.
+struct Table {
+    int at[4096];
+};
+__device__ int look_up(Table table, const int *index) { return table.at[*index + threadIdx.x]; }
+KERNEL(large_argument) {
+    Table table;
+    for (int i = 0; i < 4096; i++) table.at[i] = choice;
+    int value = look_up(table, scratch);
+    if (threadIdx.x < 64) out[threadIdx.x] = value;
+}
+
+struct Row {
+    int at[256];
+};
+__device__ int first_after_clearing(Row row, int *cleared) {
+    *cleared = 0;
+    return row.at[0];
+}
+__device__ int first_of_doubled(Row row) { return row.at[0] *= 2; }
+KERNEL(arguments_are_copies) {
+    Row row;
+    row.at[0] = choice;
+    int doubled = first_of_doubled(row);
+    out[threadIdx.x] = doubled - first_after_clearing(row, row.at);
 }
