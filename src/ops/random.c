@@ -119,7 +119,6 @@ static gpucore_status gpucore_random_tensor(gpucore_queue *queue, const gpucore_
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must be %s", gpucore_type_name(y->type),
                             is_real ? "floating-point" : "of an integer type");
     if (is_real) GPUCORE_TRY(gpucore_random_check_reals(drawing, y->type));
-    if (drawing->distribution == GPUCORE_DISTRIBUTION_NORMAL) GPUCORE_TRY(gpucore_check_exponential(queue, y->type));
     if (drawing->distribution == GPUCORE_DISTRIBUTION_INTEGERS)
         GPUCORE_TRY(gpucore_random_check_integers(drawing, y->type));
     int64_t count = gpucore_tensor_count(y);

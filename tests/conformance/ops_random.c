@@ -140,7 +140,7 @@ static void normals(void **state) {
 
 static void doubles(void **state) {
     (void)state;
-    if (!device_has(GPUCORE_CAPABILITY_F64_MATHS)) skip_because("the device lacks F64 maths");
+    if (!device_has(GPUCORE_CAPABILITY_F64)) skip_because("the device lacks F64");
     gpucore_generator generator = usual;
     mirror y = mirror_create(GPUCORE_F64, SHAPE(1001), (layout){0});
     assert_ok(gpucore_random_uniform(queue, y.view, &generator, 1, 4));

@@ -253,9 +253,6 @@ static void gpucore_check_capabilities(gpucore_lang_module *module, const gpucor
     module->capabilities |= (node->own_traits & GPUCORE_TRAIT_CAPABILITIES) |
                             (node->type->kind == GPUCORE_TYPE_DOUBLE ? GPUCORE_CAPABILITY_F64 : 0);
     if (node->type->kind == GPUCORE_TYPE_DOUBLE) gpucore_note_double(module, node);
-    if (missing & GPUCORE_CAPABILITY_F64_MATHS && present & GPUCORE_CAPABILITY_F64)
-        gpucore_reject_unsupported(
-            c, node->token, "this device lacks this function in double precision; give it floats, as in exp(1.0f)");
     if (missing & GPUCORE_CAPABILITY_ATOMICS_64)
         gpucore_reject_unsupported(c, node->token, "this device has no 64-bit atomics");
     if (missing & GPUCORE_CAPABILITY_PRINTF)
