@@ -724,7 +724,81 @@ GPUCORE_API gpucore_status gpucore_random_integers(gpucore_queue *queue, gpucore
 GPUCORE_API gpucore_status gpucore_random_bits(gpucore_queue *queue, gpucore_tensor y, gpucore_generator *generator);
 
 /* ======== src/api/training.h ======== */
-/* ---- Training (docs/training.md) ---- */
+/* ---- Training ----
+ *
+ * A gradient takes its forward pass's options, and overwrites its outputs. The tensors are floating-point, each of any
+ * such type, and the arithmetic is f32 unless one is F64. An optional tensor is absent while it is all zero.
+ * The same call gives the same bits. docs/training.md has the rules.
+ */
+
+/* y = activation((x - mean) / sqrt(variance + epsilon) * weight + bias + residual), for each channel of x[n, c, ...].
+ */
+typedef struct gpucore_batch_norm_options {
+    double epsilon;              /* positive; 0 means 1e-5 */
+    gpucore_tensor weight, bias; /* [c]; optional */
+    /* [c]; optional in training, which moves them by `momentum` towards the batch's mean and unbiased variance. */
+    gpucore_tensor running_mean, running_variance;
+    double momentum;  /* up to 1; 0 means 0.1 */
+    int is_inference; /* normalises by the running statistics, and leaves them as they are */
+    /* [2, c], F32 or F64: training saves the mean and the inverse deviation here. Only its gradient needs them. */
+    gpucore_tensor statistics;
+    gpucore_tensor residual;       /* with x's shape; optional */
+    gpucore_activation activation; /* NONE or RELU */
+} gpucore_batch_norm_options;
+GPUCORE_API gpucore_status gpucore_batch_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                              const gpucore_batch_norm_options *options);
+
+/* Where a norm's other gradients go. Each is optional, and so is the struct. */
+typedef struct gpucore_norm_gradients {
+    gpucore_tensor weight, bias;
+    gpucore_tensor residual; /* only for batch norm */
+} gpucore_norm_gradients;
+GPUCORE_API gpucore_status gpucore_batch_norm_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                       gpucore_tensor x, const gpucore_norm_gradients *gradients,
+                                                       const gpucore_batch_norm_options *options);
+GPUCORE_API gpucore_status gpucore_rms_norm_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                     gpucore_tensor x, int axis,
+                                                     const gpucore_norm_gradients *gradients,
+                                                     const gpucore_norm_options *options);
+GPUCORE_API gpucore_status gpucore_layer_norm_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                       gpucore_tensor x, int axis,
+                                                       const gpucore_norm_gradients *gradients,
+                                                       const gpucore_norm_options *options);
+
+/* These two take the forward pass's result, y. */
+GPUCORE_API gpucore_status gpucore_softmax_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                    gpucore_tensor y, int axis, const gpucore_softmax_options *options);
+GPUCORE_API gpucore_status gpucore_log_softmax_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                        gpucore_tensor y, int axis,
+                                                        const gpucore_softmax_options *options);
+
+/* Only MAX and MIN need x. A window's gradient goes to the first of its equal extremes. */
+GPUCORE_API gpucore_status gpucore_pool_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                 gpucore_tensor x, gpucore_reduction how,
+                                                 const gpucore_pool_options *options);
+
+typedef enum gpucore_loss_reduction {
+    GPUCORE_LOSS_MEAN = 0, /* over the rows that aren't ignored, by their labels' weights. The loss has one element */
+    GPUCORE_LOSS_SUM,
+    GPUCORE_LOSS_EACH /* the loss has the logits' shape without the axis */
+} gpucore_loss_reduction;
+
+/* -sum(targets * log_softmax(logits)) along an axis, as in PyTorch. The targets are either integer labels, with the
+ * logits' shape without the axis, or probabilities, with the logits' shape. A label that is out of range makes its row
+ * NaN, and the next wait fails. */
+typedef struct gpucore_cross_entropy_options {
+    gpucore_loss_reduction reduction;
+    double label_smoothing;       /* from 0 to 1 */
+    gpucore_tensor class_weights; /* [classes]; optional */
+    const int64_t *ignored_label; /* its rows have no loss and no gradient. NULL means -100 */
+    gpucore_tensor loss_gradient; /* for the gradient: broadcast to the loss. Absent, it is 1 */
+} gpucore_cross_entropy_options;
+GPUCORE_API gpucore_status gpucore_cross_entropy(gpucore_queue *queue, gpucore_tensor loss, gpucore_tensor logits,
+                                                 gpucore_tensor targets, int axis,
+                                                 const gpucore_cross_entropy_options *options);
+GPUCORE_API gpucore_status gpucore_cross_entropy_gradient(gpucore_queue *queue, gpucore_tensor dlogits,
+                                                          gpucore_tensor logits, gpucore_tensor targets, int axis,
+                                                          const gpucore_cross_entropy_options *options);
 
 /* ======== src/api/device_sets.h ======== */
 /* ---- Several devices (docs/devices.md) ---- */
@@ -1001,12 +1075,12 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 58244
+#line 60276
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
 }
-#line 1010
+#line 1084
 #endif
 
 
@@ -10516,9 +10590,6 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_check_capabilities(gpucore_lang_module *
     module->capabilities |= (node->own_traits & GPUCORE_TRAIT_CAPABILITIES) |
                             (node->type->kind == GPUCORE_TYPE_DOUBLE ? GPUCORE_CAPABILITY_F64 : 0);
     if (node->type->kind == GPUCORE_TYPE_DOUBLE) gpucore_note_double(module, node);
-    if (missing & GPUCORE_CAPABILITY_F64_MATHS && present & GPUCORE_CAPABILITY_F64)
-        gpucore_reject_unsupported(
-            c, node->token, "this device lacks this function in double precision; give it floats, as in exp(1.0f)");
     if (missing & GPUCORE_CAPABILITY_ATOMICS_64)
         gpucore_reject_unsupported(c, node->token, "this device has no 64-bit atomics");
     if (missing & GPUCORE_CAPABILITY_PRINTF)
@@ -24205,7 +24276,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "18bf68d6a151199e5ea1aaa0c8847323"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "159ff903acc9d7ba467a3d04761d49ed"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -35872,12 +35943,183 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_2[] = {
+        "// y = activation((x - mean) / deviation * weight + bias + residual) for each channel, and its gradients.",
+        "// training/groups.cuh shares out the work: `other` is the residual, and in the gradient y is dx, and `second` is the",
+        "// residual's gradient. Each takes launches that sum and settle each channel's numbers, and then one that writes.",
+        "//",
+        "//   HAS_WEIGHT, WEIGHT_TYPE, HAS_BIAS, BIAS_TYPE, HAS_STATISTICS, STATISTICS_TYPE",
+        "//   HAS_RUNNING_MEAN, RUNNING_MEAN_TYPE, HAS_RUNNING_VARIANCE, RUNNING_VARIANCE_TYPE",
+        "//   IS_INFERENCE   1 if it normalises by those two",
+        "//   HAS_RELU",
+        "#include \"kernels/training/statistics.cuh\"",
+        "",
+        "struct Options {",
+        "    Value epsilon, momentum, count;",
+        "    Index weight_stride, bias_stride, running_mean_stride, running_variance_stride;",
+        "    Index statistic_stride, statistic_channel_stride;",
+        "    Index weight_gradient_stride, bias_gradient_stride;",
+        "};",
+        "",
+        "struct Parameters {",
+        "    const WEIGHT_TYPE *weight;",
+        "    const BIAS_TYPE *bias;",
+        "    RUNNING_MEAN_TYPE *running_mean;",
+        "    RUNNING_VARIANCE_TYPE *running_variance;",
+        "    STATISTICS_TYPE *statistics;",
+        "",
+        "    __device__ STATISTICS_TYPE &statistic(const Options &options, int which, Index channel) const {",
+        "        return statistics[which * options.statistic_stride + channel * options.statistic_channel_stride];",
+        "    }",
+        "",
+        "    __device__ Normaliser running_normaliser(const Options &options, Index channel) const {",
+        "        Value variance = convert<Value>(running_variance[channel * options.running_variance_stride]);",
+        "        return {convert<Value>(running_mean[channel * options.running_mean_stride]),",
+        "                1 / sqrt(variance + options.epsilon)};",
+        "    }",
+        "",
+        "    __device__ Normaliser saved_normaliser(const Options &options, Index channel) const {",
+        "        return {convert<Value>(statistic(options, 0, channel)), convert<Value>(statistic(options, 1, channel))};",
+        "    }",
+        "};",
+        "",
+        "struct Channel {",
+        "    Normaliser normaliser;",
+        "    Value weight, bias;",
+        "",
+        "    __device__ Value before_activation(const Member &member) const {",
+        "        Value y = __multiply_add(normaliser.normalise(member.x), weight, bias);",
+        "        return is_swept(AT_OTHER) ? y + member.other : y;",
+        "    }",
+        "",
+        "    // Of that.",
+        "    __device__ Value gradient(const Member &member) const {",
+        "        return HAS_RELU && before_activation(member) <= 0 ? 0 : member.dy;",
+        "    }",
+        "};",
+        "",
+        "__device__ Channel channel_of(const Parameters &parameters, const Options &options, Index number,",
+        "                              Normaliser normaliser) {",
+        "    return {normaliser, HAS_WEIGHT ? convert<Value>(parameters.weight[number * options.weight_stride]) : 1,",
+        "            HAS_BIAS ? convert<Value>(parameters.bias[number * options.bias_stride]) : 0};",
+        "}",
+        "",
+        "// ---- Forward ----",
+        "",
+        "struct Forward {",
+        "    Channel channels[SLOTS];",
+        "",
+        "    __device__ Results results_of(const Member &member) const {",
+        "        Value y = channels[member.slot].before_activation(member);",
+        "        return {HAS_RELU && y <= 0 ? 0 : y, 0};",
+        "    }",
+        "};",
+        "",
+        "template <typename Element> __device__ void move_towards(Element &running, Value latest, Value momentum) {",
+        "    running = convert<Element>((1 - momentum) * convert<Value>(running) + momentum * latest);",
+        "}",
+        "",
+        "__device__ void record(const Parameters &parameters, const Options &options, Index channel, Statistics statistics) {",
+        "    if (HAS_STATISTICS) {",
+        "        parameters.statistic(options, 0, channel) = convert<STATISTICS_TYPE>(statistics.normaliser.mean);",
+        "        parameters.statistic(options, 1, channel) = convert<STATISTICS_TYPE>(statistics.normaliser.inverse_deviation);",
+        "    }",
+        "    if (HAS_RUNNING_MEAN)",
+        "        move_towards(parameters.running_mean[channel * options.running_mean_stride], statistics.normaliser.mean,",
+        "                     options.momentum);",
+        "    if (HAS_RUNNING_VARIANCE)",
+        "        move_towards(parameters.running_variance[channel * options.running_variance_stride],",
+        "                     statistics.variance * (options.count / (options.count - 1)), options.momentum);",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
+        "    batch_norm(const X_TYPE *x, Y_TYPE *y, const DY_TYPE *dy, const OTHER_TYPE *other, SECOND_TYPE *second,",
+        "               const WEIGHT_TYPE *weight, const BIAS_TYPE *bias, RUNNING_MEAN_TYPE *running_mean,",
+        "               RUNNING_VARIANCE_TYPE *running_variance, STATISTICS_TYPE *statistics, Moments *parts,",
+        "               Normaliser *settled, Groups groups, Options options) {",
+        "    Tensors tensors = {x, y, dy, other, second};",
+        "    Parameters parameters = {weight, bias, running_mean, running_variance, statistics};",
+        "    Share share = own_share(groups);",
+        "#if STAGE == WRITE",
+        "    Forward forward;",
+        "#pragma unroll",
+        "    for (int slot = 0; slot < SLOTS; slot++) {",
+        "        Index number = share.group + slot;",
+        "        forward.channels[slot] =",
+        "            channel_of(parameters, options, number,",
+        "                       IS_INFERENCE ? parameters.running_normaliser(options, number) : settled[number]);",
+        "    }",
+        "    write_members(forward, tensors, groups, share);",
+        "#else",
+        "    Moments moments[SLOTS];",
+        "    sum_groups(SumsMoments<false>{}, tensors, groups, share, parts, moments);",
+        "#endif",
+        "#if STAGE == WHOLE || STAGE == FINISH",
+        "    Statistics found = settle<true>(moments[0], options.epsilon, tensors, groups, share);",
+        "    if (!share.leads) return;",
+        "    settled[share.group] = found.normaliser;",
+        "    record(parameters, options, share.group, found);",
+        "#endif",
+        "}",
+        "",
+        "// ---- Backward ----",
+        "",
+        "struct Backward : SumsTwo {",
+        "    Channel channels[SLOTS];",
+        "    TwoSums means[SLOTS];",
+        "",
+        "    __device__ void add(TwoSums &sums, const Member &member) const {",
+        "        Value gradient = channels[member.slot].gradient(member);",
+        "        sums.first += gradient;",
+        "        sums.second += gradient * channels[member.slot].normaliser.normalise(member.x);",
+        "    }",
+        "",
+        "    __device__ Results results_of(const Member &member) const {",
+        "        Channel channel = channels[member.slot];",
+        "        Value gradient = channel.gradient(member),",
+        "              normalised = IS_INFERENCE ? 0 : channel.normaliser.normalise(member.x);",
+        "        return {input_gradient(channel.normaliser, means[member.slot], normalised, gradient) * channel.weight,",
+        "                gradient};",
+        "    }",
+        "};",
+        "",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
+        "    batch_norm_gradient(const X_TYPE *x, Y_TYPE *y, const DY_TYPE *dy, const OTHER_TYPE *other, SECOND_TYPE *second,",
+        "                        const WEIGHT_TYPE *weight, const BIAS_TYPE *bias, RUNNING_MEAN_TYPE *running_mean,",
+        "                        RUNNING_VARIANCE_TYPE *running_variance, STATISTICS_TYPE *statistics,",
+        "                        WEIGHT_GRADIENT_TYPE *weight_gradient, BIAS_GRADIENT_TYPE *bias_gradient, TwoSums *parts,",
+        "                        TwoSums *settled, Groups groups, Options options) {",
+        "    Tensors tensors = {x, y, dy, other, second};",
+        "    Parameters parameters = {weight, bias, running_mean, running_variance, statistics};",
+        "    Share share = own_share(groups);",
+        "    Backward backward;",
+        "#pragma unroll",
+        "    for (int slot = 0; slot < SLOTS; slot++) {",
+        "        Index number = share.group + slot;",
+        "        backward.channels[slot] = channel_of(parameters, options, number,",
+        "                                             IS_INFERENCE ? parameters.running_normaliser(options, number)",
+        "                                                          : parameters.saved_normaliser(options, number));",
+        "        backward.means[slot] = STAGE == WRITE && !IS_INFERENCE ? settled[number] : SumsTwo::empty();",
+        "    }",
+        "#if STAGE == WRITE",
+        "    write_members(backward, tensors, groups, share);",
+        "#else",
+        "    TwoSums sums[SLOTS];",
+        "    sum_groups(backward, tensors, groups, share, parts, sums);",
+        "    if (STAGE == PARTS || !share.leads) return;",
+        "    ParameterGradients gradients = {weight_gradient, bias_gradient, options.weight_gradient_stride,",
+        "                                    options.bias_gradient_stride};",
+        "    gradients.store(share.group, sums[0]);",
+        "    settled[share.group] = {sums[0].first / options.count, sums[0].second / options.count};",
+        "#endif",
+        "}",
+        NULL};
+    static const char *const file_3[] = {
         "// Zeroes a counter in scratch memory, before a kernel whose blocks take tickets from it.",
         "//",
         "// Example: clear_word",
         "__global__ void clear_word(unsigned *word) { *word = 0; }",
         NULL};
-    static const char *const file_3[] = {
+    static const char *const file_4[] = {
         "// y = x, element by element, between any two types and layouts.",
         "//",
         "//   X_TYPE, Y_TYPE, AXES",
@@ -35954,7 +36196,158 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_4[] = {
+    static const char *const file_5[] = {
+        "// The cross-entropy of logits x against targets, and its gradient. training/groups.cuh shares out the work: `dy` holds",
+        "// the targets, `other` the classes' weights, and `second` the loss's gradient. y is the loss, or the logits' gradient.",
+        "//",
+        "//   HAS_LABELS          1 if a row's target is a class, and 0 if it is a probability for each",
+        "//   IS_SMOOTHED, HAS_CLASS_WEIGHTS, HAS_LOSS_GRADIENT, IS_GRADIENT",
+        "//   REDUCTION           as in gpucore_loss_reduction",
+        "//",
+        "// In `rows` a group is a row. In `total` the rows are the members of one group.",
+        "#include \"kernels/training/groups.cuh\"",
+        "",
+        "constexpr int MEAN = 0, SUM = 1, EACH = 2;",
+        "",
+        "struct Options {",
+        "    long long ignored_label;",
+        "    Index classes, class_weight_stride;",
+        "    Value sharpness, spread; // a target t becomes sharpness * t + spread",
+        "};",
+        "",
+        "// A row's label, and its share of the mean's divisor.",
+        "struct Label {",
+        "    Index number;",
+        "    bool is_ignored, is_wrong;",
+        "    Value weight;",
+        "};",
+        "",
+        "__device__ Label label_at(const Tensors &tensors, const Options &options, const Place &place) {",
+        "#if HAS_LABELS",
+        "    long long label = convert<long long>(tensors.dy[place.at[AT_DY]]);",
+        "    bool is_ignored = label == options.ignored_label, exists = (unsigned long long)label < (Unsigned)options.classes;",
+        "    Index number = exists ? (Index)label : 0;",
+        "    Value weight = HAS_CLASS_WEIGHTS ? convert<Value>(tensors.other[number * options.class_weight_stride]) : 1;",
+        "    return {number, is_ignored, !is_ignored && !exists, is_ignored ? 0 : exists ? weight : (Value)NAN};",
+        "#else",
+        "    return {0, false, false, 1};",
+        "#endif",
+        "}",
+        "",
+        "// ---- A row ----",
+        "",
+        "// The sum of exp(x - peak).",
+        "struct Powers {",
+        "    Value peak, total;",
+        "};",
+        "",
+        "__device__ Powers merge(Powers a, Powers b) {",
+        "    Value power = exp(-fabs(a.peak - b.peak));",
+        "    return b.peak > a.peak ? Powers{b.peak, a.total * power + b.total} : Powers{a.peak, a.total + b.total * power};",
+        "}",
+        "",
+        "__device__ float lowest(float) { return -FLT_MAX; }",
+        "__device__ double lowest(double) { return -DBL_MAX; }",
+        "",
+        "struct SumsPowers {",
+        "    typedef Powers State;",
+        "    static __device__ State empty() { return {lowest(Value()), 0}; }",
+        "    __device__ void add(State &state, const Member &member) const { state = merge(state, Powers{member.x, 1}); }",
+        "};",
+        "",
+        "struct Row : SumsTwo {",
+        "    Label label;",
+        "    Powers powers;",
+        "    Value sharpness, spread, power_scale, target_scale;",
+        "",
+        "    __device__ Value target_of(const Member &member) const {",
+        "        Value target = HAS_LABELS ? (Value)(member.number == label.number) : member.dy;",
+        "        if (IS_SMOOTHED) target = sharpness * target + spread;",
+        "        return HAS_CLASS_WEIGHTS ? target * member.other : target;",
+        "    }",
+        "",
+        "    // The targets, and their products with each class's distance below the peak.",
+        "    __device__ void add(TwoSums &sums, const Member &member) const {",
+        "        Value target = target_of(member);",
+        "        sums.first += target;",
+        "        if (target != 0) sums.second += target * (powers.peak - member.x);",
+        "    }",
+        "",
+        "    __device__ Results results_of(const Member &member) const {",
+        "        Value gradient = exp(member.x - powers.peak) * power_scale - target_of(member) * target_scale;",
+        "        return {label.is_ignored ? 0 : gradient, 0};",
+        "    }",
+        "};",
+        "",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
+        "    rows(const X_TYPE *x, Y_TYPE *y, const DY_TYPE *dy, const OTHER_TYPE *other, SECOND_TYPE *second, TwoSums *parts,",
+        "         Value *settled, Groups groups, Options options) {",
+        "    Tensors tensors = {x, y, dy, other, second};",
+        "    Share share = own_share(groups);",
+        "    Powers powers[1];",
+        "    sum_members(SumsPowers{}, tensors, groups, share, powers);",
+        "    Row row = {};",
+        "    row.label = label_at(tensors, options, share.origin);",
+        "    row.powers = {powers[0].peak, row.label.is_wrong || isinf(powers[0].peak) ? (Value)NAN : powers[0].total};",
+        "    row.sharpness = options.sharpness, row.spread = options.spread;",
+        "",
+        "    TwoSums sums[1];",
+        "    if constexpr (HAS_LABELS && !IS_SMOOTHED) {",
+        "        Value logit = convert<Value>(",
+        "            x[advance(share.origin, groups.reduced, row.label.number / RUN).at[AT_X] + row.label.number % RUN]);",
+        "        sums[0] = {row.label.weight, IS_GRADIENT ? 0 : row.label.weight * (row.powers.peak - logit)};",
+        "    } else {",
+        "        sum_members(row, tensors, groups, share, sums);",
+        "    }",
+        "",
+        "    if constexpr (IS_GRADIENT) {",
+        "        row.target_scale = HAS_LOSS_GRADIENT ? convert<Value>(second[share.origin.at[AT_SECOND]]) : 1;",
+        "        if (REDUCTION == MEAN) row.target_scale /= *settled;",
+        "        row.power_scale = row.target_scale * sums[0].first / row.powers.total;",
+        "        write_members(row, tensors, groups, share);",
+        "    } else if (share.leads) {",
+        "        Value loss = row.label.is_ignored ? 0 : sums[0].first * log(row.powers.total) + sums[0].second;",
+        "        if (REDUCTION == EACH)",
+        "            y[share.origin.at[AT_Y]] = convert<Y_TYPE>(loss);",
+        "        else",
+        "            settled[share.group] = loss;",
+        "    }",
+        "    if constexpr (HAS_LABELS)",
+        "        if (row.label.is_wrong) __fault(\"a label of the cross-entropy is out of range: no class has that number\");",
+        "}",
+        "",
+        "// ---- All the rows ----",
+        "",
+        "struct SumsRows : SumsTwo {",
+        "    Tensors tensors;",
+        "    Options options;",
+        "    const Value *losses;",
+        "",
+        "    __device__ void add(TwoSums &sums, const Member &member) const {",
+        "        if (!IS_GRADIENT) sums.first += losses[member.number];",
+        "        sums.second += label_at(tensors, options, member.place).weight;",
+        "    }",
+        "};",
+        "",
+        "// Forward, `settled` holds each row's loss. For the gradient, it gets the mean's divisor.",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
+        "    total(const X_TYPE *x, Y_TYPE *y, const DY_TYPE *dy, const OTHER_TYPE *other, SECOND_TYPE *second, TwoSums *parts,",
+        "          Value *settled, Groups groups, Options options) {",
+        "    Share share = own_share(groups);",
+        "    SumsRows summer;",
+        "    summer.tensors = {x, y, dy, other, second};",
+        "    summer.options = options;",
+        "    summer.losses = settled;",
+        "    TwoSums sums[1];",
+        "    sum_groups(summer, summer.tensors, groups, share, parts, sums);",
+        "    if (STAGE == PARTS || !share.leads) return;",
+        "    if (IS_GRADIENT)",
+        "        *settled = sums[0].second;",
+        "    else",
+        "        *y = convert<Y_TYPE>(REDUCTION == MEAN ? sums[0].first / sums[0].second : sums[0].first);",
+        "}",
+        NULL};
+    static const char *const file_6[] = {
         "// A convolution in which each group has one input channel. window/walk.cuh shares out the work.",
         "//",
         "//   W_TYPE, ACCUMULATOR_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION",
@@ -36034,7 +36427,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_5[] = {
+    static const char *const file_7[] = {
         "// The weight gradient of a depthwise convolution, in parts for gemm_finish.cu to add up: [split][channel][tap].",
         "//",
         "// It walks the forward pass's windows (window/walk.cuh), with dy in the place of the output. A block sums one line of",
@@ -36105,7 +36498,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_part(problem, layout, seat, line, sums, parts + split * problem.channel_count * layout.channel_pitch);",
         "}",
         NULL};
-    static const char *const file_6[] = {
+    static const char *const file_8[] = {
         "// C[M, N] = epilogue(A[M, K] B[K, N]), for matrices and, as an implicit GEMM, for convolution.",
         "//",
         "// A block computes tiles of C. A mainloop (gemm/) takes it along K, an engine (engines/) multiplies the tiles (tile/),",
@@ -36143,7 +36536,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Mainloop<Gemm>::run(problem, {a, b, workspace}, epilogue);",
         "}",
         NULL};
-    static const char *const file_7[] = {
+    static const char *const file_9[] = {
         "// The second half of split-K: adds the partial sums, always in the same order, and runs the epilogue.",
         "//",
         "// `parts` is [split][batch][M][N], with each row padded to a multiple of 8. PART_LANES threads share the parts of one",
@@ -36183,7 +36576,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_8[] = {
+    static const char *const file_10[] = {
         "// A user's statements, for each element of the outputs. map/tiles.cuh shares out the work.",
         "//",
         "// Example: map, MAP_AXES=8, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8",
@@ -36240,7 +36633,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    fused::map_tile({EACH_OPERAND(FUSED_ARGUMENT)}, space, (Index)blockIdx.x * THREADS + (Index)threadIdx.x);",
         "}",
         NULL};
-    static const char *const file_9[] = {
+    static const char *const file_11[] = {
         "// Reduces the terms that a user's statements make. A team of threads takes all the tiles (map/tiles.cuh) that have the",
         "// same number on the kept axes.",
         "//",
@@ -36427,7 +36820,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    fused::reduce_terms({EACH_OPERAND(FUSED_ARGUMENT)}, parts, space, deal);",
         "}",
         NULL};
-    static const char *const file_10[] = {
+    static const char *const file_12[] = {
         "// y = (x - mean) / sqrt(variance + epsilon) * weight + bias along one axis. reduce/held.cuh shares out the work.",
         "//",
         "//   HOW   MOMENTS for layer norm. SUM_SQUARES for RMS norm, which takes the mean to be 0",
@@ -36606,7 +36999,80 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_11[] = {
+    static const char *const file_13[] = {
+        "// The gradients of layer norm and RMS norm. training/groups.cuh shares out the work: y is dx, and `other` the weight.",
+        "//",
+        "//   CENTRES   1 for layer norm",
+        "//",
+        "// In `rows` a group is a row. It leaves each row's Normaliser for `columns`, in which the rows are the members.",
+        "#include \"kernels/training/statistics.cuh\"",
+        "",
+        "constexpr bool HAS_COLUMNS = HAS_WEIGHT_GRADIENT || HAS_BIAS_GRADIENT;",
+        "",
+        "struct Options {",
+        "    Value epsilon, length;",
+        "    Index weight_gradient_stride, bias_gradient_stride;",
+        "};",
+        "",
+        "struct Row : SumsTwo {",
+        "    Normaliser normaliser;",
+        "    TwoSums means;",
+        "",
+        "    static __device__ Value gradient(const Member &member) {",
+        "        return is_swept(AT_OTHER) ? member.dy * member.other : member.dy;",
+        "    }",
+        "",
+        "    __device__ void add(TwoSums &sums, const Member &member) const {",
+        "        if (CENTRES) sums.first += gradient(member);",
+        "        sums.second += gradient(member) * normaliser.normalise(member.x);",
+        "    }",
+        "",
+        "    __device__ Results results_of(const Member &member) const {",
+        "        return {input_gradient(normaliser, means, normaliser.normalise(member.x), gradient(member)), 0};",
+        "    }",
+        "};",
+        "",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
+        "    rows(const X_TYPE *x, Y_TYPE *y, const DY_TYPE *dy, const OTHER_TYPE *other, SECOND_TYPE *second,",
+        "         Normaliser *normalisers, Groups groups, Options options) {",
+        "    Tensors tensors = {x, y, dy, other, second};",
+        "    Share share = own_share(groups);",
+        "    Moments moments[1];",
+        "    TwoSums sums[1];",
+        "    Row row;",
+        "    sum_members(SumsMoments<false>{}, tensors, groups, share, moments);",
+        "    row.normaliser = settle<CENTRES>(moments[0], options.epsilon, tensors, groups, share).normaliser;",
+        "    sum_members(row, tensors, groups, share, sums);",
+        "    row.means = {sums[0].first / options.length, sums[0].second / options.length};",
+        "    write_members(row, tensors, groups, share);",
+        "    if (HAS_COLUMNS && share.leads) normalisers[share.group] = row.normaliser;",
+        "}",
+        "",
+        "struct Column : SumsTwo {",
+        "    const Normaliser *normalisers;",
+        "",
+        "    __device__ void add(TwoSums &sums, const Member &member) const {",
+        "        Normaliser normaliser = normalisers[member.number];",
+        "        sums.first += member.dy;",
+        "        sums.second += member.dy * normaliser.normalise(member.x);",
+        "    }",
+        "};",
+        "",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
+        "    columns(const X_TYPE *x, Y_TYPE *y, const DY_TYPE *dy, const OTHER_TYPE *other, SECOND_TYPE *second,",
+        "            const Normaliser *__restrict__ normalisers, WEIGHT_GRADIENT_TYPE *weight_gradient,",
+        "            BIAS_GRADIENT_TYPE *bias_gradient, TwoSums *parts, Groups groups, Options options) {",
+        "    Share share = own_share(groups);",
+        "    Column column;",
+        "    column.normalisers = normalisers;",
+        "    TwoSums sums[SLOTS];",
+        "    sum_groups(column, {x, y, dy, other, second}, groups, share, parts, sums);",
+        "    ParameterGradients gradients = {weight_gradient, bias_gradient, options.weight_gradient_stride,",
+        "                                    options.bias_gradient_stride};",
+        "    if (STAGE != PARTS && share.leads) gradients.store(share.group, sums[0]);",
+        "}",
+        NULL};
+    static const char *const file_14[] = {
         "// Copies x to a dense y whose lines are longer, and ends them with zeros.",
         "//",
         "//   X_TYPE, AXES",
@@ -36645,7 +37111,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (first + i * THREADS < problem.count) store_packed<RUN>(y + (first + i * THREADS) * RUN, runs[i]);",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_15[] = {
         "// Reduces each window of each channel, leaving out the padding. window/walk.cuh shares out the work.",
         "//",
         "//   COUNT_PADDING   1 if a mean counts the taps in the padding too",
@@ -36799,7 +37265,195 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        y[walk.origins.c] = convert<Y>(result_of(state, count_taps(problem, windows, walk, 0)));",
         "}",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_16[] = {
+        "// The gradient of pooling. `spread` gives each input the sum over the windows that hold it, so no two threads write one",
+        "// place. For MAX and MIN, `find_winners` first notes which tap of each window was picked.",
+        "//",
+        "//   X_TYPE, DY_TYPE, VALUE_TYPE   the first is that of x or dx, whichever the kernel has",
+        "//   WINNER_TYPE   holds a tap's number",
+        "//   HOW           as in gpucore_reduction",
+        "//   AXES          the spatial ones, innermost first",
+        "//   RUN           the neighbouring channels that a thread takes, where channels come last",
+        "//   IN_FLIGHT     the taps, or the windows, that it reads before it uses one",
+        "//",
+        "// Example: spread, X_TYPE=half, DY_TYPE=half, VALUE_TYPE=float, WINNER_TYPE=int, HOW=5, AXES=2, RUN=4, IN_FLIGHT=4",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "constexpr int SUM = 1, MEAN = 2, MIN = 4, MAX = 5;",
+        "constexpr bool PICKS = HOW == MIN || HOW == MAX;",
+        "",
+        "typedef VALUE_TYPE Value;",
+        "typedef WINNER_TYPE Winner;",
+        "",
+        "// The strides of x or dx, whichever the kernel has; of dy; and of the winners.",
+        "struct Strides {",
+        "    Index input, output, winner;",
+        "};",
+        "",
+        "struct PlaneAxis {",
+        "    Divisor extent;",
+        "    Strides strides;",
+        "};",
+        "",
+        "// Output o reads, through tap t, the input at o * step + t * dilation - padding.",
+        "struct WindowAxis {",
+        "    Divisor inputs, outputs, step, dilation;",
+        "    Divisor tries; // the taps of a window, or the windows that may hold an input",
+        "    Index taps, padding;",
+        "    Index counted_start, counted_end; // of the places that a mean counts",
+        "    Strides strides;",
+        "};",
+        "",
+        "// A thread's number runs through the first of the planes' axes, the spatial axes, and then the other two: channels and",
+        "// images. One of the two for channels has an extent of 1.",
+        "struct Problem {",
+        "    Index count, tries;",
+        "    PlaneAxis planes[3];",
+        "    WindowAxis axes[AXES];",
+        "};",
+        "",
+        "__device__ void advance(Strides &offsets, const Strides &strides, Index input, Index output) {",
+        "    offsets.input += input * strides.input;",
+        "    offsets.output += output * strides.output;",
+        "    offsets.winner += output * strides.winner;",
+        "}",
+        "",
+        "struct Seat {",
+        "    Strides plane;",
+        "    Index at[AXES];",
+        "};",
+        "",
+        "template <bool IS_INPUT> __device__ Seat seat_of(const Problem &problem, Index number) {",
+        "    Seat seat = {};",
+        "    Index channel = peel(number, problem.planes[0].extent);",
+        "    advance(seat.plane, problem.planes[0].strides, channel, channel);",
+        "#pragma unroll",
+        "    for (int i = 0; i < AXES; i++)",
+        "        seat.at[i] = peel(number, IS_INPUT ? problem.axes[i].inputs : problem.axes[i].outputs);",
+        "    channel = peel(number, problem.planes[1].extent);",
+        "    advance(seat.plane, problem.planes[1].strides, channel, channel);",
+        "    advance(seat.plane, problem.planes[2].strides, number, number);",
+        "    return seat;",
+        "}",
+        "",
+        "// ---- Winners ----",
+        "",
+        "struct Tap {",
+        "    bool exists;",
+        "    uint4 run;",
+        "};",
+        "",
+        "__device__ Tap read_tap(const Problem &problem, const Seat &seat, const X_TYPE *x, Index number) {",
+        "    Tap tap = {number < problem.tries, make_uint4(0, 0, 0, 0)};",
+        "    Index offset = seat.plane.input;",
+        "#pragma unroll",
+        "    for (int i = 0; i < AXES; i++) {",
+        "        WindowAxis axis = problem.axes[i];",
+        "        Index input = seat.at[i] * axis.step.value + peel(number, axis.tries) * axis.dilation.value - axis.padding;",
+        "        tap.exists = tap.exists & (Unsigned)input < (Unsigned)axis.inputs.value;",
+        "        offset += input * axis.strides.input;",
+        "    }",
+        "    if (tap.exists) tap.run = load_packed<RUN>(x + offset);",
+        "    return tap;",
+        "}",
+        "",
+        "// As in PyTorch, the first of equals wins, and so does the last NaN.",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    find_winners(const X_TYPE *__restrict__ x, Winner *winners, Problem problem) {",
+        "    Index number = (Index)blockIdx.x * THREADS + (Index)threadIdx.x;",
+        "    if (number >= problem.count) return;",
+        "    Seat seat = seat_of<false>(problem, number);",
+        "    Value best[RUN] = {};",
+        "    int picks[RUN] = {};",
+        "    bool has_begun = false;",
+        "#pragma unroll 1",
+        "    for (Index first = 0; first < problem.tries; first += IN_FLIGHT) {",
+        "        Tap taps[IN_FLIGHT];",
+        "#pragma unroll",
+        "        for (int i = 0; i < IN_FLIGHT; i++) taps[i] = read_tap(problem, seat, x, first + i);",
+        "#pragma unroll",
+        "        for (int i = 0; i < IN_FLIGHT; i++) {",
+        "            if (!taps[i].exists) continue;",
+        "#pragma unroll",
+        "            for (int j = 0; j < RUN; j++) {",
+        "                Value value = convert<Value>(element_of<X_TYPE>(taps[i].run, j));",
+        "                bool wins = !has_begun | is_nan(value) | (HOW == MAX ? value > best[j] : value < best[j]);",
+        "                best[j] = wins ? value : best[j];",
+        "                picks[j] = wins ? (int)(first + i) : picks[j];",
+        "            }",
+        "            has_begun = true;",
+        "        }",
+        "    }",
+        "    Winner run[RUN];",
+        "#pragma unroll",
+        "    for (int j = 0; j < RUN; j++) run[j] = (Winner)picks[j];",
+        "    store_run(winners + number * RUN, run);",
+        "}",
+        "",
+        "// ---- Spreading ----",
+        "",
+        "struct Window {",
+        "    bool holds; // the thread's input",
+        "    int tap;    // by which it does",
+        "    Index count;",
+        "    uint4 gradients, winners;",
+        "};",
+        "",
+        "__device__ Index taps_before(Index position, Index start, const WindowAxis &axis) {",
+        "    return position > start ? min(divide(position - start - 1, axis.dilation) + 1, axis.taps) : 0;",
+        "}",
+        "",
+        "// The windows are tried from the last that starts at or before the input.",
+        "__device__ Window read_window(const Problem &problem, const Seat &seat, const DY_TYPE *dy, const Winner *winners,",
+        "                              Index number) {",
+        "    Window window = {number < problem.tries, 0, 1, make_uint4(0, 0, 0, 0), make_uint4(0, 0, 0, 0)};",
+        "    Strides offsets = seat.plane;",
+        "    Index taps_inside = 1;",
+        "#pragma unroll",
+        "    for (int i = 0; i < AXES; i++) {",
+        "        WindowAxis axis = problem.axes[i];",
+        "        Index last = min(divide(seat.at[i] + axis.padding, axis.step), axis.outputs.value - 1);",
+        "        Index output = last - peel(number, axis.tries), start = output * axis.step.value - axis.padding;",
+        "        Index tap = seat.at[i] - start, between_taps = peel(tap, axis.dilation);",
+        "        window.holds = window.holds & output >= 0 & between_taps == 0 & tap < axis.taps;",
+        "        window.tap += (int)(tap * taps_inside);",
+        "        taps_inside *= axis.taps;",
+        "        window.count *= taps_before(axis.counted_end, start, axis) - taps_before(axis.counted_start, start, axis);",
+        "        advance(offsets, axis.strides, 0, output);",
+        "    }",
+        "    if (window.holds) window.gradients = load_packed<RUN>(dy + offsets.output);",
+        "    if (window.holds && PICKS) window.winners = load_packed<RUN>(winners + offsets.winner);",
+        "    return window;",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    spread(const DY_TYPE *__restrict__ dy, const Winner *__restrict__ winners, X_TYPE *dx, Problem problem) {",
+        "    Index number = (Index)blockIdx.x * THREADS + (Index)threadIdx.x;",
+        "    if (number >= problem.count) return;",
+        "    Seat seat = seat_of<true>(problem, number);",
+        "    Value sums[RUN] = {};",
+        "#pragma unroll 1",
+        "    for (Index first = 0; first < problem.tries; first += IN_FLIGHT) {",
+        "        Window windows[IN_FLIGHT];",
+        "#pragma unroll",
+        "        for (int i = 0; i < IN_FLIGHT; i++) windows[i] = read_window(problem, seat, dy, winners, first + i);",
+        "#pragma unroll",
+        "        for (int i = 0; i < IN_FLIGHT; i++) {",
+        "            if (!windows[i].holds) continue;",
+        "            Value share = HOW == MEAN ? 1 / (Value)windows[i].count : 1;",
+        "#pragma unroll",
+        "            for (int j = 0; j < RUN; j++)",
+        "                if (!PICKS || element_of<Winner>(windows[i].winners, j) == windows[i].tap)",
+        "                    sums[j] += share * convert<Value>(element_of<DY_TYPE>(windows[i].gradients, j));",
+        "        }",
+        "    }",
+        "#pragma unroll",
+        "    for (int i = 0; i < AXES; i++) advance(seat.plane, problem.axes[i].strides, seat.at[i], 0);",
+        "    store_run(dx + seat.plane.input, sums);",
+        "}",
+        NULL};
+    static const char *const file_17[] = {
         "// To and from quantised blocks (formats/).",
         "//",
         "//   PLAIN_TYPE   of the tensor that isn't quantised",
@@ -36853,7 +37507,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_18[] = {
         "// Fills y with random numbers. An element's value follows from its row-major position alone.",
         "//",
         "//   Y_TYPE, VALUE_TYPE   the second is what a number is made in",
@@ -36950,7 +37604,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__global__ void __launch_bounds__(THREADS) fill(Y *y, Problem problem) { fill_runs<DISTRIBUTION>(y, problem); }",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_19[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
         "//   KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -37072,7 +37726,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_20[] = {
         "// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.",
         "//",
         "//   LOGARITHM     1 for the logarithm of that",
@@ -37173,7 +37827,49 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_21[] = {
+        "// The gradient of softmax, or of its logarithm. training/groups.cuh shares out the rows: x is the forward pass's",
+        "// result, and y is dx.",
+        "//",
+        "//   LOGARITHM",
+        "//   IS_MASKED   1 if the forward pass had a mask. What it gave a masked element is a constant, whose dy is left out",
+        "#include \"kernels/training/groups.cuh\"",
+        "",
+        "struct Options {",
+        "    Value scale;",
+        "};",
+        "",
+        "struct Row : SumsTwo {",
+        "    Value scale, sum;",
+        "",
+        "    static __device__ bool is_masked(const Member &member) {",
+        "        return IS_MASKED && (LOGARITHM ? isinf(member.x) : member.x == 0);",
+        "    }",
+        "",
+        "    __device__ void add(TwoSums &sums, const Member &member) const {",
+        "        if (!is_masked(member)) sums.first += LOGARITHM ? member.dy : member.dy * member.x;",
+        "    }",
+        "",
+        "    __device__ Results results_of(const Member &member) const {",
+        "        if (is_masked(member)) return {0, 0};",
+        "        if constexpr (LOGARITHM) return {scale * (member.dy - exp(member.x) * sum), 0};",
+        "        return {scale * member.x * (member.dy - sum), 0};",
+        "    }",
+        "};",
+        "",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
+        "    softmax_gradient(const X_TYPE *x, Y_TYPE *y, const DY_TYPE *dy, const OTHER_TYPE *other, SECOND_TYPE *second,",
+        "                     Groups groups, Options options) {",
+        "    Tensors tensors = {x, y, dy, other, second};",
+        "    Share share = own_share(groups);",
+        "    Row row = {};",
+        "    TwoSums sums[1];",
+        "    sum_members(row, tensors, groups, share, sums);",
+        "    row.scale = options.scale, row.sum = sums[0].first;",
+        "    write_members(row, tensors, groups, share);",
+        "}",
+        NULL};
+    static const char *const file_22[] = {
         "// The tuner's data, and its check.",
         "//",
         "//   X_TYPE",
@@ -37240,7 +37936,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (position < problem.count && found[position] != expected[position]) atomicMax(differs, 1);",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_23[] = {
         "// The usual mainloop. A block of keys passes through two buffers in turn: the pieces of k, then those of v. While the",
         "// teams multiply one piece, the next is on its way.",
         "#pragma once",
@@ -37400,7 +38096,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_24[] = {
         "// The hardware's power of two, which is within 2 ulp, and flushes subnormal results to zero.",
         "#pragma once",
         "",
@@ -37416,7 +38112,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_25[] = {
         "// A consumer. Exponentials take about half as long as the products, so it hides them twice over: it weighs one block's",
         "// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores.",
         "#pragma once",
@@ -37568,7 +38264,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_26[] = {
         "// The producer. Its first warp waits for the stages, and drives the TMA unit. The others sleep at a barrier, until",
         "// there is a tile that the TMA unit can't load.",
         "#pragma once",
@@ -37691,7 +38387,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_27[] = {
         "// What the producer hands to the consumers in shared memory: the work with its q, and a ring each of k and of v.",
         "#pragma once",
         "#include \"kernels/attention/tokens.cuh\"",
@@ -37756,7 +38452,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_28[] = {
         "// The warp-specialised mainloop, for wgmma, after FlashAttention-3 (Shah and others, 2024).",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next work, and fills shared",
@@ -37786,7 +38482,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_29[] = {
         "// What the host says of an attention, and a block's share of it.",
         "#pragma once",
         "#include \"kernels/tile/global.cuh\"",
@@ -37884,7 +38580,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return work;",
         "}",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_30[] = {
         "// From a thread's weighted sums to y and the log-sum-exp.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -37980,7 +38676,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_31[] = {
         "// From products to scores: the scale, the soft cap, the biases, and the keys that a row doesn't see.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -38056,7 +38752,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_32[] = {
         "// The online softmax. A row's weights are exponentials relative to its highest score so far. When that rises, all that",
         "// was summed is rescaled.",
         "#pragma once",
@@ -38133,7 +38829,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <typename Tile> __device__ void add(const Tile &weights) { weights.fold_rows(Plus(), totals); }",
         "};",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_33[] = {
         "// Loading tiles of q, k and v to shared memory. A line of such a tile is one token's elements.",
         "#pragma once",
         "#include \"kernels/attention/layouts.h\"",
@@ -38290,7 +38986,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_34[] = {
         "// Complex numbers, laid out as in C and NumPy. Their arithmetic is in complex_maths.cuh.",
         "#pragma once",
         "",
@@ -38306,7 +39002,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Complex<float> complex64;",
         "typedef Complex<double> complex128;",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_35[] = {
         "// Arithmetic on complex numbers, under the names that C++ gives it. A real operand may have any type, and the result",
         "// has the wider precision of the two.",
         "#pragma once",
@@ -38408,7 +39104,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return Complex<Real>(cos(z.real) * cosh(z.imag), -sin(z.real) * sinh(z.imag));",
         "}",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_36[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "#include \"kernels/common/complex.cuh\"",
@@ -38661,7 +39357,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_37[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -38718,7 +39414,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_38[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -38756,7 +39452,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_39[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -38816,7 +39512,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_40[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -38824,7 +39520,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_41[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16 or bf16. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
@@ -38932,7 +39628,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;",
         "};",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_42[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -38995,7 +39691,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_43[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -39027,7 +39723,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_44[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -39092,7 +39788,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_45[] = {
         "// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums are a",
         "// RegisterTile, and become an operand without passing through shared memory.",
         "//",
@@ -39151,7 +39847,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_46[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -39279,7 +39975,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_47[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of K from each lane, so a chunk feeds two of them.",
@@ -39315,7 +40011,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T> using Mfma = Amd<T, MfmaInstruction<T>>;",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_48[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -39494,7 +40190,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_49[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -39611,7 +40307,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_50[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
@@ -39651,7 +40347,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int GENERATION> using Wmma = Amd<T, WmmaInstruction<T, GENERATION>>;",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_51[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -39685,7 +40381,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_52[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -39710,7 +40406,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_53[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -39731,7 +40427,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_54[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -39762,7 +40458,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_55[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -39775,7 +40471,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_56[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -39869,7 +40565,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_57[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -39885,7 +40581,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_58[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -39903,7 +40599,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_59[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -39946,7 +40642,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_60[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/common/finish.cuh\"",
@@ -40013,7 +40709,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_61[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -40082,7 +40778,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_62[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -40160,7 +40856,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_63[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -40272,7 +40968,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_64[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -40318,7 +41014,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_65[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -40359,7 +41055,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_66[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -40439,7 +41135,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_67[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -40582,7 +41278,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_68[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -40608,7 +41304,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_69[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -40658,7 +41354,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_70[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -40721,7 +41417,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_71[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -40810,7 +41506,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_72[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -40860,7 +41556,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_73[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -41023,7 +41719,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_74[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -41089,7 +41785,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_75[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -41131,7 +41827,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_76[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -41181,7 +41877,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_77[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -41332,7 +42028,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_78[] = {
         "// The operands of a user's statements. Each is one parameter of the kernel.",
         "//",
         "// The host writes two files (src/ops/fusion_source.c). \"operands\" has a typedef OperandN for each, and the macros",
@@ -41382,7 +42078,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_79[] = {
         "// A partial result of a reduction of a user's terms: one state for each output.",
         "//",
         "//   HOW and the other macros of reduce/operators.cuh; if it is undefined, the user's `combine` and `identity` serve",
@@ -41459,7 +42155,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_80[] = {
         "// How threads share out the elements of a user's statements. The layout is all in the arguments, so one kernel serves",
         "// every shape and every set of strides.",
         "//",
@@ -41624,7 +42320,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ void gpucore_statements(fused::Values &gpucore_values);",
         "}",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_81[] = {
         "// Sums, means and products of complex numbers.",
         "#pragma once",
         "#include \"kernels/common/complex_maths.cuh\"",
@@ -41642,7 +42338,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
         "}",
         NULL};
-    static const char *const file_77[] = {
+    static const char *const file_82[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -41695,7 +42391,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_78[] = {
+    static const char *const file_83[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
@@ -41746,7 +42442,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_79[] = {
+    static const char *const file_84[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -41801,7 +42497,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_80[] = {
+    static const char *const file_85[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -41823,7 +42519,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_81[] = {
+    static const char *const file_86[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -41871,7 +42567,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_82[] = {
+    static const char *const file_87[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -41899,7 +42595,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_83[] = {
+    static const char *const file_88[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -41946,7 +42642,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_84[] = {
+    static const char *const file_89[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -42000,7 +42696,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_85[] = {
+    static const char *const file_90[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -42049,7 +42745,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_86[] = {
+    static const char *const file_91[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -42092,7 +42788,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_87[] = {
+    static const char *const file_92[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -42143,7 +42839,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_88[] = {
+    static const char *const file_93[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -42172,7 +42868,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_89[] = {
+    static const char *const file_94[] = {
         "// Hopper's barriers, by which producers and consumers hand over stages of shared memory.",
         "#pragma once",
         "#include \"kernels/tile/shared.cuh\"",
@@ -42227,7 +42923,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"bar.arrive %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_90[] = {
+    static const char *const file_95[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -42296,7 +42992,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_91[] = {
+    static const char *const file_96[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -42347,7 +43043,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_92[] = {
+    static const char *const file_97[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -42406,7 +43102,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_93[] = {
+    static const char *const file_98[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -42533,7 +43229,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_94[] = {
+    static const char *const file_99[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -42610,7 +43306,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_95[] = {
+    static const char *const file_100[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -42693,7 +43389,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_96[] = {
+    static const char *const file_101[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -42749,7 +43445,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_97[] = {
+    static const char *const file_102[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -42884,7 +43580,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_98[] = {
+    static const char *const file_103[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -42937,7 +43633,353 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_99[] = {
+    static const char *const file_104[] = {
+        "// For the operations that sum over the members of each group, and then write each member from its group's sums. A group",
+        "// is a channel for batch norm, and a row for the others. A team of LANES threads takes a group, or a run of groups.",
+        "//",
+        "//   X_TYPE, Y_TYPE, DY_TYPE, OTHER_TYPE, SECOND_TYPE, VALUE_TYPE",
+        "//   SWEPT            a bit for each of those five tensors that is read or written at every member",
+        "//   KEPT_AXES, REDUCED_AXES   those that number the groups, and their members",
+        "//   LANES_ADJACENT   1 if a team's threads are neighbours, and a run is of members. Otherwise it is of groups",
+        "//   RUN, IN_FLIGHT   the neighbours that a thread moves at once, and the runs that it reads before it uses one",
+        "//   STAGE            see below",
+        "#pragma once",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "// One block sums a WHOLE group. A long one is split: many blocks sum its PARTS, and a FINISH adds those in a fixed",
+        "// order. Where the writing is split too, it is a launch of its own.",
+        "#define WHOLE 0",
+        "#define PARTS 1",
+        "#define FINISH 2",
+        "#define WRITE 3",
+        "",
+        "constexpr int TEAMS = THREADS / LANES, SLOTS = LANES_ADJACENT ? 1 : RUN, BATCH = LANES * IN_FLIGHT;",
+        "constexpr int RESIDENT_BLOCKS = 2;",
+        "",
+        "typedef VALUE_TYPE Value;",
+        "",
+        "// ---- Where things are ----",
+        "",
+        "enum { AT_X, AT_Y, AT_DY, AT_OTHER, AT_SECOND, TENSORS };",
+        "constexpr bool is_swept(int tensor) { return SWEPT >> tensor & 1; }",
+        "",
+        "struct Tensors {",
+        "    const X_TYPE *x;",
+        "    Y_TYPE *y;",
+        "    const DY_TYPE *dy;",
+        "    const OTHER_TYPE *other;",
+        "    SECOND_TYPE *second;",
+        "};",
+        "",
+        "struct GroupAxis {",
+        "    Divisor extent;",
+        "    Index strides[TENSORS];",
+        "};",
+        "",
+        "// The count or the members, and their innermost axis, are in runs.",
+        "struct Groups {",
+        "    Index count, members, splits;",
+        "    Divisor tiles; // of TEAMS teams",
+        "    GroupAxis kept[KEPT_AXES], reduced[REDUCED_AXES];",
+        "};",
+        "",
+        "struct Place {",
+        "    Index at[TENSORS];",
+        "};",
+        "",
+        "template <int COUNT> __device__ Place advance(Place place, const GroupAxis (&axes)[COUNT], Index position) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT; i++) {",
+        "        Index coordinate = i == COUNT - 1 ? position : peel(position, axes[i].extent);",
+        "#pragma unroll",
+        "        for (int tensor = 0; tensor < TENSORS; tensor++) place.at[tensor] += coordinate * axes[i].strides[tensor];",
+        "    }",
+        "    return place;",
+        "}",
+        "",
+        "__device__ int own_lane() { return (int)(LANES_ADJACENT ? threadIdx.x % LANES : threadIdx.x / TEAMS); }",
+        "",
+        "// A thread's share. It takes the members from `first` on in batches, between which lie those of the other splits.",
+        "// A team past the last group gets the first, with no members.",
+        "struct Share {",
+        "    Index group, split, first, step, end;",
+        "    bool leads; // it writes what a group has only one of",
+        "    Place origin;",
+        "};",
+        "",
+        "__device__ Share own_share(const Groups &groups) {",
+        "    Index split = (Index)blockIdx.x, tile = peel(split, groups.tiles);",
+        "    Index number = tile * TEAMS + (Index)(LANES_ADJACENT ? threadIdx.x / LANES : threadIdx.x % TEAMS);",
+        "    bool exists = number < groups.count;",
+        "    number = exists ? number : 0;",
+        "    return {number * SLOTS,",
+        "            split,",
+        "            split * BATCH + own_lane(),",
+        "            (STAGE == FINISH ? 1 : groups.splits) * BATCH,",
+        "            exists ? groups.members : 0,",
+        "            exists && own_lane() == 0,",
+        "            advance(Place{}, groups.kept, number)};",
+        "}",
+        "",
+        "// ---- Reading ----",
+        "",
+        "// What isn't swept is 0.",
+        "struct Member {",
+        "    Value x, dy, other;",
+        "    int slot;          // which of the team's groups it belongs to",
+        "    Index number;      // within that group",
+        "    Place place;       // of its run",
+        "    bool starts_batch; // it is the first of its group that the thread read in this batch",
+        "};",
+        "",
+        "struct Batch {",
+        "    uint4 x[IN_FLIGHT], dy[IN_FLIGHT], other[IN_FLIGHT];",
+        "    Place places[IN_FLIGHT];",
+        "    Index first;",
+        "",
+        "    __device__ void read(const Tensors &tensors, const Groups &groups, const Share &share, Index from) {",
+        "        first = from;",
+        "#pragma unroll",
+        "        for (int i = 0; i < IN_FLIGHT; i++) {",
+        "            x[i] = dy[i] = other[i] = make_uint4(0, 0, 0, 0);",
+        "            places[i] = advance(share.origin, groups.reduced, has(share, i) ? first + i * LANES : first);",
+        "            if (is_swept(AT_X)) x[i] = load_packed<RUN>(tensors.x + places[i].at[AT_X]);",
+        "            if (is_swept(AT_DY)) dy[i] = load_packed<RUN>(tensors.dy + places[i].at[AT_DY]);",
+        "            if (is_swept(AT_OTHER)) other[i] = load_packed<RUN>(tensors.other + places[i].at[AT_OTHER]);",
+        "        }",
+        "    }",
+        "",
+        "    __device__ bool has(const Share &share, int i) const { return i == 0 || first + i * LANES < share.end; }",
+        "",
+        "    __device__ Member member(int i, int j) const {",
+        "        return {convert<Value>(element_of<X_TYPE>(x[i], j)),",
+        "                is_swept(AT_DY) ? convert<Value>(element_of<DY_TYPE>(dy[i], j)) : (Value)0,",
+        "                convert<Value>(element_of<OTHER_TYPE>(other[i], j)),",
+        "                LANES_ADJACENT ? 0 : j,",
+        "                LANES_ADJACENT ? (first + i * LANES) * RUN + j : first + i * LANES,",
+        "                places[i],",
+        "                i == 0 && (j == 0 || !LANES_ADJACENT)};",
+        "    }",
+        "};",
+        "",
+        "// ---- Summing ----",
+        "//",
+        "// A Summer has a State, with an overload of merge(); empty(); and add(state, member).",
+        "",
+        "struct TwoSums {",
+        "    Value first, second;",
+        "};",
+        "",
+        "__device__ TwoSums merge(TwoSums a, TwoSums b) { return {a.first + b.first, a.second + b.second}; }",
+        "",
+        "struct SumsTwo {",
+        "    typedef TwoSums State;",
+        "    static __device__ State empty() { return {0, 0}; }",
+        "};",
+        "",
+        "// Every thread of the block calls this, and each gets its team's states.",
+        "template <typename State> __device__ void merge_lanes(State (&lanes)[SLOTS][THREADS], State (&totals)[SLOTS]) {",
+        "    constexpr int LANE_STRIDE = LANES_ADJACENT ? 1 : TEAMS;",
+        "    int self = (int)threadIdx.x;",
+        "    __shared_barrier();",
+        "#pragma unroll 1",
+        "    for (int active = LANES / 2; active > 0; active /= 2) {",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < SLOTS; slot++)",
+        "            if (own_lane() < active)",
+        "                lanes[slot][self] = merge(lanes[slot][self], lanes[slot][self + active * LANE_STRIDE]);",
+        "        __shared_barrier();",
+        "    }",
+        "#pragma unroll",
+        "    for (int slot = 0; slot < SLOTS; slot++) totals[slot] = lanes[slot][self - own_lane() * LANE_STRIDE];",
+        "    __shared_barrier();",
+        "}",
+        "",
+        "// A thread starts afresh after each stretch, so that no sum grows long enough to lose its terms.",
+        "template <typename Summer, typename State>",
+        "__device__ void sum_members(const Summer &summer, const Tensors &tensors, const Groups &groups, const Share &share,",
+        "                            State (&totals)[SLOTS]) {",
+        "    constexpr int STRETCH_ROUNDS = 64;",
+        "    __shared__ State lanes[SLOTS][THREADS];",
+        "#pragma unroll",
+        "    for (int slot = 0; slot < SLOTS; slot++) lanes[slot][threadIdx.x] = Summer::empty();",
+        "#pragma unroll 1",
+        "    for (Index first = share.first; first < share.end;) {",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < SLOTS; slot++) totals[slot] = Summer::empty();",
+        "#pragma unroll 1",
+        "        for (int round = 0; round < STRETCH_ROUNDS && first < share.end; round++, first += share.step) {",
+        "            Batch batch;",
+        "            batch.read(tensors, groups, share, first);",
+        "#pragma unroll",
+        "            for (int i = 0; i < IN_FLIGHT; i++) {",
+        "                if (!batch.has(share, i)) continue;",
+        "#pragma unroll",
+        "                for (int j = 0; j < RUN; j++) summer.add(totals[LANES_ADJACENT ? 0 : j], batch.member(i, j));",
+        "            }",
+        "        }",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < SLOTS; slot++)",
+        "            lanes[slot][threadIdx.x] = merge(lanes[slot][threadIdx.x], totals[slot]);",
+        "    }",
+        "    merge_lanes(lanes, totals);",
+        "}",
+        "",
+        "// The stage's share of the summing. But for PARTS, the team has one group, and gets its total.",
+        "template <typename Summer, typename State>",
+        "__device__ void sum_groups(const Summer &summer, const Tensors &tensors, const Groups &groups, const Share &share,",
+        "                           State *parts, State (&totals)[SLOTS]) {",
+        "    if constexpr (STAGE == FINISH) {",
+        "        __shared__ State lanes[1][THREADS];",
+        "        State own = Summer::empty();",
+        "#pragma unroll 4",
+        "        for (Index split = own_lane(); split < groups.splits; split += LANES)",
+        "            own = merge(own, parts[share.group * groups.splits + split]);",
+        "        lanes[0][threadIdx.x] = own;",
+        "        merge_lanes(lanes, totals);",
+        "    } else {",
+        "        sum_members(summer, tensors, groups, share, totals);",
+        "    }",
+        "#pragma unroll",
+        "    for (int slot = 0; slot < SLOTS; slot++)",
+        "        if (STAGE == PARTS && share.leads) parts[(share.group + slot) * groups.splits + share.split] = totals[slot];",
+        "}",
+        "",
+        "// ---- Writing ----",
+        "",
+        "struct Results {",
+        "    Value y, second;",
+        "};",
+        "",
+        "// A Writer has results_of(member). This goes backwards, because what was summed last may still be in the cache.",
+        "template <typename Writer>",
+        "__device__ void write_members(const Writer &writer, const Tensors &tensors, const Groups &groups, const Share &share) {",
+        "    if (share.first >= share.end) return;",
+        "#pragma unroll 1",
+        "    for (Index first = share.first + (share.end - 1 - share.first) / share.step * share.step; first >= 0;",
+        "         first -= share.step) {",
+        "        Batch batch;",
+        "        batch.read(tensors, groups, share, first);",
+        "#pragma unroll",
+        "        for (int i = 0; i < IN_FLIGHT; i++) {",
+        "            Value y[RUN], second[RUN];",
+        "#pragma unroll",
+        "            for (int j = 0; j < RUN; j++) {",
+        "                Results results = writer.results_of(batch.member(i, j));",
+        "                y[j] = results.y, second[j] = results.second;",
+        "            }",
+        "            if (!batch.has(share, i)) continue;",
+        "            store_run(tensors.y + batch.places[i].at[AT_Y], y);",
+        "            if (is_swept(AT_SECOND)) store_run(tensors.second + batch.places[i].at[AT_SECOND], second);",
+        "        }",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_105[] = {
+        "// A group's mean and variance, and the gradients of what normalises by them.",
+        "//",
+        "//   HAS_WEIGHT_GRADIENT, WEIGHT_GRADIENT_TYPE, HAS_BIAS_GRADIENT, BIAS_GRADIENT_TYPE",
+        "#pragma once",
+        "#include \"kernels/training/groups.cuh\"",
+        "",
+        "__device__ float rough_quotient(float a, float b) { return __fdividef(a, b); }",
+        "__device__ double rough_quotient(double a, double b) { return a / b; }",
+        "",
+        "// Distances are taken from one of the members, as squares would otherwise lose the variance of values far from zero.",
+        "struct Moments {",
+        "    Value count, origin, distances, squares;",
+        "",
+        "    // Takes them from nearer the mean instead.",
+        "    __device__ Moments centred() const {",
+        "        Value origin_moved = origin + rough_quotient(distances, count == 0 ? 1 : count), moved = origin_moved - origin;",
+        "        Value left = distances - count * moved;",
+        "        return {count, origin_moved, left, squares - moved * (distances + left)};",
+        "    }",
+        "};",
+        "",
+        "// It has no branch, so that a thread's merges overlap.",
+        "__device__ Moments merge(Moments a, Moments b) {",
+        "    a.origin = a.count == 0 ? b.origin : a.origin;",
+        "    Value gap = b.origin - a.origin, distances = b.distances + b.count * gap;",
+        "    return Moments{a.count + b.count, a.origin, a.distances + distances,",
+        "                   a.squares + b.squares + gap * (b.distances + distances)}",
+        "        .centred();",
+        "}",
+        "",
+        "template <bool SHRINKS> struct SumsMoments {",
+        "    typedef Moments State;",
+        "    static __device__ State empty() { return {0, 0, 0, 0}; }",
+        "",
+        "    // No sum of squares overflows at this scale.",
+        "    static __device__ Value scale() {",
+        "        if constexpr (sizeof(Value) == 8)",
+        "            return SHRINKS ? 0x1p-560 : 1;",
+        "        else",
+        "            return SHRINKS ? 0x1p-90f : 1;",
+        "    }",
+        "",
+        "    __device__ void add(State &state, const Member &member) const {",
+        "        Value x = member.x * scale();",
+        "        if (member.starts_batch) state.origin = state.count == 0 ? x : state.origin;",
+        "        state.count += 1;",
+        "        state.distances += x - state.origin;",
+        "        state.squares += (x - state.origin) * (x - state.origin);",
+        "    }",
+        "};",
+        "",
+        "struct Normaliser {",
+        "    Value mean, inverse_deviation;",
+        "",
+        "    __device__ Value normalise(Value x) const { return (x - mean) * inverse_deviation; }",
+        "};",
+        "",
+        "struct Statistics {",
+        "    Normaliser normaliser;",
+        "    Value variance;",
+        "};",
+        "",
+        "// RMS norm doesn't centre, and takes the mean to be 0.",
+        "template <bool IS_CENTRED> __device__ Statistics statistics_of(Moments moments, Value scale, Value epsilon) {",
+        "    Value excess = moments.distances / moments.count, mean = moments.origin + excess;",
+        "    Value variance = moments.squares / moments.count - excess * excess + (IS_CENTRED ? 0 : mean * mean);",
+        "    variance = variance < 0 ? 0 : variance;",
+        "    return {{IS_CENTRED ? mean / scale : 0, scale / sqrt(variance + epsilon * scale * scale)},",
+        "            variance / scale / scale};",
+        "}",
+        "",
+        "// For a team with one group. Every thread of the block calls this. If the squares overflowed, it reads the group again.",
+        "template <bool IS_CENTRED>",
+        "__device__ Statistics settle(Moments moments, Value epsilon, const Tensors &tensors, const Groups &groups,",
+        "                             Share share) {",
+        "    Statistics plain = statistics_of<IS_CENTRED>(moments, 1, epsilon);",
+        "    if constexpr (std::is_same_v<X_TYPE, half>) return plain;",
+        "    Moments shrunk[1];",
+        "    share.end = isfinite(plain.variance) ? 0 : share.end;",
+        "    sum_members(SumsMoments<true>{}, tensors, groups, share, shrunk);",
+        "    return share.end == 0 ? plain : statistics_of<IS_CENTRED>(shrunk[0], SumsMoments<true>::scale(), epsilon);",
+        "}",
+        "",
+        "// ---- Gradients ----",
+        "",
+        "// The means over a group of the gradient of the normalised x, and of its product with that.",
+        "__device__ Value input_gradient(const Normaliser &normaliser, TwoSums means, Value normalised, Value gradient) {",
+        "    return (gradient - means.first - normalised * means.second) * normaliser.inverse_deviation;",
+        "}",
+        "",
+        "struct ParameterGradients {",
+        "    WEIGHT_GRADIENT_TYPE *weight;",
+        "    BIAS_GRADIENT_TYPE *bias;",
+        "    Index weight_stride, bias_stride;",
+        "",
+        "    // The sums of y's gradient, and of its product with the normalised x.",
+        "    __device__ void store(Index position, TwoSums sums) const {",
+        "        if (HAS_BIAS_GRADIENT) bias[position * bias_stride] = convert<BIAS_GRADIENT_TYPE>(sums.first);",
+        "        if (HAS_WEIGHT_GRADIENT) weight[position * weight_stride] = convert<WEIGHT_GRADIENT_TYPE>(sums.second);",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_106[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -43042,7 +44084,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_100[] = {
+    static const char *const file_107[] = {
         "/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_LAYOUTS_H",
@@ -43069,7 +44111,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_101[] = {
+    static const char *const file_108[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -43115,7 +44157,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_102[] = {
+    static const char *const file_109[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -43198,107 +44240,114 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
     static const gpucore_embedded_file files[] = {
         {"kernels/attention.cu", file_0},
         {"kernels/attention_combine.cu", file_1},
-        {"kernels/clear_word.cu", file_2},
-        {"kernels/convert.cu", file_3},
-        {"kernels/depthwise.cu", file_4},
-        {"kernels/depthwise_gradient.cu", file_5},
-        {"kernels/gemm.cu", file_6},
-        {"kernels/gemm_finish.cu", file_7},
-        {"kernels/map.cu", file_8},
-        {"kernels/map_reduce.cu", file_9},
-        {"kernels/norm.cu", file_10},
-        {"kernels/pad.cu", file_11},
-        {"kernels/pool.cu", file_12},
-        {"kernels/quantise.cu", file_13},
-        {"kernels/random.cu", file_14},
-        {"kernels/reduce.cu", file_15},
-        {"kernels/softmax.cu", file_16},
-        {"kernels/trial.cu", file_17},
-        {"kernels/attention/alternating.cuh", file_18},
-        {"kernels/attention/exponential.cuh", file_19},
-        {"kernels/attention/hopper/consumer.cuh", file_20},
-        {"kernels/attention/hopper/producer.cuh", file_21},
-        {"kernels/attention/hopper/stages.cuh", file_22},
-        {"kernels/attention/hopper.cuh", file_23},
-        {"kernels/attention/problem.cuh", file_24},
-        {"kernels/attention/results.cuh", file_25},
-        {"kernels/attention/scores.cuh", file_26},
-        {"kernels/attention/softmax.cuh", file_27},
-        {"kernels/attention/tokens.cuh", file_28},
-        {"kernels/common/complex.cuh", file_29},
-        {"kernels/common/complex_maths.cuh", file_30},
-        {"kernels/common/elements.cuh", file_31},
-        {"kernels/common/finish.cuh", file_32},
-        {"kernels/common/geometry.cuh", file_33},
-        {"kernels/common/index.cuh", file_34},
-        {"kernels/common/multiply_add.cuh", file_35},
-        {"kernels/engines/amd.cuh", file_36},
-        {"kernels/engines/cooperative.cuh", file_37},
-        {"kernels/engines/coopmat.cuh", file_38},
-        {"kernels/engines/coopmat2.cuh", file_39},
-        {"kernels/engines/coopmat_open.cuh", file_40},
-        {"kernels/engines/fma.cuh", file_41},
-        {"kernels/engines/mfma.cuh", file_42},
-        {"kernels/engines/mma.cuh", file_43},
-        {"kernels/engines/wgmma.cuh", file_44},
-        {"kernels/engines/wmma.cuh", file_45},
-        {"kernels/formats/Q4_0.cuh", file_46},
-        {"kernels/formats/Q4_K.cuh", file_47},
-        {"kernels/formats/Q6_K.cuh", file_48},
-        {"kernels/formats/Q8_0.cuh", file_49},
-        {"kernels/formats/chosen.cuh", file_50},
-        {"kernels/formats/decode.cuh", file_51},
-        {"kernels/formats/encode.cuh", file_52},
-        {"kernels/gemm/chosen_epilogue.cuh", file_53},
-        {"kernels/gemm/direct.cuh", file_54},
-        {"kernels/gemm/epilogue.cuh", file_55},
-        {"kernels/gemm/hopper/consumer.cuh", file_56},
-        {"kernels/gemm/hopper/producer.cuh", file_57},
-        {"kernels/gemm/hopper/results.cuh", file_58},
-        {"kernels/gemm/hopper/ring.cuh", file_59},
-        {"kernels/gemm/hopper.cuh", file_60},
-        {"kernels/gemm/im2col.cuh", file_61},
-        {"kernels/gemm/multistage.cuh", file_62},
-        {"kernels/gemm/operands.cuh", file_63},
-        {"kernels/gemm/problem.cuh", file_64},
-        {"kernels/gemm/scheduler.cuh", file_65},
-        {"kernels/gemm/slabs.cuh", file_66},
-        {"kernels/gemm/stages.cuh", file_67},
-        {"kernels/gemm/stream/blocks.cuh", file_68},
-        {"kernels/gemm/stream/chunks.cuh", file_69},
-        {"kernels/gemm/stream/groups.cuh", file_70},
-        {"kernels/gemm/stream/streaming.cuh", file_71},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_72},
-        {"kernels/map/operands.cuh", file_73},
-        {"kernels/map/partials.cuh", file_74},
-        {"kernels/map/tiles.cuh", file_75},
-        {"kernels/reduce/complex.cuh", file_76},
-        {"kernels/reduce/held.cuh", file_77},
-        {"kernels/reduce/integers.cuh", file_78},
-        {"kernels/reduce/log_sum_exp.cuh", file_79},
-        {"kernels/reduce/moments.cuh", file_80},
-        {"kernels/reduce/operators.cuh", file_81},
-        {"kernels/reduce/order.cuh", file_82},
-        {"kernels/reduce/picks.cuh", file_83},
-        {"kernels/reduce/product.cuh", file_84},
-        {"kernels/reduce/scales.cuh", file_85},
-        {"kernels/reduce/sums.cuh", file_86},
-        {"kernels/reduce/teams.cuh", file_87},
-        {"kernels/tile/async_copy.cuh", file_88},
-        {"kernels/tile/barriers.cuh", file_89},
-        {"kernels/tile/blocks.cuh", file_90},
-        {"kernels/tile/engine.cuh", file_91},
-        {"kernels/tile/global.cuh", file_92},
-        {"kernels/tile/loader.cuh", file_93},
-        {"kernels/tile/multiply.cuh", file_94},
-        {"kernels/tile/registers.cuh", file_95},
-        {"kernels/tile/shared.cuh", file_96},
-        {"kernels/tile/tma.cuh", file_97},
-        {"kernels/tile/unpack.cuh", file_98},
-        {"kernels/window/walk.cuh", file_99},
-        {"kernels/attention/layouts.h", file_100},
-        {"kernels/engines/layouts.h", file_101},
-        {"kernels/gemm/layouts.h", file_102},
+        {"kernels/batch_norm.cu", file_2},
+        {"kernels/clear_word.cu", file_3},
+        {"kernels/convert.cu", file_4},
+        {"kernels/cross_entropy.cu", file_5},
+        {"kernels/depthwise.cu", file_6},
+        {"kernels/depthwise_gradient.cu", file_7},
+        {"kernels/gemm.cu", file_8},
+        {"kernels/gemm_finish.cu", file_9},
+        {"kernels/map.cu", file_10},
+        {"kernels/map_reduce.cu", file_11},
+        {"kernels/norm.cu", file_12},
+        {"kernels/norm_gradient.cu", file_13},
+        {"kernels/pad.cu", file_14},
+        {"kernels/pool.cu", file_15},
+        {"kernels/pool_gradient.cu", file_16},
+        {"kernels/quantise.cu", file_17},
+        {"kernels/random.cu", file_18},
+        {"kernels/reduce.cu", file_19},
+        {"kernels/softmax.cu", file_20},
+        {"kernels/softmax_gradient.cu", file_21},
+        {"kernels/trial.cu", file_22},
+        {"kernels/attention/alternating.cuh", file_23},
+        {"kernels/attention/exponential.cuh", file_24},
+        {"kernels/attention/hopper/consumer.cuh", file_25},
+        {"kernels/attention/hopper/producer.cuh", file_26},
+        {"kernels/attention/hopper/stages.cuh", file_27},
+        {"kernels/attention/hopper.cuh", file_28},
+        {"kernels/attention/problem.cuh", file_29},
+        {"kernels/attention/results.cuh", file_30},
+        {"kernels/attention/scores.cuh", file_31},
+        {"kernels/attention/softmax.cuh", file_32},
+        {"kernels/attention/tokens.cuh", file_33},
+        {"kernels/common/complex.cuh", file_34},
+        {"kernels/common/complex_maths.cuh", file_35},
+        {"kernels/common/elements.cuh", file_36},
+        {"kernels/common/finish.cuh", file_37},
+        {"kernels/common/geometry.cuh", file_38},
+        {"kernels/common/index.cuh", file_39},
+        {"kernels/common/multiply_add.cuh", file_40},
+        {"kernels/engines/amd.cuh", file_41},
+        {"kernels/engines/cooperative.cuh", file_42},
+        {"kernels/engines/coopmat.cuh", file_43},
+        {"kernels/engines/coopmat2.cuh", file_44},
+        {"kernels/engines/coopmat_open.cuh", file_45},
+        {"kernels/engines/fma.cuh", file_46},
+        {"kernels/engines/mfma.cuh", file_47},
+        {"kernels/engines/mma.cuh", file_48},
+        {"kernels/engines/wgmma.cuh", file_49},
+        {"kernels/engines/wmma.cuh", file_50},
+        {"kernels/formats/Q4_0.cuh", file_51},
+        {"kernels/formats/Q4_K.cuh", file_52},
+        {"kernels/formats/Q6_K.cuh", file_53},
+        {"kernels/formats/Q8_0.cuh", file_54},
+        {"kernels/formats/chosen.cuh", file_55},
+        {"kernels/formats/decode.cuh", file_56},
+        {"kernels/formats/encode.cuh", file_57},
+        {"kernels/gemm/chosen_epilogue.cuh", file_58},
+        {"kernels/gemm/direct.cuh", file_59},
+        {"kernels/gemm/epilogue.cuh", file_60},
+        {"kernels/gemm/hopper/consumer.cuh", file_61},
+        {"kernels/gemm/hopper/producer.cuh", file_62},
+        {"kernels/gemm/hopper/results.cuh", file_63},
+        {"kernels/gemm/hopper/ring.cuh", file_64},
+        {"kernels/gemm/hopper.cuh", file_65},
+        {"kernels/gemm/im2col.cuh", file_66},
+        {"kernels/gemm/multistage.cuh", file_67},
+        {"kernels/gemm/operands.cuh", file_68},
+        {"kernels/gemm/problem.cuh", file_69},
+        {"kernels/gemm/scheduler.cuh", file_70},
+        {"kernels/gemm/slabs.cuh", file_71},
+        {"kernels/gemm/stages.cuh", file_72},
+        {"kernels/gemm/stream/blocks.cuh", file_73},
+        {"kernels/gemm/stream/chunks.cuh", file_74},
+        {"kernels/gemm/stream/groups.cuh", file_75},
+        {"kernels/gemm/stream/streaming.cuh", file_76},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_77},
+        {"kernels/map/operands.cuh", file_78},
+        {"kernels/map/partials.cuh", file_79},
+        {"kernels/map/tiles.cuh", file_80},
+        {"kernels/reduce/complex.cuh", file_81},
+        {"kernels/reduce/held.cuh", file_82},
+        {"kernels/reduce/integers.cuh", file_83},
+        {"kernels/reduce/log_sum_exp.cuh", file_84},
+        {"kernels/reduce/moments.cuh", file_85},
+        {"kernels/reduce/operators.cuh", file_86},
+        {"kernels/reduce/order.cuh", file_87},
+        {"kernels/reduce/picks.cuh", file_88},
+        {"kernels/reduce/product.cuh", file_89},
+        {"kernels/reduce/scales.cuh", file_90},
+        {"kernels/reduce/sums.cuh", file_91},
+        {"kernels/reduce/teams.cuh", file_92},
+        {"kernels/tile/async_copy.cuh", file_93},
+        {"kernels/tile/barriers.cuh", file_94},
+        {"kernels/tile/blocks.cuh", file_95},
+        {"kernels/tile/engine.cuh", file_96},
+        {"kernels/tile/global.cuh", file_97},
+        {"kernels/tile/loader.cuh", file_98},
+        {"kernels/tile/multiply.cuh", file_99},
+        {"kernels/tile/registers.cuh", file_100},
+        {"kernels/tile/shared.cuh", file_101},
+        {"kernels/tile/tma.cuh", file_102},
+        {"kernels/tile/unpack.cuh", file_103},
+        {"kernels/training/groups.cuh", file_104},
+        {"kernels/training/statistics.cuh", file_105},
+        {"kernels/window/walk.cuh", file_106},
+        {"kernels/attention/layouts.h", file_107},
+        {"kernels/engines/layouts.h", file_108},
+        {"kernels/gemm/layouts.h", file_109},
         {NULL, NULL}};
     return files;
 }
@@ -47787,6 +48836,377 @@ GPUCORE_INTERNAL void gpucore_set_axes(gpucore_fields fields, const char *name, 
     }
 }
 
+/* ======== src/ops/batch_norm.c ======== */
+/* gpucore_batch_norm and its gradient, through kernels/batch_norm.cu. */
+
+/* ======== src/ops/training.h ======== */
+/* What the operations for training share. */
+#ifndef GPUCORE_OPS_TRAINING_H
+#define GPUCORE_OPS_TRAINING_H
+
+
+/* ======== src/ops/rows.h ======== */
+/* The operations that merge rows of elements: reductions, softmax and the norms. */
+#ifndef GPUCORE_OPS_ROWS_H
+#define GPUCORE_OPS_ROWS_H
+
+
+/* ======== src/ops/call.h ======== */
+/* An operation that is bound by memory, as one constant, and a call of it as plain data. Scratch memory, compiling,
+ * graphs, predictions and tuning all follow from these two. */
+#ifndef GPUCORE_OPS_CALL_H
+#define GPUCORE_OPS_CALL_H
+
+
+enum { GPUCORE_CALL_TENSORS = 16, GPUCORE_CALL_OPTIONS = 18, GPUCORE_MAX_CALL_PARAMETERS = 4 };
+
+/* It has passed its checks, and its output has elements. */
+typedef struct gpucore_op_call {
+    const struct gpucore_operation *operation;
+    int options[GPUCORE_CALL_OPTIONS]; /* these three mean what the operation likes */
+    double scalar;
+    const void *details; /* only for an operation that can't be tuned, since the tuner keeps calls */
+    int tensor_count;
+    gpucore_tensor tensors[GPUCORE_CALL_TENSORS]; /* x, the output y, then the others; all zero if absent */
+} gpucore_op_call;
+
+typedef struct gpucore_launches {
+    gpucore_step steps[GPUCORE_MAX_STEPS];
+    int count;
+    size_t scratch_bytes; /* that gpucore_set_scratch refers to */
+} gpucore_launches;
+
+typedef struct gpucore_operation {
+    const char *name; /* in plans and tuning files */
+    /* Describes the launches, which start as one with no scratch memory. `values` has one for each parameter.
+     * Gives 0 if they don't suit the call; all zeros must. */
+    int (*plan)(gpucore_hardware hardware, const gpucore_op_call *call, const int *values, size_t scratch_limit,
+                gpucore_launches *launches);
+
+    /* For one that can be tuned. Each parameter's first value is 0, which leaves it to the operation's own rule. */
+    const gpucore_tunable_parameter *parameters;
+    size_t parameter_count;
+    /* What tells the call's problem from others, sizes first: "4096x1024 F32 ...". */
+    void (*describe)(const gpucore_op_call *call, char *problem, size_t size);
+} gpucore_operation;
+
+/* With two more tensors, which are absent, and all else zero. */
+GPUCORE_INTERNAL void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
+                                         const gpucore_tensor *y, const gpucore_tensor *x);
+/* Gives it a tensor at any place. Those that it lacked before that place are absent. */
+GPUCORE_INTERNAL void gpucore_call_hold(gpucore_op_call *call, int which, const gpucore_tensor *tensor);
+/* Runs it with the values that tuning found, names its plan, and tells the queue's watcher. */
+GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call);
+
+/* The parts of that. Planning touches no device. Running takes the usual values if these don't suit. */
+GPUCORE_INTERNAL gpucore_status gpucore_call_values(gpucore_queue *queue, const gpucore_op_call *call,
+                                                    int values[GPUCORE_MAX_CALL_PARAMETERS]);
+GPUCORE_INTERNAL int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                                       size_t scratch_limit, gpucore_launches *launches);
+GPUCORE_INTERNAL gpucore_status gpucore_call_run(gpucore_queue *queue, const gpucore_op_call *call, const int *values);
+
+#endif
+
+/* ---- reducers.c ---- */
+
+typedef struct gpucore_reducer {
+    gpucore_type y, x;
+    gpucore_reduction how;
+    int centres;             /* a sum of squares is taken around the mean */
+    int drowns_tiny_squares; /* so much is added to their mean that those which underflow don't matter */
+} gpucore_reducer;
+
+static inline int gpucore_reduction_gives_position(gpucore_reduction how) {
+    return how == GPUCORE_REDUCE_ARGMIN || how == GPUCORE_REDUCE_ARGMAX;
+}
+
+/* What a reduction computes in. */
+GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, const char *name, gpucore_type x,
+                                                           gpucore_reduction how);
+/* That, and all else that `how` asks of an output y, each of whose elements is made from so many of type x. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduction(gpucore_queue *queue, const gpucore_tensor *y, const char *name,
+                                                        gpucore_type x, gpucore_reduction how, int64_t terms);
+GPUCORE_INTERNAL void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer);
+
+/* ---- reduce.c ---- */
+
+typedef struct gpucore_reduce_problem {
+    gpucore_tensor x, y;
+    gpucore_reducer reducer;
+    gpucore_axes kept, reduced;
+    int reads_along_rows; /* x's finest axis is a reduced one */
+    int is_wide;
+} gpucore_reduce_problem;
+
+/* The tensors are x, y, and any others whose strides the axes should carry. `reduced_axes` has a bit for each. */
+GPUCORE_INTERNAL void gpucore_reduce_describe(gpucore_reduce_problem *problem, const gpucore_tensor *tensors, int count,
+                                              gpucore_reduction how, unsigned reduced_axes);
+
+static inline gpucore_type gpucore_reduce_value_type(const gpucore_reduce_problem *problem) {
+    return gpucore_reduction_value_type(problem->y.type, problem->x.type, problem->reducer.how);
+}
+
+/* The macros of kernels/reduce/. */
+GPUCORE_INTERNAL void gpucore_define_teams(gpucore_step *step, const gpucore_reduce_problem *problem, int lanes,
+                                           int run);
+
+/* A tuning file's words for it. `variant` is whatever else tells the call from others. */
+GPUCORE_INTERNAL void gpucore_reduce_name(const gpucore_reduce_problem *problem, const char *variant, char *name,
+                                          size_t size);
+
+/* ---- rows.c ---- */
+
+/* y is x rewritten along an axis, which comes back counted from the first. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_rows(gpucore_queue *queue, const gpucore_tensor *y,
+                                                   const gpucore_tensor *x, int *axis);
+GPUCORE_INTERNAL gpucore_status gpucore_check_positive(double value, const char *name);
+/* How many neighbours in a row both x and y can move at once. */
+GPUCORE_INTERNAL int gpucore_rows_run(const gpucore_reduce_problem *problem);
+
+/* The parameters that can be tuned: the threads that share a row, and the runs that each holds. */
+enum { GPUCORE_ROWS_LANES, GPUCORE_ROWS_HELD, GPUCORE_ROWS_PARAMETERS };
+static const int gpucore_rows_lanes[] = {0, 8, 32, 64, 128, 256, 512, 1024}, gpucore_rows_held[] = {0, 1, 2, 4, 8, 16};
+static const gpucore_tunable_parameter gpucore_rows_parameters[GPUCORE_ROWS_PARAMETERS] = {
+    {"lanes", gpucore_rows_lanes, GPUCORE_COUNT(gpucore_rows_lanes)},
+    {"held", gpucore_rows_held, GPUCORE_COUNT(gpucore_rows_held)}};
+
+/* Begins the step, with the arguments x, y and rows. Gives how many pieces a row has, or 0 if the values don't suit. */
+GPUCORE_INTERNAL int64_t gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
+                                           const gpucore_template *source, int run, const int *values,
+                                           gpucore_step *step);
+
+#endif
+
+/* ---- Checking and queueing (training.c) ---- */
+
+enum {
+    GPUCORE_ROLE_OUTPUT = 1,
+    GPUCORE_ROLE_OPTIONAL = 2,
+    GPUCORE_ROLE_IN_PLACE = 4, /* an output may be exactly an input, if both say so */
+    GPUCORE_ROLE_WHOLE = 8     /* it may hold integers */
+};
+
+typedef struct gpucore_role {
+    const char *name;
+    const gpucore_tensor *tensor;
+    const gpucore_tensor *like; /* whose shape it must have; NULL for any */
+    unsigned flags;
+} gpucore_role;
+
+/* Each is a valid floating-point view of its shape, and the outputs lie apart from all the others. `value` comes back
+ * as the type to compute in. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_roles(gpucore_queue *queue, const gpucore_role *roles, size_t count,
+                                                    gpucore_type *value);
+/* The tensor is valid, and has the axis, which comes back counted from the first. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_has_axis(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                       const char *name, int *axis);
+
+/* The names of an optional vector's macros, its parameter, and the field for its stride. */
+typedef struct gpucore_vector_names {
+    const char *has, *type, *parameter, *stride;
+} gpucore_vector_names;
+GPUCORE_INTERNAL void gpucore_set_vector(gpucore_fields options, const gpucore_vector_names *names,
+                                         const gpucore_tensor *vector);
+/* The macros and fields of ParameterGradients, in kernels/training/statistics.cuh; and its pointers, if `are_taken`. */
+GPUCORE_INTERNAL void gpucore_set_norm_gradients(gpucore_fields options, const gpucore_norm_gradients *gradients,
+                                                 int are_taken);
+
+/* Reserves a place in the launches' scratch memory, and gives its offset. */
+GPUCORE_INTERNAL size_t gpucore_reserve_scratch(gpucore_launches *launches, int64_t bytes);
+/* For launches that can't do without that memory. What the queue's can't hold comes from the device's pool. */
+GPUCORE_INTERNAL gpucore_status gpucore_launches_queue(gpucore_queue *queue, const char *name,
+                                                       const gpucore_launches *launches, double bytes_moved);
+
+/* ---- Launches of kernels/training/groups.cuh (groups.c) ---- */
+
+/* With GPUCORE_X and GPUCORE_Y, as in that file. */
+enum { GPUCORE_GROUPS_DY = 2, GPUCORE_GROUPS_OTHER, GPUCORE_GROUPS_SECOND, GPUCORE_GROUPS_TENSORS };
+typedef enum gpucore_groups_stage {
+    GPUCORE_GROUPS_WHOLE,
+    GPUCORE_GROUPS_PARTS,
+    GPUCORE_GROUPS_FINISH,
+    GPUCORE_GROUPS_WRITE
+} gpucore_groups_stage;
+
+typedef struct gpucore_groups {
+    const gpucore_device_info *info;
+    gpucore_tensor tensors[GPUCORE_GROUPS_TENSORS]; /* each has strides for x's axes, or is absent */
+    unsigned swept;                                 /* a bit for each */
+    unsigned reduced_axes;
+    gpucore_type value;
+    int is_wide; /* because of any other tensor */
+} gpucore_groups;
+
+/* With x swept, and y unless it is NULL. */
+GPUCORE_INTERNAL void gpucore_groups_begin(gpucore_groups *groups, gpucore_queue *queue, const gpucore_tensor *y,
+                                           const gpucore_tensor *x, gpucore_type value);
+GPUCORE_INTERNAL void gpucore_groups_sweep(gpucore_groups *groups, int which, const gpucore_tensor *tensor);
+/* A vector as a tensor of x's shape, in which it runs along the axis. An absent one stays so. */
+GPUCORE_INTERNAL gpucore_tensor gpucore_vector_along(const gpucore_tensor *vector, const gpucore_tensor *x, int axis);
+GPUCORE_INTERNAL double gpucore_groups_bytes(const gpucore_groups *groups);
+
+/* These add steps, with the five tensors and `groups`, and return the first. The caller sets their other arguments. */
+
+/* One WHOLE or WRITE step. */
+GPUCORE_INTERNAL gpucore_step *gpucore_groups_add_step(const gpucore_groups *groups, const gpucore_template *source,
+                                                       gpucore_groups_stage stage, gpucore_launches *launches);
+/* One WHOLE step, or PARTS and FINISH, with the argument `parts` too. */
+GPUCORE_INTERNAL gpucore_step *gpucore_groups_add_sums(const gpucore_groups *groups, const gpucore_template *source,
+                                                       gpucore_launches *launches);
+
+#endif
+
+#include <string.h>
+
+/* A call of either. Forward, dy and the gradients are absent. */
+typedef struct gpucore_batch_norm_call {
+    int is_gradient;
+    gpucore_tensor x, y, dy; /* y is dx for the gradient */
+    gpucore_batch_norm_options options;
+    gpucore_norm_gradients gradients;
+    int64_t members; /* of a channel */
+} gpucore_batch_norm_call;
+
+/* The gradient reads the residual to find where the ReLU acted, so training may not overwrite it. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_batch_norm_check_tensors(gpucore_queue *queue, const gpucore_batch_norm_call *call,
+                                                       gpucore_type *value) {
+    const gpucore_batch_norm_options *options = &call->options;
+    const int64_t pairs_shape[] = {2, call->x.shape[1]};
+    const gpucore_tensor *x = &call->x, pairs = gpucore_view(NULL, GPUCORE_F32, 2, pairs_shape),
+                         vector = gpucore_view(NULL, GPUCORE_F32, 1, pairs_shape + 1);
+    const unsigned optional = GPUCORE_ROLE_OPTIONAL, result = GPUCORE_ROLE_OPTIONAL | GPUCORE_ROLE_OUTPUT,
+                   in_place = GPUCORE_ROLE_IN_PLACE;
+    unsigned running = options->is_inference ? 0 : call->is_gradient ? optional : result;
+    unsigned saved = options->is_inference ? optional : call->is_gradient ? 0 : result;
+    const gpucore_role roles[] = {
+        {"x", x, NULL, in_place},
+        {call->is_gradient ? "dx" : "y", &call->y, x, GPUCORE_ROLE_OUTPUT | in_place},
+        {"dy", &call->dy, x, call->is_gradient ? in_place : optional},
+        {"the weight", &options->weight, &vector, optional},
+        {"the bias", &options->bias, &vector, optional},
+        {"the running mean", &options->running_mean, &vector, running},
+        {"the running variance", &options->running_variance, &vector, running},
+        {"the statistics", &options->statistics, &pairs, saved},
+        {"the residual", &options->residual, x, optional | (options->is_inference || call->is_gradient ? in_place : 0)},
+        {"the weight's gradient", &call->gradients.weight, &vector, result},
+        {"the bias's gradient", &call->gradients.bias, &vector, result},
+        {"the residual's gradient", &call->gradients.residual, x, result | in_place}};
+    return gpucore_check_roles(queue, roles, GPUCORE_COUNT(roles), value);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_batch_norm_check_options(const gpucore_batch_norm_call *call) {
+    const gpucore_batch_norm_options *options = &call->options;
+    GPUCORE_TRY(gpucore_check_positive(options->epsilon, "epsilon"));
+    if (!(options->momentum > 0 && options->momentum <= 1))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the momentum must be above 0 and at most 1, or 0 for the default");
+    if (options->activation != GPUCORE_ACTIVATION_NONE && options->activation != GPUCORE_ACTIVATION_RELU)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                            "the only activation here is RELU; apply any other with gpucore_map");
+    if (gpucore_type_is_16_bit(options->statistics.type))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the statistics must be F32 or F64");
+    if (call->members == 1 && !options->is_inference)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s, but training needs more than one value in each channel",
+                            gpucore_shape_text_of(&call->x).text);
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_batch_norm(gpucore_step *step, const gpucore_batch_norm_call *call, size_t settled) {
+    static const gpucore_vector_names names[] = {
+        {"HAS_WEIGHT", "WEIGHT_TYPE", "weight", "weight_stride"},
+        {"HAS_BIAS", "BIAS_TYPE", "bias", "bias_stride"},
+        {"HAS_RUNNING_MEAN", "RUNNING_MEAN_TYPE", "running_mean", "running_mean_stride"},
+        {"HAS_RUNNING_VARIANCE", "RUNNING_VARIANCE_TYPE", "running_variance", "running_variance_stride"},
+        {"HAS_STATISTICS", "STATISTICS_TYPE", "statistics", "statistic_stride"}};
+    const gpucore_batch_norm_options *options = &call->options;
+    const gpucore_tensor *const vectors[] = {&options->weight, &options->bias, &options->running_mean,
+                                             &options->running_variance, &options->statistics};
+    gpucore_fields fields = gpucore_struct_parameter(step, "options");
+    for (size_t i = 0; i < GPUCORE_COUNT(names); i++) gpucore_set_vector(fields, &names[i], vectors[i]);
+    gpucore_set_integer(fields, "statistic_channel_stride", gpucore_stride_of(&options->statistics, 1));
+    gpucore_set_norm_gradients(fields, &call->gradients, call->is_gradient);
+    gpucore_set_real(fields, "epsilon", options->epsilon);
+    gpucore_set_real(fields, "momentum", options->momentum);
+    gpucore_set_real(fields, "count", (double)call->members);
+    gpucore_set_scratch(step, "settled", settled);
+    gpucore_define_number(&step->instance, "IS_INFERENCE", options->is_inference != 0);
+    gpucore_define_number(&step->instance, "HAS_RELU", options->activation == GPUCORE_ACTIVATION_RELU);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_batch_norm_tensors(gpucore_queue *queue, gpucore_batch_norm_call *call) {
+    static const gpucore_template sources[] = {{"kernels/batch_norm.cu", "batch_norm"},
+                                               {"kernels/batch_norm.cu", "batch_norm_gradient"}};
+    const gpucore_batch_norm_options *options = &call->options;
+    int channel_axis = 1;
+    gpucore_type value;
+    GPUCORE_TRY(gpucore_check_has_axis(queue, &call->x, "x", &channel_axis));
+    GPUCORE_TRY(gpucore_batch_norm_check_tensors(queue, call, &value));
+    int64_t channels = call->x.shape[channel_axis];
+    call->members = gpucore_tensor_count(&call->x) / gpucore_larger(channels, 1);
+    GPUCORE_TRY(gpucore_batch_norm_check_options(call));
+    if (channels == 0) return GPUCORE_OK;
+
+    gpucore_groups groups;
+    gpucore_launches launches;
+    launches.count = 0, launches.scratch_bytes = 0;
+    gpucore_groups_begin(&groups, queue, NULL, &call->x, value);
+    groups.reduced_axes = ~(1u << channel_axis);
+    const gpucore_tensor *const vectors[] = {&options->weight,           &options->bias,       &options->running_mean,
+                                             &options->running_variance, &options->statistics, &call->gradients.weight,
+                                             &call->gradients.bias};
+    for (size_t i = 0; i < GPUCORE_COUNT(vectors); i++)
+        groups.is_wide |= gpucore_tensors_are_wide(vectors[i], vectors[i]);
+    gpucore_groups_sweep(&groups, GPUCORE_GROUPS_DY, &call->dy);
+    if (call->is_gradient && options->activation)
+        gpucore_groups_sweep(&groups, GPUCORE_GROUPS_OTHER, &options->residual);
+    double bytes = 0;
+    if ((call->members > 0 && !options->is_inference) || !gpucore_tensor_is_absent(&call->gradients.weight) ||
+        !gpucore_tensor_is_absent(&call->gradients.bias)) {
+        gpucore_groups_add_sums(&groups, &sources[call->is_gradient], &launches);
+        bytes = gpucore_groups_bytes(&groups);
+    }
+
+    if (!call->is_gradient) gpucore_groups_sweep(&groups, GPUCORE_GROUPS_OTHER, &options->residual);
+    gpucore_groups_sweep(&groups, GPUCORE_Y, &call->y);
+    gpucore_groups_sweep(&groups, GPUCORE_GROUPS_SECOND, &call->gradients.residual);
+    if (call->members > 0)
+        gpucore_set_buffer(
+            gpucore_groups_add_step(&groups, &sources[call->is_gradient], GPUCORE_GROUPS_WRITE, &launches), "parts",
+            NULL, 0);
+    size_t settled = gpucore_reserve_scratch(&launches, 2 * channels * gpucore_type_size(value));
+    for (int i = 0; i < launches.count; i++) gpucore_set_batch_norm(&launches.steps[i], call, settled);
+    return gpucore_launches_queue(queue, "batch_norm", &launches, bytes + gpucore_groups_bytes(&groups));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_batch_norm_operation(gpucore_queue *queue, const char *name, const gpucore_tensor *y,
+                                                   const gpucore_tensor *dy, const gpucore_tensor *x,
+                                                   const gpucore_norm_gradients *gradients,
+                                                   const gpucore_batch_norm_options *options) {
+    gpucore_batch_norm_call call;
+    memset(&call, 0, sizeof call);
+    call.is_gradient = dy != NULL;
+    call.x = *x;
+    call.y = *y;
+    if (dy) call.dy = *dy;
+    if (gradients) call.gradients = *gradients;
+    if (options) call.options = *options;
+    if (call.options.epsilon == 0) call.options.epsilon = 1e-5;
+    if (call.options.momentum == 0) call.options.momentum = 0.1;
+    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    return gpucore_operation_end(name, gpucore_batch_norm_tensors(queue, &call));
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_batch_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                              const gpucore_batch_norm_options *options) {
+    return gpucore_batch_norm_operation(queue, __func__, &y, NULL, &x, NULL, options);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_batch_norm_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                       gpucore_tensor x, const gpucore_norm_gradients *gradients,
+                                                       const gpucore_batch_norm_options *options) {
+    return gpucore_batch_norm_operation(queue, __func__, &dx, &dy, &x, gradients, options);
+}
+
 /* ======== src/ops/binding.c ======== */
 /* From a step's named arguments to a launch's, by the layout that the front end gives. */
 
@@ -48000,62 +49420,6 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_step_pack(const gpucore_ste
 #ifndef GPUCORE_OPS_CALL_CHOICE_H
 #define GPUCORE_OPS_CALL_CHOICE_H
 
-
-/* ======== src/ops/call.h ======== */
-/* An operation that is bound by memory, as one constant, and a call of it as plain data. Scratch memory, compiling,
- * graphs, predictions and tuning all follow from these two. */
-#ifndef GPUCORE_OPS_CALL_H
-#define GPUCORE_OPS_CALL_H
-
-
-enum { GPUCORE_CALL_TENSORS = 16, GPUCORE_CALL_OPTIONS = 18, GPUCORE_MAX_CALL_PARAMETERS = 4 };
-
-/* It has passed its checks, and its output has elements. */
-typedef struct gpucore_op_call {
-    const struct gpucore_operation *operation;
-    int options[GPUCORE_CALL_OPTIONS]; /* these three mean what the operation likes */
-    double scalar;
-    const void *details; /* only for an operation that can't be tuned, since the tuner keeps calls */
-    int tensor_count;
-    gpucore_tensor tensors[GPUCORE_CALL_TENSORS]; /* x, the output y, then the others; all zero if absent */
-} gpucore_op_call;
-
-typedef struct gpucore_launches {
-    gpucore_step steps[GPUCORE_MAX_STEPS];
-    int count;
-    size_t scratch_bytes; /* that gpucore_set_scratch refers to */
-} gpucore_launches;
-
-typedef struct gpucore_operation {
-    const char *name; /* in plans and tuning files */
-    /* Describes the launches, which start as one with no scratch memory. `values` has one for each parameter.
-     * Gives 0 if they don't suit the call; all zeros must. */
-    int (*plan)(gpucore_hardware hardware, const gpucore_op_call *call, const int *values, size_t scratch_limit,
-                gpucore_launches *launches);
-
-    /* For one that can be tuned. Each parameter's first value is 0, which leaves it to the operation's own rule. */
-    const gpucore_tunable_parameter *parameters;
-    size_t parameter_count;
-    /* What tells the call's problem from others, sizes first: "4096x1024 F32 ...". */
-    void (*describe)(const gpucore_op_call *call, char *problem, size_t size);
-} gpucore_operation;
-
-/* With two more tensors, which are absent, and all else zero. */
-GPUCORE_INTERNAL void gpucore_call_begin(gpucore_op_call *call, const gpucore_operation *operation,
-                                         const gpucore_tensor *y, const gpucore_tensor *x);
-/* Gives it a tensor at any place. Those that it lacked before that place are absent. */
-GPUCORE_INTERNAL void gpucore_call_hold(gpucore_op_call *call, int which, const gpucore_tensor *tensor);
-/* Runs it with the values that tuning found, names its plan, and tells the queue's watcher. */
-GPUCORE_INTERNAL gpucore_status gpucore_call_queue(gpucore_queue *queue, const gpucore_op_call *call);
-
-/* The parts of that. Planning touches no device. Running takes the usual values if these don't suit. */
-GPUCORE_INTERNAL gpucore_status gpucore_call_values(gpucore_queue *queue, const gpucore_op_call *call,
-                                                    int values[GPUCORE_MAX_CALL_PARAMETERS]);
-GPUCORE_INTERNAL int gpucore_call_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
-                                       size_t scratch_limit, gpucore_launches *launches);
-GPUCORE_INTERNAL gpucore_status gpucore_call_run(gpucore_queue *queue, const gpucore_op_call *call, const int *values);
-
-#endif
 
 GPUCORE_INTERNAL gpucore_tuning_key gpucore_call_key(const gpucore_op_call *call);
 /* "reduce threads=0 lanes=32 ...", or the name alone if all the values are 0. */
@@ -49408,6 +50772,155 @@ GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor 
     return gpucore_operation_end("gpucore_convert", gpucore_convert_tensors(queue, &y, &x));
 }
 
+/* ======== src/ops/cross_entropy.c ======== */
+/* gpucore_cross_entropy and its gradient, through kernels/cross_entropy.cu. */
+
+#include <string.h>
+
+typedef struct gpucore_loss_call {
+    int is_gradient, axis, has_labels;
+    gpucore_tensor output, logits, targets;
+    gpucore_cross_entropy_options options;
+} gpucore_loss_call;
+
+/* A tensor with an element for each row, or only one, as one of the logits' shape. An absent one stays so. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_for_each_class(const gpucore_loss_call *call, const gpucore_tensor *tensor) {
+    gpucore_tensor stretched = gpucore_vector_along(tensor, &call->logits, -1);
+    for (int i = 0; gpucore_tensor_count(tensor) != 1 && i < tensor->rank; i++)
+        stretched.strides[i + (i >= call->axis)] = gpucore_stride_of(tensor, i);
+    return stretched;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_loss_check(gpucore_queue *queue, gpucore_loss_call *call, gpucore_type *value) {
+    gpucore_cross_entropy_options *options = &call->options;
+    const gpucore_tensor *logits = &call->logits;
+    GPUCORE_TRY(gpucore_check_has_axis(queue, logits, "the logits", &call->axis));
+    GPUCORE_TRY(gpucore_check_tensor(queue, &call->targets, "the targets"));
+    call->has_labels = gpucore_type_is_whole(call->targets.type);
+    if ((unsigned)options->reduction > GPUCORE_LOSS_EACH)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the reduction is %d, which is not a gpucore_loss_reduction",
+                            (int)options->reduction);
+    if (!(options->label_smoothing >= 0 && options->label_smoothing <= 1))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "label_smoothing must be from 0 to 1");
+    if (logits->shape[call->axis] == 0) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the logits have no classes");
+
+    gpucore_tensor rows = *logits, classes = gpucore_view(NULL, GPUCORE_F32, 1, &logits->shape[call->axis]);
+    rows.rank--;
+    for (int i = call->axis; i < rows.rank; i++) rows.shape[i] = logits->shape[i + 1];
+    int has_each = options->reduction == GPUCORE_LOSS_EACH;
+    const unsigned in_place = GPUCORE_ROLE_IN_PLACE;
+    const gpucore_role roles[] = {{"the logits", logits, NULL, in_place},
+                                  {call->has_labels ? "the labels" : "the targets", &call->targets,
+                                   call->has_labels ? &rows : logits, GPUCORE_ROLE_WHOLE},
+                                  {call->is_gradient ? "dlogits" : "the loss", &call->output,
+                                   call->is_gradient ? logits
+                                   : has_each        ? &rows
+                                                     : NULL,
+                                   GPUCORE_ROLE_OUTPUT | (call->is_gradient ? in_place : 0)},
+                                  {"the class weights", &options->class_weights, &classes, GPUCORE_ROLE_OPTIONAL},
+                                  {"the loss's gradient", &options->loss_gradient, NULL, GPUCORE_ROLE_OPTIONAL}};
+    GPUCORE_TRY(gpucore_check_roles(queue, roles, GPUCORE_COUNT(roles), value));
+    const gpucore_tensor *loss = call->is_gradient ? &options->loss_gradient : &call->output;
+    if (gpucore_tensor_count(loss) != 1 && !has_each)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but has one element unless the reduction is EACH",
+                            roles[call->is_gradient ? 4 : 2].name, gpucore_shape_text_of(loss).text);
+    if (gpucore_tensor_count(&options->loss_gradient) != 1)
+        GPUCORE_TRY(gpucore_broadcast(&options->loss_gradient, "the loss's gradient", &rows, "the loss", 0));
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_loss(gpucore_step *step, const gpucore_loss_call *call, size_t settled) {
+    const gpucore_cross_entropy_options *options = &call->options;
+    int64_t classes = call->logits.shape[call->axis];
+    gpucore_instance *instance = &step->instance;
+    gpucore_define_number(instance, "HAS_LABELS", call->has_labels);
+    gpucore_define_number(instance, "IS_SMOOTHED", options->label_smoothing > 0);
+    gpucore_define_number(instance, "HAS_CLASS_WEIGHTS", !gpucore_tensor_is_absent(&options->class_weights));
+    gpucore_define_number(instance, "HAS_LOSS_GRADIENT", !gpucore_tensor_is_absent(&options->loss_gradient));
+    gpucore_define_number(instance, "IS_GRADIENT", call->is_gradient);
+    gpucore_define_number(instance, "REDUCTION", (int)options->reduction);
+    gpucore_set_scratch(step, "settled", settled);
+    gpucore_fields fields = gpucore_struct_parameter(step, "options");
+    gpucore_set_integer(fields, "ignored_label", options->ignored_label ? *options->ignored_label : -100);
+    gpucore_set_integer(fields, "classes", classes);
+    gpucore_set_integer(fields, "class_weight_stride", gpucore_stride_of(&options->class_weights, 0));
+    gpucore_set_real(fields, "sharpness", 1 - options->label_smoothing);
+    gpucore_set_real(fields, "spread", options->label_smoothing / (double)classes);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_loss_rows(gpucore_queue *queue, const gpucore_loss_call *call, gpucore_type value,
+                              gpucore_groups *rows) {
+    gpucore_tensor weights = gpucore_vector_along(&call->options.class_weights, &call->logits, call->axis);
+    gpucore_groups_begin(rows, queue, call->is_gradient ? &call->output : NULL, &call->logits, value);
+    rows->reduced_axes = 1u << call->axis;
+    if (!call->is_gradient) rows->tensors[GPUCORE_Y] = gpucore_for_each_class(call, &call->output);
+    if (call->has_labels)
+        rows->tensors[GPUCORE_GROUPS_DY] = gpucore_for_each_class(call, &call->targets);
+    else
+        gpucore_groups_sweep(rows, GPUCORE_GROUPS_DY, &call->targets);
+    gpucore_groups_sweep(rows, GPUCORE_GROUPS_OTHER, &weights);
+    rows->tensors[GPUCORE_GROUPS_SECOND] = gpucore_for_each_class(call, &call->options.loss_gradient);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_loss_tensors(gpucore_queue *queue, gpucore_loss_call *call) {
+    static const gpucore_template rows_source = {"kernels/cross_entropy.cu", "rows"},
+                                  total_source = {"kernels/cross_entropy.cu", "total"};
+    gpucore_type value;
+    GPUCORE_TRY(gpucore_loss_check(queue, call, &value));
+    if (gpucore_tensor_count(&call->output) == 0) return GPUCORE_OK;
+
+    gpucore_groups rows, total;
+    gpucore_loss_rows(queue, call, value, &rows);
+    total = rows;
+    total.is_wide = gpucore_tensors_are_wide(&call->logits, &call->logits);
+    total.tensors[GPUCORE_X].shape[call->axis] = 1;
+    total.reduced_axes = ~0u;
+    total.swept = 0;
+
+    int64_t row_count = gpucore_tensor_count(&total.tensors[GPUCORE_X]);
+    int sums_losses = !call->is_gradient && call->options.reduction != GPUCORE_LOSS_EACH;
+    gpucore_launches launches;
+    launches.count = 0, launches.scratch_bytes = 0;
+    if (call->is_gradient && call->options.reduction == GPUCORE_LOSS_MEAN)
+        gpucore_groups_add_sums(&total, &total_source, &launches);
+    if (row_count > 0)
+        gpucore_set_buffer(gpucore_groups_add_step(&rows, &rows_source, GPUCORE_GROUPS_WHOLE, &launches), "parts", NULL,
+                           0);
+    if (sums_losses) gpucore_groups_add_sums(&total, &total_source, &launches);
+    size_t settled = gpucore_reserve_scratch(&launches, (sums_losses ? row_count : 1) * gpucore_type_size(value));
+    for (int i = 0; i < launches.count; i++) gpucore_set_loss(&launches.steps[i], call, settled);
+    return gpucore_launches_queue(queue, "cross_entropy", &launches, gpucore_groups_bytes(&rows));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_loss_operation(gpucore_queue *queue, const char *name, int is_gradient,
+                                             const gpucore_tensor *output, const gpucore_tensor *logits,
+                                             const gpucore_tensor *targets, int axis,
+                                             const gpucore_cross_entropy_options *options) {
+    gpucore_loss_call call;
+    memset(&call, 0, sizeof call);
+    call.is_gradient = is_gradient;
+    call.axis = axis;
+    call.output = *output;
+    call.logits = *logits;
+    call.targets = *targets;
+    if (options) call.options = *options;
+    if (!is_gradient) memset(&call.options.loss_gradient, 0, sizeof call.options.loss_gradient);
+    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    return gpucore_operation_end(name, gpucore_loss_tensors(queue, &call));
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_cross_entropy(gpucore_queue *queue, gpucore_tensor loss, gpucore_tensor logits,
+                                                 gpucore_tensor targets, int axis,
+                                                 const gpucore_cross_entropy_options *options) {
+    return gpucore_loss_operation(queue, __func__, 0, &loss, &logits, &targets, axis, options);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_cross_entropy_gradient(gpucore_queue *queue, gpucore_tensor dlogits,
+                                                          gpucore_tensor logits, gpucore_tensor targets, int axis,
+                                                          const gpucore_cross_entropy_options *options) {
+    return gpucore_loss_operation(queue, __func__, 1, &dlogits, &logits, &targets, axis, options);
+}
+
 /* ======== src/ops/depthwise.c ======== */
 /* Convolutions with one channel in each group, through kernels/depthwise.cu and kernels/depthwise_gradient.cu. */
 
@@ -50313,6 +51826,187 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_set_window_axes(gpucore_fields fields
     }
 }
 
+/* ======== src/ops/groups.c ======== */
+/* Dealing out groups and their members to the threads of kernels/training/groups.cuh. */
+
+#include <string.h>
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_groups_begin(gpucore_groups *groups, gpucore_queue *queue, const gpucore_tensor *y,
+                                           const gpucore_tensor *x, gpucore_type value) {
+    memset(groups, 0, sizeof *groups);
+    groups->info = gpucore_device_describe(gpucore_queue_device(queue));
+    groups->value = value;
+    gpucore_groups_sweep(groups, GPUCORE_X, x);
+    if (y) gpucore_groups_sweep(groups, GPUCORE_Y, y);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_groups_sweep(gpucore_groups *groups, int which, const gpucore_tensor *tensor) {
+    groups->tensors[which] = *tensor;
+    if (!gpucore_tensor_is_absent(tensor)) groups->swept |= 1u << which;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_tensor gpucore_vector_along(const gpucore_tensor *vector, const gpucore_tensor *x, int axis) {
+    gpucore_tensor stretched = *vector;
+    if (gpucore_tensor_is_absent(vector)) return stretched;
+    stretched.rank = x->rank;
+    for (int i = 0; i < x->rank; i++) {
+        stretched.shape[i] = x->shape[i];
+        stretched.strides[i] = i == axis ? vector->strides[0] : 0;
+    }
+    return stretched;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_groups_bytes(const gpucore_groups *groups) {
+    double bytes = 0;
+    for (int i = 0; i < GPUCORE_GROUPS_TENSORS; i++)
+        if (groups->swept >> i & 1) bytes += (double)gpucore_tensor_bytes(&groups->tensors[i]);
+    return bytes;
+}
+
+/* The axes count runs. */
+typedef struct gpucore_groups_deal {
+    gpucore_axes kept, reduced;
+    int lanes_adjacent, run, threads, lanes, in_flight;
+    int64_t tiles, splits;
+} gpucore_groups_deal;
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_groups_gather(const gpucore_groups *groups, unsigned mask, gpucore_axes *axes) {
+    gpucore_axes_gather(axes, groups->tensors, GPUCORE_GROUPS_TENSORS, mask);
+    gpucore_axes_sort(axes, GPUCORE_X);
+    gpucore_axes_merge(axes);
+    gpucore_axes_pad(axes);
+}
+
+/* Across groups, each element of a run takes 16 bytes of shared memory in every thread. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_groups_run(const gpucore_groups *groups, const gpucore_groups_deal *deal) {
+    const gpucore_axes *inner = deal->lanes_adjacent ? &deal->reduced : &deal->kept;
+    const gpucore_axes *outer = deal->lanes_adjacent ? &deal->kept : &deal->reduced;
+    int run = groups->swept == 0 ? 1 : groups->value == GPUCORE_F64 ? 2 : 8;
+    while (!deal->lanes_adjacent && run > 1 &&
+           (size_t)(run * deal->threads * 4 * gpucore_type_size(groups->value)) >= groups->info->max_shared_bytes)
+        run /= 2;
+    for (int i = 0; i < GPUCORE_GROUPS_TENSORS; i++)
+        if (groups->swept >> i & 1) run = (int)gpucore_smaller(run, gpucore_chunk_elements(groups->tensors[i].type));
+    for (int i = 0; i < GPUCORE_GROUPS_TENSORS; i++)
+        if (groups->swept >> i & 1 &&
+            !(gpucore_tensor_has_runs(&groups->tensors[i], inner, i, run) && gpucore_axes_keep_runs(outer, 0, i, run)))
+            return 1;
+    return run;
+}
+
+/* From a few choices, so that few kernels are compiled. A short row is one batch, and so stays in the cache. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_groups_lanes(const gpucore_groups_deal *deal, int64_t count, int64_t members) {
+    if (deal->lanes_adjacent)
+        return (int)gpucore_smaller(members <= 32    ? 8
+                                    : members <= 128 ? 32
+                                    : members <= 512 ? 128
+                                                     : 256,
+                                    deal->threads);
+    return members <= 16 ? 1 : deal->threads / (count >= 32 ? 32 : count >= 8 ? 8 : 2);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_groups_plan(const gpucore_groups *groups, gpucore_groups_stage stage, gpucore_groups_deal *deal) {
+    int is_split = stage == GPUCORE_GROUPS_PARTS || stage == GPUCORE_GROUPS_WRITE;
+    gpucore_groups_gather(groups, ~groups->reduced_axes, &deal->kept);
+    gpucore_groups_gather(groups, groups->reduced_axes, &deal->reduced);
+    deal->threads = gpucore_streaming_threads(groups->info);
+    deal->lanes_adjacent =
+        stage == GPUCORE_GROUPS_FINISH ||
+        !gpucore_stride_is_finer(deal->kept.at[0].strides[GPUCORE_X], deal->reduced.at[0].strides[GPUCORE_X]);
+    deal->run =
+        stage != GPUCORE_GROUPS_FINISH && (is_split || deal->lanes_adjacent) ? gpucore_groups_run(groups, deal) : 1;
+    gpucore_axes_count_runs(deal->lanes_adjacent ? &deal->reduced : &deal->kept, deal->run);
+
+    int64_t count = gpucore_axes_size(&deal->kept), members = gpucore_axes_size(&deal->reduced);
+    int inputs = 1 + (groups->swept >> GPUCORE_GROUPS_DY & 1) + (groups->swept >> GPUCORE_GROUPS_OTHER & 1);
+    deal->lanes = stage == GPUCORE_GROUPS_FINISH ? (int)gpucore_smaller(64, deal->threads)
+                                                 : gpucore_groups_lanes(deal, count, members);
+    deal->tiles = gpucore_divide_up(count, deal->threads / deal->lanes);
+    deal->in_flight = !is_split ? 4 : inputs == 1 ? 8 : inputs == 2 ? 4 : 2;
+    const int blocks_per_unit = 2; /* RESIDENT_BLOCKS */
+
+    /* As many blocks as are sure to run at once, so that they go through memory together. */
+    int64_t batches = gpucore_divide_up(members, (int64_t)deal->lanes * deal->in_flight);
+    int64_t splits =
+        gpucore_larger((int64_t)groups->info->compute_units * blocks_per_unit / gpucore_larger(deal->tiles, 1),
+                       gpucore_divide_up(batches, GPUCORE_LONGEST_LOOP));
+    deal->splits = is_split ? gpucore_larger(gpucore_smaller(splits, batches), 1) : 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_group_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes) {
+    for (int i = 0; i < axes->count; i++) {
+        gpucore_fields axis = gpucore_struct_field(fields, name, i);
+        gpucore_set_divisor(axis, "extent", axes->at[i].extent);
+        for (int tensor = 0; tensor < GPUCORE_GROUPS_TENSORS; tensor++)
+            gpucore_set_element(axis, "strides", tensor, axes->at[i].strides[tensor]);
+    }
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_step *gpucore_groups_add_dealt(const gpucore_groups *groups, const gpucore_template *source,
+                                              gpucore_groups_stage stage, const gpucore_groups_deal *deal,
+                                              gpucore_launches *launches) {
+    static const char *const names[GPUCORE_GROUPS_TENSORS][2] = {
+        {"x", "X_TYPE"}, {"y", "Y_TYPE"}, {"dy", "DY_TYPE"}, {"other", "OTHER_TYPE"}, {"second", "SECOND_TYPE"}};
+    gpucore_step *step = &launches->steps[launches->count++];
+    int is_wide = groups->is_wide;
+    for (int i = 0; i < GPUCORE_GROUPS_TENSORS; i++)
+        is_wide |= gpucore_tensors_are_wide(&groups->tensors[i], &groups->tensors[i]);
+    gpucore_step_begin(step, source, deal->threads, is_wide);
+    for (int i = 0; i < GPUCORE_GROUPS_TENSORS; i++) {
+        const gpucore_tensor *tensor = &groups->tensors[i];
+        gpucore_define_type(&step->instance, names[i][1],
+                            gpucore_tensor_is_absent(tensor) ? GPUCORE_F16 : tensor->type);
+        gpucore_set_tensor(step, names[i][0], tensor);
+    }
+    gpucore_define_type(&step->instance, "VALUE_TYPE", groups->value);
+    gpucore_define_number(&step->instance, "SWEPT", (int)groups->swept);
+    gpucore_define_number(&step->instance, "KEPT_AXES", deal->kept.count);
+    gpucore_define_number(&step->instance, "REDUCED_AXES", deal->reduced.count);
+    gpucore_define_number(&step->instance, "LANES", deal->lanes);
+    gpucore_define_number(&step->instance, "LANES_ADJACENT", deal->lanes_adjacent);
+    gpucore_define_number(&step->instance, "RUN", deal->run);
+    gpucore_define_number(&step->instance, "IN_FLIGHT", deal->in_flight);
+    gpucore_define_number(&step->instance, "STAGE", (int)stage);
+
+    gpucore_fields fields = gpucore_struct_parameter(step, "groups");
+    gpucore_set_integer(fields, "count", gpucore_axes_size(&deal->kept));
+    gpucore_set_integer(fields, "members", gpucore_axes_size(&deal->reduced));
+    gpucore_set_integer(fields, "splits", deal->splits);
+    gpucore_set_divisor(fields, "tiles", deal->tiles);
+    gpucore_set_group_axes(fields, "kept", &deal->kept);
+    gpucore_set_group_axes(fields, "reduced", &deal->reduced);
+    step->blocks = deal->tiles * (stage == GPUCORE_GROUPS_FINISH ? 1 : deal->splits);
+    return step;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_step *gpucore_groups_add_step(const gpucore_groups *groups, const gpucore_template *source,
+                                                       gpucore_groups_stage stage, gpucore_launches *launches) {
+    gpucore_groups_deal deal;
+    gpucore_groups_plan(groups, stage, &deal);
+    return gpucore_groups_add_dealt(groups, source, stage, &deal, launches);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_step *gpucore_groups_add_sums(const gpucore_groups *groups, const gpucore_template *source,
+                                                       gpucore_launches *launches) {
+    const int most_state_values = 4;
+    gpucore_groups_deal parts, finish;
+    gpucore_groups_plan(groups, GPUCORE_GROUPS_PARTS, &parts);
+    if (parts.splits == 1 && (parts.lanes_adjacent || gpucore_axes_size(&parts.reduced) <= 256)) {
+        gpucore_step *step = gpucore_groups_add_step(groups, source, GPUCORE_GROUPS_WHOLE, launches);
+        gpucore_set_buffer(step, "parts", NULL, 0);
+        return step;
+    }
+    gpucore_groups_plan(groups, GPUCORE_GROUPS_FINISH, &finish);
+    finish.splits = parts.splits;
+    size_t offset = gpucore_reserve_scratch(launches, gpucore_axes_size(&finish.kept) * parts.splits *
+                                                          most_state_values * gpucore_type_size(groups->value));
+    gpucore_step *first = gpucore_groups_add_dealt(groups, source, GPUCORE_GROUPS_PARTS, &parts, launches);
+    gpucore_set_scratch(first, "parts", offset);
+    gpucore_set_scratch(gpucore_groups_add_dealt(groups, source, GPUCORE_GROUPS_FINISH, &finish, launches), "parts",
+                        offset);
+    return first;
+}
+
 /* ======== src/ops/instance.c ======== */
 /* From a template and its macros to a request for the front end. */
 
@@ -50599,83 +52293,6 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_remember(const gpucore_fusion *fu
 
 /* ======== src/ops/map_reduce.c ======== */
 /* gpucore_map_reduce, through kernels/map_reduce.cu. */
-
-/* ======== src/ops/rows.h ======== */
-/* The operations that merge rows of elements: reductions, softmax and the norms. */
-#ifndef GPUCORE_OPS_ROWS_H
-#define GPUCORE_OPS_ROWS_H
-
-
-/* ---- reducers.c ---- */
-
-typedef struct gpucore_reducer {
-    gpucore_type y, x;
-    gpucore_reduction how;
-    int centres;             /* a sum of squares is taken around the mean */
-    int drowns_tiny_squares; /* so much is added to their mean that those which underflow don't matter */
-} gpucore_reducer;
-
-static inline int gpucore_reduction_gives_position(gpucore_reduction how) {
-    return how == GPUCORE_REDUCE_ARGMIN || how == GPUCORE_REDUCE_ARGMAX;
-}
-
-/* What a reduction computes in. */
-GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpucore_type x, gpucore_reduction how);
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, const char *name, gpucore_type x,
-                                                           gpucore_reduction how);
-/* That, and all else that `how` asks of an output y, each of whose elements is made from so many of type x. */
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduction(gpucore_queue *queue, const gpucore_tensor *y, const char *name,
-                                                        gpucore_type x, gpucore_reduction how, int64_t terms);
-GPUCORE_INTERNAL void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer);
-
-/* ---- reduce.c ---- */
-
-typedef struct gpucore_reduce_problem {
-    gpucore_tensor x, y;
-    gpucore_reducer reducer;
-    gpucore_axes kept, reduced;
-    int reads_along_rows; /* x's finest axis is a reduced one */
-    int is_wide;
-} gpucore_reduce_problem;
-
-/* The tensors are x, y, and any others whose strides the axes should carry. `reduced_axes` has a bit for each. */
-GPUCORE_INTERNAL void gpucore_reduce_describe(gpucore_reduce_problem *problem, const gpucore_tensor *tensors, int count,
-                                              gpucore_reduction how, unsigned reduced_axes);
-
-static inline gpucore_type gpucore_reduce_value_type(const gpucore_reduce_problem *problem) {
-    return gpucore_reduction_value_type(problem->y.type, problem->x.type, problem->reducer.how);
-}
-
-/* The macros of kernels/reduce/. */
-GPUCORE_INTERNAL void gpucore_define_teams(gpucore_step *step, const gpucore_reduce_problem *problem, int lanes,
-                                           int run);
-
-/* A tuning file's words for it. `variant` is whatever else tells the call from others. */
-GPUCORE_INTERNAL void gpucore_reduce_name(const gpucore_reduce_problem *problem, const char *variant, char *name,
-                                          size_t size);
-
-/* ---- rows.c ---- */
-
-/* y is x rewritten along an axis, which comes back counted from the first. */
-GPUCORE_INTERNAL gpucore_status gpucore_check_rows(gpucore_queue *queue, const gpucore_tensor *y,
-                                                   const gpucore_tensor *x, int *axis);
-GPUCORE_INTERNAL gpucore_status gpucore_check_positive(double value, const char *name);
-/* How many neighbours in a row both x and y can move at once. */
-GPUCORE_INTERNAL int gpucore_rows_run(const gpucore_reduce_problem *problem);
-
-/* The parameters that can be tuned: the threads that share a row, and the runs that each holds. */
-enum { GPUCORE_ROWS_LANES, GPUCORE_ROWS_HELD, GPUCORE_ROWS_PARAMETERS };
-static const int gpucore_rows_lanes[] = {0, 8, 32, 64, 128, 256, 512, 1024}, gpucore_rows_held[] = {0, 1, 2, 4, 8, 16};
-static const gpucore_tunable_parameter gpucore_rows_parameters[GPUCORE_ROWS_PARAMETERS] = {
-    {"lanes", gpucore_rows_lanes, GPUCORE_COUNT(gpucore_rows_lanes)},
-    {"held", gpucore_rows_held, GPUCORE_COUNT(gpucore_rows_held)}};
-
-/* Begins the step, with the arguments x, y and rows. Gives how many pieces a row has, or 0 if the values don't suit. */
-GPUCORE_INTERNAL int64_t gpucore_rows_step(const gpucore_device_info *info, const gpucore_reduce_problem *problem,
-                                           const gpucore_template *source, int run, const int *values,
-                                           gpucore_step *step);
-
-#endif
 
 enum { GPUCORE_SHORT_CHAIN_TILES = 32, GPUCORE_MOST_MAP_SPLITS = 65536, GPUCORE_MAP_BLOCKS_PER_UNIT = 32 };
 
@@ -51719,6 +53336,174 @@ GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, 
     return gpucore_operation_end(__func__, gpucore_pool_tensors(queue, &y, &x, how, options));
 }
 
+/* ======== src/ops/pool_gradient.c ======== */
+/* gpucore_pool_gradient, through kernels/pool_gradient.cu. */
+
+typedef struct gpucore_pool_gradient_call {
+    gpucore_tensor dx, dy, x;
+    gpucore_reduction how;
+    const gpucore_pool_options *options;
+    gpucore_type value;
+    gpucore_tensor winners; /* dense, in dy's shape and in the order of the threads */
+    int channels_come_last, run, is_wide;
+} gpucore_pool_gradient_call;
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_pooling_picks(gpucore_reduction how) {
+    return how == GPUCORE_REDUCE_MAX || how == GPUCORE_REDUCE_MIN;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_channel_runs(const gpucore_tensor *tensor, int run) {
+    int fits = tensor->strides[1] == 1 && tensor->shape[1] % run == 0 &&
+               gpucore_offset_keeps_runs(tensor->offset, tensor->type, run);
+    for (int i = 0; i < tensor->rank; i++) fits &= i == 1 || gpucore_stride_of(tensor, i) % run == 0;
+    return fits;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_gradient_lay_out(gpucore_pool_gradient_call *call) {
+    const gpucore_pool_options *options = call->options;
+    const gpucore_tensor *const tensors[] = {&call->dx, &call->dy, &call->x};
+    int last = call->dx.rank - 1, tensor_count = 2 + gpucore_pooling_picks(call->how);
+    int64_t taps = 1;
+    call->is_wide = 0;
+    for (int i = 0; i < last - 1; i++) {
+        int64_t span = (int64_t)options->window[i] * gpucore_larger(options->dilation[i], 1);
+        taps *= options->window[i];
+        call->is_wide |= span + options->stride[i] + options->pad_before[i] + options->pad_after[i] > 1 << 28;
+    }
+    call->is_wide |= taps > 1 << 30;
+
+    gpucore_tensor *winners = &call->winners;
+    *winners = call->dy;
+    winners->type = taps <= 256 ? GPUCORE_U8 : GPUCORE_I32;
+    call->channels_come_last =
+        gpucore_stride_is_finer(gpucore_stride_of(&call->dx, 1), gpucore_stride_of(&call->dx, last));
+    int64_t stride = call->channels_come_last ? winners->shape[1] : 1;
+    for (int i = last; i >= 0; i--) {
+        int is_inner = i == 1 && call->channels_come_last;
+        winners->strides[i] = is_inner ? 1 : stride;
+        if (!is_inner) stride *= winners->shape[i];
+    }
+
+    int run = (int)gpucore_smaller(gpucore_chunk_elements(winners->type), 8), fits = call->channels_come_last;
+    for (int i = 0; i < tensor_count; i++) run = (int)gpucore_smaller(run, gpucore_chunk_elements(tensors[i]->type));
+    for (int i = 0; i < tensor_count; i++) {
+        fits &= gpucore_has_channel_runs(tensors[i], run);
+        call->is_wide |= gpucore_tensors_are_wide(tensors[i], tensors[i]);
+    }
+    call->run = fits ? run : 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_pool_strides(gpucore_fields fields, const gpucore_pool_gradient_call *call,
+                                     const gpucore_tensor *input, int axis) {
+    int run = axis == 1 ? call->run : 1;
+    gpucore_fields strides = gpucore_struct_field(fields, "strides", 0);
+    gpucore_set_integer(strides, "input", gpucore_stride_of(input, axis) * run);
+    gpucore_set_integer(strides, "output", gpucore_stride_of(&call->dy, axis) * run);
+    gpucore_set_integer(strides, "winner", gpucore_stride_of(&call->winners, axis) * run);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_pool_planes(gpucore_fields problem, const gpucore_pool_gradient_call *call,
+                                    const gpucore_tensor *input) {
+    int64_t channels = input->shape[1] / call->run;
+    const int64_t extents[] = {call->channels_come_last ? channels : 1, call->channels_come_last ? 1 : channels,
+                               input->shape[0]};
+    for (int i = 0; i < 3; i++) {
+        gpucore_fields plane = gpucore_struct_field(problem, "planes", i);
+        gpucore_set_divisor(plane, "extent", extents[i]);
+        gpucore_set_pool_strides(plane, call, input, i < 2 ? 1 : 0);
+    }
+}
+
+/* Returns how many taps, or windows, a thread tries on this axis. */
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_set_pool_axis(gpucore_fields fields, const gpucore_pool_gradient_call *call,
+                                     const gpucore_tensor *input, int axis) {
+    const gpucore_pool_options *options = call->options;
+    int64_t taps = options->window[axis - 2], dilation = gpucore_larger(options->dilation[axis - 2], 1);
+    int64_t step = options->stride[axis - 2] ? options->stride[axis - 2] : taps,
+            padding = options->pad_before[axis - 2];
+    int64_t tries = input == &call->x
+                        ? taps
+                        : gpucore_smaller(gpucore_divide_up((taps - 1) * dilation + 1, step), call->dy.shape[axis]);
+    gpucore_set_divisor(fields, "inputs", input->shape[axis]);
+    gpucore_set_divisor(fields, "outputs", call->dy.shape[axis]);
+    gpucore_set_divisor(fields, "step", step);
+    gpucore_set_divisor(fields, "dilation", dilation);
+    gpucore_set_divisor(fields, "tries", tries);
+    gpucore_set_integer(fields, "taps", taps);
+    gpucore_set_integer(fields, "padding", padding);
+    gpucore_set_integer(fields, "counted_start", options->count_padding ? -padding : 0);
+    gpucore_set_integer(fields, "counted_end",
+                        input->shape[axis] + (options->count_padding ? options->pad_after[axis - 2] : 0));
+    gpucore_set_pool_strides(fields, call, input, axis);
+    return tries;
+}
+
+/* The step that finds the winners in x, or the one that makes dx. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_step *gpucore_add_pool_gradient_step(gpucore_queue *queue, const gpucore_pool_gradient_call *call,
+                                                    const gpucore_tensor *input, gpucore_launches *launches) {
+    static const gpucore_template sources[] = {{"kernels/pool_gradient.cu", "spread"},
+                                               {"kernels/pool_gradient.cu", "find_winners"}};
+    int finds = input == &call->x,
+        threads = gpucore_streaming_threads(gpucore_device_describe(gpucore_queue_device(queue)));
+    int64_t count = gpucore_tensor_count(finds ? &call->dy : &call->dx) / call->run, tries = 1;
+    gpucore_step *step = &launches->steps[launches->count++];
+    gpucore_step_begin(step, &sources[finds], threads, call->is_wide);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_pool_planes(problem, call, input);
+    for (int axis = 2; axis < input->rank; axis++)
+        tries *=
+            gpucore_set_pool_axis(gpucore_struct_field(problem, "axes", input->rank - 1 - axis), call, input, axis);
+    gpucore_set_integer(problem, "count", count);
+    gpucore_set_integer(problem, "tries", tries);
+    gpucore_set_scratch(step, "winners", 0);
+
+    int in_flight = tries == 1 ? 1 : tries % 3 == 0 ? 3 : 4;
+    gpucore_define_type(&step->instance, "X_TYPE", input->type);
+    gpucore_define_type(&step->instance, "DY_TYPE", call->dy.type);
+    gpucore_define_type(&step->instance, "VALUE_TYPE", call->value);
+    gpucore_define_type(&step->instance, "WINNER_TYPE", call->winners.type);
+    gpucore_define_number(&step->instance, "HOW", (int)call->how);
+    gpucore_define_number(&step->instance, "AXES", input->rank - 2);
+    gpucore_define_number(&step->instance, "RUN", call->run);
+    gpucore_define_number(&step->instance, "IN_FLIGHT", in_flight);
+    step->blocks = gpucore_divide_up(count, threads);
+    step->loop_rounds = tries / in_flight;
+    return step;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pool_gradient_tensors(gpucore_queue *queue, gpucore_pool_gradient_call *call) {
+    int picks = gpucore_pooling_picks(call->how);
+    const gpucore_role roles[] = {
+        {"dx", &call->dx, NULL, GPUCORE_ROLE_OUTPUT | GPUCORE_ROLE_IN_PLACE},
+        {"dy", &call->dy, NULL, 0},
+        {"x", &call->x, &call->dx, GPUCORE_ROLE_IN_PLACE | (picks ? 0u : (unsigned)GPUCORE_ROLE_OPTIONAL)}};
+    GPUCORE_TRY(gpucore_check_roles(queue, roles, GPUCORE_COUNT(roles), &call->value));
+    GPUCORE_TRY(gpucore_pool_check_windows(&call->dy, &call->dx, call->how, call->options));
+    if (gpucore_tensor_count(&call->dx) == 0) return GPUCORE_OK;
+    gpucore_pool_gradient_lay_out(call);
+
+    gpucore_launches launches;
+    launches.count = 0, launches.scratch_bytes = 0;
+    int64_t winner_count = picks ? gpucore_tensor_count(&call->dy) : 0;
+    gpucore_reserve_scratch(&launches, winner_count * gpucore_type_size(call->winners.type));
+    if (winner_count > 0)
+        gpucore_set_tensor(gpucore_add_pool_gradient_step(queue, call, &call->x, &launches), "x", &call->x);
+    gpucore_step *spread = gpucore_add_pool_gradient_step(queue, call, &call->dx, &launches);
+    gpucore_set_tensor(spread, "dy", &call->dy);
+    gpucore_set_tensor(spread, "dx", &call->dx);
+    return gpucore_launches_queue(queue, "pool", &launches,
+                                  (double)gpucore_tensor_bytes(&call->dx) * (1 + picks) +
+                                      (double)gpucore_tensor_bytes(&call->dy));
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_pool_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                 gpucore_tensor x, gpucore_reduction how,
+                                                 const gpucore_pool_options *options) {
+    gpucore_pool_gradient_call call = {dx, dy, x, how, options, GPUCORE_F32, dy, 0, 0, 0};
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_pool_gradient_tensors(queue, &call));
+}
+
 /* ======== src/ops/product.c ======== */
 /* Running a product: classify it, choose a config that has proved itself, find scratch memory, and launch. */
 
@@ -52479,7 +54264,6 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_random_tensor(gpucore_queue *q
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must be %s", gpucore_type_name(y->type),
                             is_real ? "floating-point" : "of an integer type");
     if (is_real) GPUCORE_TRY(gpucore_random_check_reals(drawing, y->type));
-    if (drawing->distribution == GPUCORE_DISTRIBUTION_NORMAL) GPUCORE_TRY(gpucore_check_exponential(queue, y->type));
     if (drawing->distribution == GPUCORE_DISTRIBUTION_INTEGERS)
         GPUCORE_TRY(gpucore_random_check_integers(drawing, y->type));
     int64_t count = gpucore_tensor_count(y);
@@ -52990,6 +54774,156 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_reducer(gpucore_step *step, co
     gpucore_define_type(instance, "ESTIMATE_TYPE", gpucore_real_type_for(reducer->y, reducer->x));
     gpucore_define_number(instance, "ESTIMATES",
                           is_whole && reducer->y != value && gpucore_reducer_may_wrap(reducer, step->is_wide));
+}
+
+/* ======== src/ops/row_gradients.c ======== */
+/* The gradients of softmax and the norms, through kernels/softmax_gradient.cu and kernels/norm_gradient.cu. */
+
+#include <string.h>
+
+/* ---- Softmax ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_softmax_gradient_tensors(gpucore_queue *queue, const gpucore_tensor *dx,
+                                                       const gpucore_tensor *dy, const gpucore_tensor *y, int axis,
+                                                       const gpucore_softmax_options *options, int logarithm) {
+    static const gpucore_template source = {"kernels/softmax_gradient.cu", "softmax_gradient"};
+    const gpucore_role roles[] = {{"y", y, NULL, GPUCORE_ROLE_IN_PLACE},
+                                  {"dy", dy, y, GPUCORE_ROLE_IN_PLACE},
+                                  {"dx", dx, y, GPUCORE_ROLE_IN_PLACE | GPUCORE_ROLE_OUTPUT}};
+    double scale = options && options->scale != 0 ? options->scale : 1;
+    gpucore_type value;
+    GPUCORE_TRY(gpucore_check_has_axis(queue, y, "y", &axis));
+    GPUCORE_TRY(gpucore_check_roles(queue, roles, GPUCORE_COUNT(roles), &value));
+    GPUCORE_TRY(gpucore_check_positive(scale, "the scale"));
+    if (gpucore_tensor_count(dx) == 0) return GPUCORE_OK;
+
+    gpucore_groups groups;
+    gpucore_launches launches;
+    launches.count = 0, launches.scratch_bytes = 0;
+    gpucore_groups_begin(&groups, queue, dx, y, value);
+    gpucore_groups_sweep(&groups, GPUCORE_GROUPS_DY, dy);
+    groups.reduced_axes = 1u << axis;
+    gpucore_step *step = gpucore_groups_add_step(&groups, &source, GPUCORE_GROUPS_WHOLE, &launches);
+    gpucore_define_number(&step->instance, "LOGARITHM", logarithm);
+    gpucore_define_number(&step->instance, "IS_MASKED",
+                          options && (options->causal || !gpucore_tensor_is_absent(&options->length)));
+    gpucore_set_real(gpucore_struct_parameter(step, "options"), "scale", scale);
+    return gpucore_launches_queue(queue, "softmax", &launches, gpucore_groups_bytes(&groups));
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_softmax_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                    gpucore_tensor y, int axis,
+                                                    const gpucore_softmax_options *options) {
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_softmax_gradient_tensors(queue, &dx, &dy, &y, axis, options, 0));
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_log_softmax_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                        gpucore_tensor y, int axis,
+                                                        const gpucore_softmax_options *options) {
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_softmax_gradient_tensors(queue, &dx, &dy, &y, axis, options, 1));
+}
+
+/* ---- The norms ---- */
+
+typedef struct gpucore_norm_gradient_call {
+    gpucore_tensor dx, dy, x;
+    int axis, centres;
+    gpucore_norm_options options;
+    gpucore_norm_gradients gradients;
+} gpucore_norm_gradient_call;
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_norm_gradient_has_columns(const gpucore_norm_gradient_call *call) {
+    return !gpucore_tensor_is_absent(&call->gradients.weight) || !gpucore_tensor_is_absent(&call->gradients.bias);
+}
+
+/* The columns are summed after dx is written, and need x and dy as they were. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_norm_gradient_check(gpucore_queue *queue, gpucore_norm_gradient_call *call,
+                                                  gpucore_type *value) {
+    GPUCORE_TRY(gpucore_check_has_axis(queue, &call->x, "x", &call->axis));
+    const gpucore_tensor vector = gpucore_view(NULL, GPUCORE_F32, 1, &call->x.shape[call->axis]);
+    unsigned in_place = gpucore_norm_gradient_has_columns(call) ? 0 : (unsigned)GPUCORE_ROLE_IN_PLACE;
+    const gpucore_role roles[] = {
+        {"x", &call->x, NULL, in_place},
+        {"dy", &call->dy, &call->x, in_place},
+        {"dx", &call->dx, &call->x, in_place | GPUCORE_ROLE_OUTPUT},
+        {"the weight", &call->options.weight, &vector, GPUCORE_ROLE_OPTIONAL},
+        {"the weight's gradient", &call->gradients.weight, &vector, GPUCORE_ROLE_OPTIONAL | GPUCORE_ROLE_OUTPUT},
+        {"the bias's gradient", &call->gradients.bias, &vector, GPUCORE_ROLE_OPTIONAL | GPUCORE_ROLE_OUTPUT}};
+    GPUCORE_TRY(gpucore_check_roles(queue, roles, GPUCORE_COUNT(roles), value));
+    if (!gpucore_tensor_is_absent(&call->gradients.residual))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "only batch norm has a residual, and so a gradient for it");
+    return gpucore_check_positive(call->options.epsilon, "epsilon");
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_norm_gradient_tensors(gpucore_queue *queue, gpucore_norm_gradient_call *call) {
+    static const gpucore_template rows_source = {"kernels/norm_gradient.cu", "rows"},
+                                  columns_source = {"kernels/norm_gradient.cu", "columns"};
+    gpucore_type value;
+    GPUCORE_TRY(gpucore_norm_gradient_check(queue, call, &value));
+    int64_t length = call->x.shape[call->axis], row_count = gpucore_tensor_count(&call->x) / gpucore_larger(length, 1);
+    int has_columns = length > 0 && gpucore_norm_gradient_has_columns(call);
+
+    gpucore_groups rows, columns;
+    gpucore_launches launches;
+    launches.count = 0, launches.scratch_bytes = 0;
+    gpucore_groups_begin(&columns, queue, NULL, &call->x, value);
+    gpucore_groups_sweep(&columns, GPUCORE_GROUPS_DY, &call->dy);
+    columns.is_wide = gpucore_tensors_are_wide(&call->gradients.weight, &call->gradients.bias);
+    rows = columns;
+    rows.reduced_axes = 1u << call->axis;
+    columns.reduced_axes = ~rows.reduced_axes;
+    gpucore_tensor weight = gpucore_vector_along(&call->options.weight, &call->x, call->axis);
+    gpucore_groups_sweep(&rows, GPUCORE_Y, &call->dx);
+    gpucore_groups_sweep(&rows, GPUCORE_GROUPS_OTHER, &weight);
+    if (row_count > 0) gpucore_groups_add_step(&rows, &rows_source, GPUCORE_GROUPS_WHOLE, &launches);
+    if (has_columns) gpucore_groups_add_sums(&columns, &columns_source, &launches);
+
+    size_t normalisers = gpucore_reserve_scratch(&launches, has_columns ? 2 * row_count * gpucore_type_size(value) : 0);
+    for (int i = 0; i < launches.count; i++) {
+        gpucore_step *step = &launches.steps[i];
+        gpucore_fields options = gpucore_struct_parameter(step, "options");
+        gpucore_define_number(&step->instance, "CENTRES", call->centres);
+        gpucore_set_norm_gradients(options, &call->gradients, i > 0 || row_count == 0);
+        gpucore_set_real(options, "epsilon", call->options.epsilon);
+        gpucore_set_real(options, "length", (double)length);
+        gpucore_set_scratch(step, "normalisers", normalisers);
+    }
+    return gpucore_launches_queue(queue, "norm", &launches,
+                                  gpucore_groups_bytes(&rows) + has_columns * gpucore_groups_bytes(&columns));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_norm_gradient_operation(gpucore_queue *queue, const char *name, const gpucore_tensor *dx,
+                                                      const gpucore_tensor *dy, const gpucore_tensor *x, int axis,
+                                                      const gpucore_norm_gradients *gradients,
+                                                      const gpucore_norm_options *options, int centres) {
+    gpucore_norm_gradient_call call;
+    memset(&call, 0, sizeof call);
+    call.dx = *dx;
+    call.dy = *dy;
+    call.x = *x;
+    call.axis = axis;
+    call.centres = centres;
+    if (gradients) call.gradients = *gradients;
+    if (options) call.options = *options;
+    if (call.options.epsilon == 0) call.options.epsilon = 1e-5;
+    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    return gpucore_operation_end(name, gpucore_norm_gradient_tensors(queue, &call));
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_rms_norm_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                     gpucore_tensor x, int axis,
+                                                     const gpucore_norm_gradients *gradients,
+                                                     const gpucore_norm_options *options) {
+    return gpucore_norm_gradient_operation(queue, __func__, &dx, &dy, &x, axis, gradients, options, 0);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_layer_norm_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
+                                                       gpucore_tensor x, int axis,
+                                                       const gpucore_norm_gradients *gradients,
+                                                       const gpucore_norm_options *options) {
+    return gpucore_norm_gradient_operation(queue, __func__, &dx, &dy, &x, axis, gradients, options, 1);
 }
 
 /* ======== src/ops/rows.c ======== */
@@ -53729,6 +55663,104 @@ GPUCORE_API GPUCORE_COLD_API gpucore_tensor gpucore_reshape(gpucore_tensor tenso
         if (stretch->extent == 1) stretch++;
     }
     return reshaped;
+}
+
+/* ======== src/ops/training.c ======== */
+/* Checking an operation's many tensors from a table, and queueing its launches. */
+
+#include <string.h>
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_role_is_empty(const gpucore_role *role) {
+    return role->flags & GPUCORE_ROLE_OPTIONAL && gpucore_tensor_is_absent(role->tensor);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_role(gpucore_queue *queue, const gpucore_role *role) {
+    const gpucore_tensor *tensor = role->tensor, *like = role->like;
+    if (gpucore_tensor_is_absent(tensor)) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s must be given", role->name);
+    GPUCORE_TRY(
+        (role->flags & GPUCORE_ROLE_OUTPUT ? gpucore_check_output : gpucore_check_tensor)(queue, tensor, role->name));
+    GPUCORE_TRY(gpucore_check_real(tensor, role->name));
+    if (gpucore_type_is_whole(tensor->type) && !(role->flags & GPUCORE_ROLE_WHOLE))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be floating-point", role->name,
+                            gpucore_type_name(tensor->type));
+    if (like && (tensor->rank != like->rank ||
+                 memcmp(tensor->shape, like->shape, (size_t)like->rank * sizeof like->shape[0]) != 0))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be %s", role->name,
+                            gpucore_shape_text_of(tensor).text, gpucore_shape_text_of(like).text);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_roles(gpucore_queue *queue, const gpucore_role *roles, size_t count,
+                                                    gpucore_type *value) {
+    *value = GPUCORE_F32;
+    for (const gpucore_role *role = roles; role < roles + count; role++) {
+        if (gpucore_role_is_empty(role)) continue;
+        GPUCORE_TRY(gpucore_check_role(queue, role));
+        if (role->tensor->type == GPUCORE_F64) *value = GPUCORE_F64;
+        for (const gpucore_role *earlier = roles; earlier < role; earlier++) {
+            const gpucore_role *output = role->flags & GPUCORE_ROLE_OUTPUT ? role : earlier;
+            const gpucore_role *other = output == role ? earlier : role;
+            unsigned both = role->flags & earlier->flags & (GPUCORE_ROLE_OUTPUT | GPUCORE_ROLE_IN_PLACE);
+            if (output->flags & GPUCORE_ROLE_OUTPUT && !gpucore_role_is_empty(earlier))
+                GPUCORE_TRY(gpucore_check_apart(output->tensor, output->name, other->tensor, other->name,
+                                                both == GPUCORE_ROLE_IN_PLACE));
+        }
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_has_axis(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                       const char *name, int *axis) {
+    GPUCORE_TRY(gpucore_check_tensor(queue, tensor, name));
+    if (gpucore_axis_number(tensor, *axis) < 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s has rank %d, and so no axis %d", name, tensor->rank, *axis);
+    *axis = gpucore_axis_number(tensor, *axis);
+    return GPUCORE_OK;
+}
+
+/* ---- Arguments ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_vector(gpucore_fields options, const gpucore_vector_names *names,
+                                         const gpucore_tensor *vector) {
+    gpucore_step *step = options.step;
+    int is_there = !gpucore_tensor_is_absent(vector);
+    gpucore_define_number(&step->instance, names->has, is_there);
+    gpucore_define_type(&step->instance, names->type, is_there ? vector->type : GPUCORE_F32);
+    if (names->parameter) gpucore_set_tensor(step, names->parameter, vector);
+    gpucore_set_integer(options, names->stride, gpucore_stride_of(vector, 0));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_norm_gradients(gpucore_fields options, const gpucore_norm_gradients *gradients,
+                                                 int are_taken) {
+    const gpucore_vector_names weight = {"HAS_WEIGHT_GRADIENT", "WEIGHT_GRADIENT_TYPE",
+                                         are_taken ? "weight_gradient" : NULL, "weight_gradient_stride"};
+    const gpucore_vector_names bias = {"HAS_BIAS_GRADIENT", "BIAS_GRADIENT_TYPE", are_taken ? "bias_gradient" : NULL,
+                                       "bias_gradient_stride"};
+    gpucore_set_vector(options, &weight, &gradients->weight);
+    gpucore_set_vector(options, &bias, &gradients->bias);
+}
+
+/* ---- Queueing ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_reserve_scratch(gpucore_launches *launches, int64_t bytes) {
+    size_t offset = launches->scratch_bytes;
+    launches->scratch_bytes += (size_t)gpucore_round_up(gpucore_larger(bytes, 1), 256);
+    return offset;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_launches_queue(gpucore_queue *queue, const char *name,
+                                                       const gpucore_launches *launches, double bytes_moved) {
+    gpucore_buffer *scratch = NULL, *own = NULL;
+    if (launches->count == 0) return GPUCORE_OK;
+    if (launches->scratch_bytes > gpucore_queue_scratch_limit(queue))
+        GPUCORE_TRY(gpucore_workspace_create(queue, launches->scratch_bytes, &own));
+    else if (launches->scratch_bytes > 0)
+        GPUCORE_TRY(gpucore_queue_scratch(queue, launches->scratch_bytes, &scratch));
+    gpucore_status status =
+        gpucore_steps_run_on(queue, launches->steps, launches->count, own ? own : scratch, GPUCORE_PASS_QUEUE);
+    gpucore_buffer_destroy(own);
+    if (status == GPUCORE_OK) gpucore_operation_report(queue, name, launches->count, bytes_moved);
+    return status;
 }
 
 /* ======== src/ops/walk.c ======== */
