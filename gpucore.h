@@ -1075,7 +1075,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60276
+#line 60278
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -22439,6 +22439,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "// ---- The quick forms ----",
         "",
         "float __expf(float x) __spelled(cuda = hip = \"__expf\", opencl = \"native_exp\", glsl = \"exp\", spirv = \"Exp\");",
+        "// Of x up to 127, within 2 ulp on any hardware so far. A subnormal result may be 0.",
+        "float __approximate_exp2(float x)",
+        "    __spelled(cuda = hip = \"exp2f\", opencl = \"native_exp2\", glsl = \"exp2\", spirv = \"Exp2\");",
+        "// expf of x up to 0, as a softmax takes it. Vulkan's is a third as long as expf: the hardware's, with what rounding its",
+        "// argument lost made up for.",
+        "float __falling_exp(float x) __spelled(cuda = hip = \"expf\", opencl = \"exp\") {",
+        "    const float log2_e = 1.44269502f, log2_e_rest = 1.92596303e-8f;",
+        "    float bounded = x < -110.0f ? -110.0f : x, twos = bounded * log2_e, power = __approximate_exp2(twos);",
+        "    float lost = __multiply_add(bounded, log2_e_rest, __multiply_add(bounded, log2_e, -twos));",
+        "    return __multiply_add(power, lost * 0.693147181f, power);",
+        "}",
         "float __exp10f(float x) { return __expf(x * 2.30258509f); }",
         "float __logf(float x) __spelled(cuda = hip = \"__logf\", opencl = \"native_log\", glsl = \"log\", spirv = \"Log\");",
         "float __log2f(float x) __spelled(cuda = hip = \"__log2f\", opencl = \"native_log2\", glsl = \"log2\", spirv = \"Log2\");",
@@ -24276,7 +24287,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "159ff903acc9d7ba467a3d04761d49ed"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "0e238c9312c429d0a9fd74f418e00081"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -24297,7 +24308,7 @@ GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "159ff903acc9d7b
 #include <string.h>
 
 
-/* A matrix product that the device offers, summed in f32. All zero where there is none. */
+/* A matrix product that the device offers, summed in f32 or i32. All zero where there is none. */
 typedef struct gpucore_matrix_shape {
     int m, n, k;
 } gpucore_matrix_shape;
@@ -24328,7 +24339,7 @@ typedef struct gpucore_device_traits {
     char amd_target[16]; /* "gfx942" and so on, under HIP on AMD; else empty */
     int wave_size;       /* threads that run in step; 1 if unknown */
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
-    gpucore_matrix_units f16, bf16;
+    gpucore_matrix_units f16, bf16, i8;
     int dlpack_type;
     int runs_nothing; /* tests/cards sets it on a driver that only compiles, which no self-check could pass */
 } gpucore_device_traits;
@@ -28107,7 +28118,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_fill_work(gpucore_backend *backend
  * submission, and one number on its timeline semaphore tells what is finished. A queue keeps its own order across the
  * lanes by making each submission wait for the point that the queue has reached.
  *
- * Locks are taken in this order: a queue, the submission. The heap's and a kernel's stand alone.
+ * Locks are taken in this order: a queue, the submission. The others stand alone.
  */
 #ifndef GPUCORE_BACKENDS_VULKAN_H
 #define GPUCORE_BACKENDS_VULKAN_H
@@ -28869,7 +28880,7 @@ GPUCORE_INTERNAL const char *gpucore_vk_bind_device(gpucore_vk_device_api *api, 
 #endif
 
 /* ======== backends/vulkan/glsl.h ======== */
-/* GLSL to SPIR-V: through shaderc, opened at run time, or else through glslc or glslangValidator. */
+/* A user's native GLSL to SPIR-V: through shaderc, opened at run time, or else through glslc or glslangValidator. */
 #ifndef GPUCORE_BACKENDS_VULKAN_GLSL_H
 #define GPUCORE_BACKENDS_VULKAN_GLSL_H
 
@@ -28896,11 +28907,10 @@ typedef struct gpucore_glsl_compiler {
     gpucore_shaderc_api api;
     void *shaderc; /* NULL where `file` is a program to run */
     gpucore_path file;
-    int is_glslc;
-    char identity[320]; /* none of them reports a useful version, so this describes the file */
+    int is_open, is_glslc;
 } gpucore_glsl_compiler;
 
-/* `compiler` starts as all zero. */
+/* `compiler` starts as all zero, and may be open already. */
 GPUCORE_INTERNAL gpucore_status gpucore_glsl_open(gpucore_glsl_compiler *compiler);
 GPUCORE_INTERNAL void gpucore_glsl_close(gpucore_glsl_compiler *compiler);
 /* Fills `spirv`, which must be empty. Messages call the text `file_name`. Safe from any thread.
@@ -28920,7 +28930,6 @@ typedef struct gpucore_vk_driver {
     gpucore_vk_instance_api api;
     gpucore_VkInstance instance;
     int keeps_instance; /* it is borrowed, or is to last as long as the process */
-    gpucore_glsl_compiler compiler;
 } gpucore_vk_driver;
 
 typedef enum gpucore_vk_row {
@@ -29018,6 +29027,8 @@ typedef struct gpucore_vk_device {
     gpucore_host *host;
     gpucore_vk_facts facts;
     gpucore_vk_heap heap;
+    gpucore_lock glsl_lock;
+    gpucore_glsl_compiler glsl; /* opened for the first native kernel that needs it */
     gpucore_native_device native;
     gpucore_VkDeviceQueueCreateInfo queue_infos[2]; /* this and the next are what it was made with, unless borrowed */
     gpucore_VkDeviceCreateInfo create_info;
@@ -29093,9 +29104,6 @@ GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, co
                                           gpucore_adapter *adapter);
 GPUCORE_INTERNAL void gpucore_vk_describe_matrices(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
                                                    gpucore_adapter *adapter);
-/* Withdraws the matrix units that the GLSL compiler doesn't know. */
-GPUCORE_INTERNAL void gpucore_vk_confirm_matrices(const gpucore_glsl_compiler *compiler, gpucore_host *host,
-                                                  gpucore_adapter *adapter);
 
 /* ---- memory.c ---- */
 
@@ -29292,6 +29300,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_instructions(const gpucore_v
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
     const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has;
+    adapter->info.capabilities = GPUCORE_CAPABILITY_PRINTF;
     if (core[GPUCORE_VK_shaderFloat64])
         adapter->info.capabilities |= GPUCORE_CAPABILITY_F64 | GPUCORE_CAPABILITY_F64_MATHS;
     if (of_1_2[GPUCORE_VK_shaderBufferInt64Atomics] && of_1_2[GPUCORE_VK_shaderSharedInt64Atomics])
@@ -29303,8 +29312,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_language(const gpucore_vk_fa
     int subgroup_size = gpucore_vk_subgroup_size(facts);
     gpucore_lang_device *language = &adapter->traits.language;
     adapter->traits.wave_size = subgroup_size ? subgroup_size : 1;
-    language->target = GPUCORE_LANG_GLSL;
-    if (language->target == GPUCORE_LANG_SPIRV) adapter->info.capabilities |= GPUCORE_CAPABILITY_PRINTF;
+    language->target = GPUCORE_LANG_SPIRV;
     gpucore_vk_describe_instructions(facts, language);
     gpucore_lang_device_set_driver(language, gpucore_vk_lang_driver(&facts->driver), facts->driver_major);
     if ((facts->subgroups.supportedOperations & warp_operations) == warp_operations)
@@ -29332,6 +29340,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_describe(const gpucore_vk_instance
     gpucore_vk_describe_limits(facts, adapter);
     gpucore_vk_describe_language(facts, adapter);
     gpucore_vk_describe_matrices(api, facts, adapter);
+    adapter->traits.language.capabilities = adapter->info.capabilities;
 }
 
 /* ======== backends/vulkan/api.c ======== */
@@ -29531,6 +29540,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_close(void *handle) {
         if (device->lanes[lane].timeline)
             device->api.vkDestroySemaphore(device->handle, device->lanes[lane].timeline, NULL);
     if (device->api.vkDestroyDevice && !device->is_borrowed) device->api.vkDestroyDevice(device->handle, NULL);
+    gpucore_glsl_close(&device->glsl);
+    gpucore_lock_destroy(&device->glsl_lock);
     gpucore_lock_destroy(&device->heap.lock);
     gpucore_lock_destroy(&device->heap.count_lock);
     gpucore_lock_destroy(&device->submission_lock);
@@ -29541,10 +29552,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_start(gpucore_vk_device *de
                                        gpucore_adapter *adapter) {
     const gpucore_vk_driver *driver = device->driver;
     const gpucore_native_device *borrowed = survey->borrowed;
-    if (survey->missing_compiler[0])
-        GPUCORE_TRY(gpucore_adapter_do_without_compiler(adapter, &device->host->cache, survey->missing_compiler));
-    else
-        snprintf(adapter->toolchain, sizeof adapter->toolchain, "%s", driver->compiler.identity);
+    snprintf(adapter->toolchain, sizeof adapter->toolchain, "gpucore's own SPIR-V");
     GPUCORE_TRY(gpucore_vk_examine(&driver->api, (gpucore_VkPhysicalDevice)adapter->handle, borrowed, &device->facts));
     if (borrowed)
         gpucore_vk_borrow_device(device, borrowed);
@@ -29554,7 +29562,6 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_start(gpucore_vk_device *de
     if (missing) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "the driver has no %s", missing);
     GPUCORE_TRY(gpucore_vk_create_lanes(device));
     GPUCORE_TRY(gpucore_vk_create_layout(device));
-    gpucore_vk_confirm_matrices(&driver->compiler, device->host, adapter);
     device->most_work = gpucore_vk_most_work(&adapter->info);
     adapter->driver_build = device->facts.properties.driverVersion;
     return GPUCORE_OK;
@@ -29567,6 +29574,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_open(const gpucore_survey *
     device->driver = (const gpucore_vk_driver *)survey->driver;
     device->adapter = adapter;
     device->host = host;
+    gpucore_lock_create(&device->glsl_lock);
     gpucore_lock_create(&device->heap.lock);
     gpucore_lock_create(&device->heap.count_lock);
     gpucore_lock_create(&device->submission_lock);
@@ -30013,7 +30021,6 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_vk_examine(const gpucore_vk
 
 /* ======== backends/vulkan/glsl.c ======== */
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30064,14 +30071,13 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_glsl_find(gpucore_glsl_compile
     if (compiler->is_glslc || gpucore_process_find("glslangValidator", &compiler->file)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE,
                         "no GLSL compiler: %s doesn't load, and neither glslc nor glslangValidator is on the PATH; "
-                        "install one (Debian: glslc), or the Vulkan SDK",
+                        "install one (Debian: glslc), or give the kernel as SPIR-V or in the portable language",
                         names[0]);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_glsl_open(gpucore_glsl_compiler *compiler) {
-    GPUCORE_TRY(gpucore_glsl_find(compiler));
-    snprintf(compiler->identity, sizeof compiler->identity, "%.255s of %llu bytes", compiler->file.text,
-             (unsigned long long)gpucore_file_size(compiler->file.text));
+    if (!compiler->is_open) GPUCORE_TRY(gpucore_glsl_find(compiler));
+    compiler->is_open = 1;
     return GPUCORE_OK;
 }
 
@@ -30312,13 +30318,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_survey(gpucore_survey *surv
         survey->count++;
     }
     if (!survey->count) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; try a newer driver", gpucore_last_error());
-    if (gpucore_glsl_open(&driver->compiler) != GPUCORE_OK) gpucore_survey_miss_compiler(survey);
     return GPUCORE_OK;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_release_driver(void *handle) {
     gpucore_vk_driver *driver = (gpucore_vk_driver *)handle;
-    gpucore_glsl_close(&driver->compiler);
     if (driver->instance && !driver->keeps_instance && driver->api.vkDestroyInstance)
         driver->api.vkDestroyInstance(driver->instance, NULL);
     gpucore_free(driver);
@@ -30461,19 +30465,25 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_load_kernel(void *device, c
     return GPUCORE_OK;
 }
 
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_compile_glsl(gpucore_vk_device *device, const gpucore_kernel_source *source,
+                                              gpucore_text *spirv) {
+    gpucore_lock_acquire(&device->glsl_lock);
+    gpucore_status status = gpucore_glsl_open(&device->glsl);
+    gpucore_lock_release(&device->glsl_lock);
+    GPUCORE_TRY(status);
+    return gpucore_glsl_compile(&device->glsl, source->program.text, source->file_name,
+                                source->program.uses_cooperative_matrices, spirv);
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_compile_kernel(void *handle, const gpucore_kernel_source *source, gpucore_text *binary,
                                                 gpucore_loaded_kernel *loaded) {
-    const gpucore_vk_device *device = (const gpucore_vk_device *)handle;
-    const gpucore_glsl_compiler *compiler = &device->driver->compiler;
     gpucore_text uncached = {NULL, 0, 0, 0};
     gpucore_status status = GPUCORE_OK;
     if (!binary) binary = &uncached;
-    if (source->language == GPUCORE_LANGUAGE_SPIRV || (source->language == GPUCORE_LANGUAGE_PORTABLE &&
-                                                       device->adapter->traits.language.target == GPUCORE_LANG_SPIRV))
-        gpucore_text_append_bytes(binary, source->program.text, source->text_bytes);
+    if (source->language == GPUCORE_LANGUAGE_GLSL)
+        status = gpucore_vk_compile_glsl((gpucore_vk_device *)handle, source, binary);
     else
-        status = gpucore_glsl_compile(compiler, source->program.text, source->file_name,
-                                      source->program.uses_cooperative_matrices, binary);
+        gpucore_text_append_bytes(binary, source->program.text, source->text_bytes);
     if (binary->failed) status = GPUCORE_FAIL_HOST_MEMORY();
     if (status == GPUCORE_OK) status = gpucore_vk_load_kernel(handle, source, binary, loaded);
     gpucore_text_free(&uncached);
@@ -30794,18 +30804,20 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_ring_free(gpucore_vk_device *devic
 }
 
 /* ======== backends/vulkan/matrices.c ======== */
-/* Which cooperative matrices the templates may use: those that both the device and the GLSL compiler have. */
+/* Which cooperative matrices the templates may use. */
 #include <stdlib.h>
 
 
 enum { GPUCORE_VK_MATRIX_THREADS = 256 };
 
-/* Where the product with inputs of these types, summed in f32, belongs; NULL if no template wants it. */
+/* Where the product with inputs of these types, summed in 32 bits, belongs; NULL if no template wants it. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_matrix_units *gpucore_vk_units_for(const gpucore_vk_facts *facts, gpucore_device_traits *traits,
                                                   const uint32_t types[4]) {
     const uint32_t *bfloat16 = facts->features[GPUCORE_VK_ROW_BFLOAT16].has;
-    const uint32_t f32 = GPUCORE_VK_COMPONENT_TYPE_FLOAT32_KHR;
-    if (types[0] != types[1] || types[2] != f32 || types[3] != f32) return NULL;
+    if (types[0] != types[1] || types[2] != types[3]) return NULL;
+    if (types[0] == GPUCORE_VK_COMPONENT_TYPE_SINT8_KHR && types[2] == GPUCORE_VK_COMPONENT_TYPE_SINT32_KHR)
+        return facts->features[GPUCORE_VK_ROW_1_2].has[GPUCORE_VK_shaderInt8] ? &traits->i8 : NULL;
+    if (types[2] != GPUCORE_VK_COMPONENT_TYPE_FLOAT32_KHR) return NULL;
     if (types[0] == GPUCORE_VK_COMPONENT_TYPE_FLOAT16_KHR) return &traits->f16;
     int has_bfloat16 = bfloat16[GPUCORE_VK_shaderBFloat16Type] && bfloat16[GPUCORE_VK_shaderBFloat16CooperativeMatrix];
     return types[0] == GPUCORE_VK_COMPONENT_TYPE_BFLOAT16_KHR && has_bfloat16 ? &traits->bf16 : NULL;
@@ -30861,74 +30873,23 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_find_workgroup_shapes(const gpucore_v
     gpucore_free(offers);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_settle_capabilities(gpucore_adapter *adapter) {
-    gpucore_device_traits *traits = &adapter->traits;
-    unsigned *capabilities = &adapter->info.capabilities;
-    *capabilities &= ~(unsigned)(GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16);
-    if (traits->f16.subgroup.m || traits->f16.workgroup.m) *capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
-    if (traits->bf16.subgroup.m || traits->bf16.workgroup.m) *capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
-    traits->language.capabilities = *capabilities;
-}
-
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_describe_matrices(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
                                                    gpucore_adapter *adapter) {
+    gpucore_device_traits *traits = &adapter->traits;
     const uint32_t *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has,
                    *nv = facts->features[GPUCORE_VK_ROW_MATRIX_2].has;
     int has_khr = facts->features[GPUCORE_VK_ROW_MATRIX].has[GPUCORE_VK_cooperativeMatrix] &&
                   api->vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR && of_1_2[GPUCORE_VK_vulkanMemoryModel] &&
-                  of_1_2[GPUCORE_VK_shaderFloat16] && adapter->traits.wave_size > 1;
+                  of_1_2[GPUCORE_VK_shaderFloat16] && traits->wave_size > 1;
     int has_nv = nv[GPUCORE_VK_cooperativeMatrixWorkgroupScope] && nv[GPUCORE_VK_cooperativeMatrixFlexibleDimensions] &&
                  nv[GPUCORE_VK_cooperativeMatrixConversions] && nv[GPUCORE_VK_cooperativeMatrixPerElementOperations] &&
                  nv[GPUCORE_VK_cooperativeMatrixTensorAddressing] && nv[GPUCORE_VK_cooperativeMatrixBlockLoads];
-    if (has_khr) gpucore_vk_find_subgroup_shapes(api, facts, &adapter->traits);
-    if (has_khr && has_nv) gpucore_vk_find_workgroup_shapes(api, facts, &adapter->traits);
-    gpucore_vk_settle_capabilities(adapter);
-}
+    if (has_khr) gpucore_vk_find_subgroup_shapes(api, facts, traits);
+    if (has_khr && has_nv) gpucore_vk_find_workgroup_shapes(api, facts, traits);
 
-/* ---- The compiler ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_compiles_extension(const gpucore_glsl_compiler *compiler, const char *extension) {
-    gpucore_text text = {NULL, 0, 0, 0}, spirv = {NULL, 0, 0, 0};
-    gpucore_text_format(&text, "#version 460\n#extension %s : require\nvoid main() {}\n", extension);
-    int compiles = !text.failed && gpucore_glsl_compile(compiler, text.data, "probe", 1, &spirv) == GPUCORE_OK;
-    gpucore_text_free(&text);
-    gpucore_text_free(&spirv);
-    return compiles;
-}
-
-/* Only a yes is cached, since a no may come from a passing fault. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_knows(const gpucore_glsl_compiler *compiler, gpucore_host *host, const gpucore_adapter *adapter,
-                              const char *extension) {
-    gpucore_text key = {NULL, 0, 0, 0}, answer = {NULL, 0, 0, 0};
-    gpucore_cache_key_add(&key, adapter->toolchain);
-    gpucore_cache_key_add(&key, extension);
-    int knows = gpucore_cache_load(&host->cache, &key, &answer);
-    if (!knows && !adapter->missing_compiler[0] && gpucore_glsl_compiles_extension(compiler, extension)) {
-        knows = 1;
-        gpucore_cache_store(&host->cache, &key, "yes", 3);
-    }
-    if (!knows)
-        gpucore_log(&host->logger, GPUCORE_LOG_WARNING,
-                    "%s lacks %s, so some matrix units stay idle; install a newer shaderc", adapter->toolchain,
-                    extension);
-    gpucore_text_free(&key);
-    gpucore_text_free(&answer);
-    return knows;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_confirm_matrices(const gpucore_glsl_compiler *compiler, gpucore_host *host,
-                                                  gpucore_adapter *adapter) {
-    const gpucore_matrix_units none = {{0, 0, 0}, {0, 0, 0}};
-    gpucore_matrix_units *f16 = &adapter->traits.f16, *bf16 = &adapter->traits.bf16;
-    if ((adapter->info.capabilities & (GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16)) &&
-        !gpucore_glsl_knows(compiler, host, adapter, "GL_KHR_cooperative_matrix"))
-        *f16 = *bf16 = none;
-    if ((f16->workgroup.m || bf16->workgroup.m) &&
-        !gpucore_glsl_knows(compiler, host, adapter, "GL_NV_cooperative_matrix2"))
-        f16->workgroup = bf16->workgroup = none.workgroup;
-    if ((bf16->subgroup.m || bf16->workgroup.m) && !gpucore_glsl_knows(compiler, host, adapter, "GL_EXT_bfloat16"))
-        *bf16 = none;
-    gpucore_vk_settle_capabilities(adapter);
+    unsigned *capabilities = &adapter->info.capabilities;
+    if (traits->f16.subgroup.m || traits->f16.workgroup.m) *capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    if (traits->bf16.subgroup.m || traits->bf16.workgroup.m) *capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
 }
 
 /* ======== backends/vulkan/memory.c ======== */
@@ -39629,24 +39590,32 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "};",
         NULL};
     static const char *const file_42[] = {
-        "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16.",
+        "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16 into floats, or bytes into ints.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
         "",
-        "__native(\"#extension GL_KHR_cooperative_matrix : require\");",
-        "__native(\"#extension GL_KHR_memory_scope_semantics : require\");",
-        "__native(\"#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require\");",
-        "__native(\"#extension GL_EXT_bfloat16 : enable\");",
-        "__native(\"#pragma use_vulkan_memory_model\");",
-        "",
-        "template <typename Element> struct GlslScalar;",
-        "template <> struct GlslScalar<half> { typedef __native(\"float16_t\") Type; };",
-        "template <> struct GlslScalar<__nv_bfloat16> { typedef __native(\"bfloat16_t\") Type; };",
-        "",
-        "// As GLSL numbers them.",
+        "// As SPIR-V numbers them.",
         "constexpr int WORKGROUP_SCOPE = 2, SUBGROUP_SCOPE = 3;",
         "constexpr int USE_A = 0, USE_B = 1, USE_ACCUMULATOR = 2;",
         "constexpr int ROW_MAJOR = 0, COLUMN_MAJOR = 1;",
+        "constexpr int ALL_SIGNED = 0xf;                        // of a product's operands",
+        "constexpr int SEES_SHARED = 0x30, SHOWS_SHARED = 0x28; // of an access, so that barriers order it",
+        "",
+        "template <typename T> struct Component;",
+        "template <> struct Component<half> { typedef __native(\"TypeFloat(16)\") Type; };",
+        "template <> struct Component<__nv_bfloat16> {",
+        "    typedef __native(\"Capability(BFloat16CooperativeMatrixKHR); TypeFloat(16, 0)\") Type;",
+        "};",
+        "template <> struct Component<float> { typedef __native(\"TypeFloat(32)\") Type; };",
+        "template <> struct Component<signed char> { typedef __native(\"TypeInt(8, 1)\") Type; };",
+        "template <> struct Component<int> { typedef __native(\"TypeInt(32, 1)\") Type; };",
+        "",
+        "template <typename T, int SCOPE, int ROWS, int COLUMNS, int USE> struct CooperativeMatrix {",
+        "    typedef typename Component<T>::Type Scalar;",
+        "    typedef __native(\"TypeCooperativeMatrixKHR($0, $1, $2, $3, $4)\", Scalar, SCOPE, ROWS, COLUMNS, USE) Type;",
+        "};",
+        "",
+        "template <typename Element> using SumOf = std::conditional_t<sizeof(Element) == 1, int, float>;",
         "",
         "template <typename Shape> struct PaddedOrder {",
         "    static constexpr int BYTES = sizeof(typename Shape::Element);",
@@ -39658,36 +39627,48 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "// MN by K of an operand.",
         "template <typename Element, int SCOPE, int USE, int MN, int K> struct OperandMatrix {",
-        "    typedef typename GlslScalar<Element>::Type Scalar;",
-        "    typedef __native(\"coopmat<$0, $1, $2, $3, $4>\", Scalar, SCOPE, USE == USE_A ? MN : K, USE == USE_A ? K : MN,",
-        "                     USE) Matrix;",
+        "    typedef typename Component<Element>::Type Scalar;",
         "",
-        "    Matrix matrix;",
+        "    typename CooperativeMatrix<Element, SCOPE, USE == USE_A ? MN : K, USE == USE_A ? K : MN, USE>::Type matrix;",
         "",
         "    template <typename Tile> __device__ void load(Tile tile, int mn, int k, int stride = MN) {",
         "        typedef typename Tile::Shape Shape;",
-        "        __native(\"coopMatLoad($0, $1, $2, $3, $4);\", matrix, shared_chunks, (unsigned)tile.place_of(mn, k),",
-        "                 PaddedOrder<Shape>::PITCH, Shape::K_MAJOR == (USE == USE_A) ? ROW_MAJOR : COLUMN_MAJOR);",
+        "        constexpr int PITCH = PaddedOrder<Shape>::PITCH, LINE = Shape::K_MAJOR ? K : MN;",
+        "        constexpr int LAYOUT = Shape::K_MAJOR == (USE == USE_A) ? ROW_MAJOR : COLUMN_MAJOR;",
+        "        int place = tile.place_of(mn, k);",
+        "        if constexpr (LINE >= Shape::CHUNK) {",
+        "            __native(\"$0 = CooperativeMatrixLoadKHR(&$1, $2, $3, #4, Workgroup)\", matrix, shared_chunks[place], LAYOUT,",
+        "                     PITCH, SEES_SHARED);",
+        "        } else {",
+        "            int word = 4 * place + (int)((unsigned)(Shape::K_MAJOR ? k : mn) % Shape::CHUNK * sizeof(Element) / 4);",
+        "            __native(\"$0 = CooperativeMatrixLoadKHR(&$1, $2, $3, #4, Workgroup)\", matrix,",
+        "                     ((const unsigned *)shared_chunks)[word], LAYOUT, 4 * PITCH, SEES_SHARED);",
+        "        }",
         "    }",
         "};",
         "",
-        "template <int SCOPE, int M, int N> struct SumMatrix {",
-        "    typedef __native(\"coopmat<float, $0, $1, $2, $3>\", SCOPE, M, N, USE_ACCUMULATOR) Matrix;",
+        "template <typename Sum, int SCOPE, int M, int N> struct SumMatrix {",
+        "    typedef typename Component<Sum>::Type Scalar;",
         "",
-        "    Matrix matrix;",
+        "    typename CooperativeMatrix<Sum, SCOPE, M, N, USE_ACCUMULATOR>::Type matrix;",
         "",
-        "    __device__ void clear() { __native(\"$0 = $1(0);\", matrix, Matrix); }",
+        "    __device__ void clear() { __native(\"$0 = CompositeConstruct(Bitcast<$1>(0u))\", matrix, Scalar); }",
         "",
         "    template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {",
-        "        __native(\"$0 = coopMatMulAdd($1, $2, $0);\", matrix, a.matrix, b.matrix);",
+        "        if constexpr (std::is_same_v<Sum, int>)",
+        "            __native(\"$0 = CooperativeMatrixMulAddKHR($1, $2, $0, #3)\", matrix, a.matrix, b.matrix, ALL_SIGNED);",
+        "        else",
+        "            __native(\"$0 = CooperativeMatrixMulAddKHR($1, $2, $0)\", matrix, a.matrix, b.matrix);",
         "    }",
         "",
         "    __device__ void load(int start, int pitch) {",
-        "        __native(\"coopMatLoad($0, $1, $2, $3, $4);\", matrix, shared_chunks, (unsigned)start, pitch, ROW_MAJOR);",
+        "        __native(\"$0 = CooperativeMatrixLoadKHR(&$1, $2, $3, #4, Workgroup)\", matrix, shared_chunks[start], ROW_MAJOR,",
+        "                 pitch, SEES_SHARED);",
         "    }",
         "",
         "    __device__ void store(int start, int pitch) const {",
-        "        __native(\"coopMatStore($0, $1, $2, $3, $4);\", matrix, shared_chunks, (unsigned)start, pitch, ROW_MAJOR);",
+        "        __native(\"CooperativeMatrixStoreKHR(&$1, $0, $2, $3, #4, Workgroup)\", matrix, shared_chunks[start], ROW_MAJOR,",
+        "                 pitch, SHOWS_SHARED);",
         "    }",
         "};",
         NULL};
@@ -39700,17 +39681,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/engines/cooperative.cuh\"",
         "#include \"kernels/tile/blocks.cuh\"",
         "",
-        "__native(\"#extension GL_KHR_shader_subgroup_basic : require\");",
-        "",
         "template <typename T, int SUBGROUP_SIZE, int BLOCK_M, int BLOCK_N, int BLOCK_K> struct Coopmat : EngineDefaults {",
         "    typedef T Element;",
-        "    typedef float Sum;",
+        "    typedef SumOf<T> Sum;",
         "    static constexpr int LANES = SUBGROUP_SIZE, STRIP_M = BLOCK_M, STEP_K = BLOCK_K;",
         "    static constexpr bool IS_OPAQUE = true;",
         "",
         "    static __device__ unsigned team() {",
         "        unsigned subgroup;",
-        "        __native(\"$0 = gl_SubgroupID;\", subgroup);",
+        "        __native(\"$0 = SubgroupId\", subgroup);",
         "        return subgroup;",
         "    }",
         "",
@@ -39720,7 +39699,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int N, typename Tile>",
         "    using BFragment = LazyFragment<OperandMatrix<T, SUBGROUP_SCOPE, USE_B, BLOCK_N, BLOCK_K>, BLOCK_N, Tile>;",
         "    template <int M, int N>",
-        "    using Accumulator = BlockAccumulator<SumMatrix<SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
+        "    using Accumulator = BlockAccumulator<SumMatrix<Sum, SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
     static const char *const file_44[] = {
@@ -39729,15 +39708,27 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma once",
         "#include \"kernels/engines/cooperative.cuh\"",
         "",
-        "__native(\"#extension GL_NV_cooperative_matrix2 : require\");",
-        "__native(\"layout(buffer_reference, std430, buffer_reference_align = 16) buffer Halves { float16_t at[]; };\");",
-        "",
         "// Clamp modes: the first trusts that a slice is inside; the second reads zeros past the edges, and writes nothing.",
         "constexpr int UNCHECKED = 0, CHECKED = 1;",
         "",
+        "// ROWS by COLUMNS elements of a row-major matrix that has `lines` of `width`.",
+        "template <int MODE, int ROWS, int COLUMNS> struct Slice {",
+        "    typedef __native(\"TypeTensorLayoutNV(2u, $0)\", MODE) Layout;",
+        "",
+        "    Layout layout;",
+        "",
+        "    __device__ void place(unsigned lines, unsigned width, unsigned pitch, unsigned row, unsigned column) {",
+        "        __native(\"$0 = TensorLayoutSetStrideNV(TensorLayoutSetDimensionNV(CreateTensorLayoutNV(), $1, $2), $3, 1u);\"",
+        "                 \"$0 = TensorLayoutSliceNV($0, $4, $5, $6, $7)\",",
+        "                 layout, lines, width, pitch, row, ROWS, column, COLUMNS);",
+        "    }",
+        "};",
+        "",
+        "typedef __native(\"TypeTensorViewNV(2u, $0, 1u, 0u)\", false) TransposedView;",
+        "",
         "template <typename T, int STRIP, int K> struct Coopmat2 : EngineDefaults {",
         "    typedef T Element;",
-        "    typedef float Sum;",
+        "    typedef SumOf<T> Sum;",
         "    static constexpr int LANES = 256, STRIP_M = STRIP, STEP_K = K;",
         "    static constexpr bool IS_OPAQUE = true;",
         "",
@@ -39746,44 +39737,40 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <typename Shape> using SharedTile = LineTile<Shape, PaddedOrder<Shape>>;",
         "",
         "    template <int USE, int MN> struct Fragment : OperandMatrix<T, WORKGROUP_SCOPE, USE, MN, K> {",
-        "        // From an aligned, Strided matrix. The masks change nothing: they show the driver that it may use 16-byte",
-        "        // loads.",
+        "        // From an aligned, Strided matrix. The masks change nothing: they show the driver that it may load chunks.",
         "        template <int MODE, typename Global>",
         "        __device__ void load_global(const Global &from, unsigned mn, unsigned k, unsigned k_extent) {",
         "            typedef OperandShape<T, MN, K, Global::K_MAJOR> Shape;",
         "            constexpr bool K_MAJOR = Global::K_MAJOR;",
-        "            unsigned pitch = (unsigned)(K_MAJOR ? from.addressing.mn_stride : from.addressing.k_stride) & ~7u;",
-        "            unsigned lines = K_MAJOR ? (unsigned)from.extent : k_extent, first_line = K_MAJOR ? mn : k;",
-        "            unsigned width = ((K_MAJOR ? k_extent : (unsigned)from.extent) + 7) & ~7u, first = (K_MAJOR ? k : mn) & ~7u;",
-        "            const T *origin = from.elements() + from.origin;",
+        "            constexpr unsigned CHUNK = Shape::CHUNK, WHOLE = ~(CHUNK - 1);",
+        "            unsigned pitch = (unsigned)(K_MAJOR ? from.addressing.mn_stride : from.addressing.k_stride) & WHOLE;",
+        "            unsigned lines = K_MAJOR ? (unsigned)from.extent : k_extent;",
+        "            unsigned width = ((K_MAJOR ? k_extent : (unsigned)from.extent) + CHUNK - 1) & WHOLE;",
+        "            const uint4 *origin = (const uint4 *)(from.elements() + from.origin);",
         "",
-        "            typedef __native(\"tensorLayoutNV<2, $0>\", MODE) Layout;",
-        "            Layout whole, slice;",
-        "            __native(\"$0 = setTensorLayoutDimensionNV(createTensorLayoutNV(2, $1), $2, $3);\", whole, MODE, lines,",
-        "                     width);",
-        "            __native(\"$0 = sliceTensorLayoutNV(setTensorLayoutStrideNV($1, $2, 1), $3, $4, $5, $6);\", slice, whole,",
-        "                     pitch, first_line, Shape::LINES, first, Shape::LINE_CHUNKS * 8);",
+        "            Slice<MODE, Shape::LINES, Shape::LINE_CHUNKS * CHUNK> slice;",
+        "            slice.place(lines, width, pitch, K_MAJOR ? mn : k, (K_MAJOR ? k : mn) & WHOLE);",
+        "            // It is aligned (2) to 16, and has a view (1) or none.",
         "            if constexpr (K_MAJOR == (USE == USE_A))",
-        "                __native(\"coopMatLoadTensorNV($0, Halves($1).at, 0, $2);\", this->matrix, origin, slice);",
+        "                __native(\"$0 = CooperativeMatrixLoadTensorNV(&$1, $0, $2, 2, 16, 0)\", this->matrix, *origin,",
+        "                         slice.layout);",
         "            else",
-        "                __native(\"coopMatLoadTensorNV($0, Halves($1).at, 0, $2, createTensorViewNV(2, false, 1, 0));\",",
-        "                         this->matrix, origin, slice);",
+        "                __native(\"$0 = CooperativeMatrixLoadTensorNV(&$1, $0, $2, 2, 16, 1, CreateTensorViewNV<$3>())\",",
+        "                         this->matrix, *origin, slice.layout, TransposedView);",
         "        }",
         "    };",
         "    template <int M, typename Tile> using AFragment = Fragment<USE_A, M>;",
         "    template <int N, typename Tile> using BFragment = Fragment<USE_B, N>;",
         "",
-        "    template <int TILE_M, int TILE_N> struct Accumulator : SumMatrix<WORKGROUP_SCOPE, TILE_M, TILE_N> {",
+        "    template <int TILE_M, int TILE_N> struct Accumulator : SumMatrix<Sum, WORKGROUP_SCOPE, TILE_M, TILE_N> {",
         "        static constexpr int M = TILE_M, N = TILE_N;",
         "",
         "        // The whole tile is laid over the strip's place, and the rows that miss it are dropped.",
         "        __device__ void store_strip(int strip, int start, int pitch) const {",
-        "            typedef __native(\"tensorLayoutNV<2, $0>\", CHECKED) Layout;",
-        "            Layout rows;",
-        "            __native(\"$0 = setTensorLayoutDimensionNV(createTensorLayoutNV(2, $1), $2, $3);\", rows, CHECKED, STRIP,",
-        "                     (unsigned)pitch * 4);",
-        "            __native(\"coopMatStoreTensorNV($0, $1, $2, sliceTensorLayoutNV($3, $4, $5, 0, $6));\", this->matrix,",
-        "                     shared_chunks, (unsigned)start, rows, (unsigned)(-strip * STRIP), M, N);",
+        "            Slice<CHECKED, M, N> slice;",
+        "            slice.place(STRIP, (unsigned)pitch * 4, (unsigned)pitch * 4, (unsigned)(-strip * STRIP), 0);",
+        "            __native(\"CooperativeMatrixStoreTensorNV(&$1, $0, $2, #3, Workgroup, 0)\", this->matrix,",
+        "                     shared_chunks[start], slice.layout, SHOWS_SHARED);",
         "        }",
         "    };",
         "};",
@@ -45472,24 +45459,39 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wmma_engine(void) {
 
 GPUCORE_LOCAL GPUCORE_COLD const gpucore_matrix_units *gpucore_matrix_units_for(const gpucore_device_traits *traits,
                                                             const gpucore_product_class *problem) {
-    return problem->operands[GPUCORE_A].type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
+    gpucore_type type = problem->operands[GPUCORE_A].type;
+    return type == GPUCORE_I8 ? &traits->i8 : type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_cooperative_refuses_types(const gpucore_product_class *problem) {
+    gpucore_type type = problem->operands[GPUCORE_A].type;
+    int suits = gpucore_type_is_16_bit(type) || type == GPUCORE_I8;
+    if (suits && type == problem->operands[GPUCORE_B].type && problem->k > 0) return NULL;
+    return "it multiplies F16, BF16 or I8 operands";
 }
 
 /* ---- coopmat ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    const char *reason = gpucore_refuses_all_but_16_bits(problem);
+    const char *reason = gpucore_cooperative_refuses_types(problem);
     if (reason) return reason;
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->subgroup;
     if (unit.m == 0 || unit.m % 8 || unit.n % 8 || unit.k % 8)
-        return "it needs VK_KHR_cooperative_matrix for this type, and a GLSL compiler that knows it";
+        return "it needs VK_KHR_cooperative_matrix for this type";
+
+    int chunk = gpucore_chunk_elements(problem->operands[GPUCORE_A].type);
+    int a_line = problem->operands[GPUCORE_A].k_major ? unit.k : unit.m;
+    int b_line = problem->operands[GPUCORE_B].k_major ? unit.k : unit.n;
+    if ((a_line < chunk || b_line < chunk) && !traits->language.aliases_shared)
+        return "a matrix whose lines are 8 bytes needs VK_KHR_workgroup_memory_explicit_layout";
     return NULL;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                            const gpucore_config *config, gpucore_resources *resources) {
-    int stage_chunks = gpucore_padded_tile_chunks(config->m, config->k, problem->operands[GPUCORE_A].k_major, 2) +
-                       gpucore_padded_tile_chunks(config->n, config->k, problem->operands[GPUCORE_B].k_major, 2);
+    int bytes = gpucore_type_size(problem->operands[GPUCORE_A].type);
+    int stage_chunks = gpucore_padded_tile_chunks(config->m, config->k, problem->operands[GPUCORE_A].k_major, bytes) +
+                       gpucore_padded_tile_chunks(config->n, config->k, problem->operands[GPUCORE_B].k_major, bytes);
     return gpucore_lay_out_multistage(problem, config, traits->wave_size,
                                       gpucore_matrix_units_for(traits, problem)->subgroup, stage_chunks, resources);
 }
@@ -45528,10 +45530,10 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat_engine(void)
 /* ---- coopmat2 ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    const char *reason = gpucore_refuses_all_but_16_bits(problem);
+    const char *reason = gpucore_cooperative_refuses_types(problem);
     if (reason) return reason;
     if (gpucore_matrix_units_for(traits, problem)->workgroup.m == 0)
-        return "it needs VK_NV_cooperative_matrix2 for this type, and a GLSL compiler that knows it";
+        return "it needs VK_NV_cooperative_matrix2 for this type";
     if (!problem->operands[GPUCORE_A].is_regular || !problem->operands[GPUCORE_B].is_regular || problem->is_wide)
         return "it reads aligned matrices only, of up to 2^31 elements";
     return NULL;

@@ -6,7 +6,7 @@
 
 #include "src/lang/lang.h"
 
-/* A matrix product that the device offers, summed in f32. All zero where there is none. */
+/* A matrix product that the device offers, summed in f32 or i32. All zero where there is none. */
 typedef struct gpucore_matrix_shape {
     int m, n, k;
 } gpucore_matrix_shape;
@@ -37,7 +37,7 @@ typedef struct gpucore_device_traits {
     char amd_target[16]; /* "gfx942" and so on, under HIP on AMD; else empty */
     int wave_size;       /* threads that run in step; 1 if unknown */
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
-    gpucore_matrix_units f16, bf16;
+    gpucore_matrix_units f16, bf16, i8;
     int dlpack_type;
     int runs_nothing; /* tests/cards sets it on a driver that only compiles, which no self-check could pass */
 } gpucore_device_traits;

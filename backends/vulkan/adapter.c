@@ -97,6 +97,7 @@ static void gpucore_vk_describe_instructions(const gpucore_vk_facts *facts, gpuc
 
 static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_adapter *adapter) {
     const uint32_t *core = facts->features[GPUCORE_VK_ROW_CORE].has, *of_1_2 = facts->features[GPUCORE_VK_ROW_1_2].has;
+    adapter->info.capabilities = GPUCORE_CAPABILITY_PRINTF;
     if (core[GPUCORE_VK_shaderFloat64])
         adapter->info.capabilities |= GPUCORE_CAPABILITY_F64 | GPUCORE_CAPABILITY_F64_MATHS;
     if (of_1_2[GPUCORE_VK_shaderBufferInt64Atomics] && of_1_2[GPUCORE_VK_shaderSharedInt64Atomics])
@@ -108,8 +109,7 @@ static void gpucore_vk_describe_language(const gpucore_vk_facts *facts, gpucore_
     int subgroup_size = gpucore_vk_subgroup_size(facts);
     gpucore_lang_device *language = &adapter->traits.language;
     adapter->traits.wave_size = subgroup_size ? subgroup_size : 1;
-    language->target = GPUCORE_LANG_GLSL;
-    if (language->target == GPUCORE_LANG_SPIRV) adapter->info.capabilities |= GPUCORE_CAPABILITY_PRINTF;
+    language->target = GPUCORE_LANG_SPIRV;
     gpucore_vk_describe_instructions(facts, language);
     gpucore_lang_device_set_driver(language, gpucore_vk_lang_driver(&facts->driver), facts->driver_major);
     if ((facts->subgroups.supportedOperations & warp_operations) == warp_operations)
@@ -137,4 +137,5 @@ GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, co
     gpucore_vk_describe_limits(facts, adapter);
     gpucore_vk_describe_language(facts, adapter);
     gpucore_vk_describe_matrices(api, facts, adapter);
+    adapter->traits.language.capabilities = adapter->info.capabilities;
 }

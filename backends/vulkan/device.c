@@ -105,6 +105,8 @@ static void gpucore_vk_close(void *handle) {
         if (device->lanes[lane].timeline)
             device->api.vkDestroySemaphore(device->handle, device->lanes[lane].timeline, NULL);
     if (device->api.vkDestroyDevice && !device->is_borrowed) device->api.vkDestroyDevice(device->handle, NULL);
+    gpucore_glsl_close(&device->glsl);
+    gpucore_lock_destroy(&device->glsl_lock);
     gpucore_lock_destroy(&device->heap.lock);
     gpucore_lock_destroy(&device->heap.count_lock);
     gpucore_lock_destroy(&device->submission_lock);
@@ -115,10 +117,7 @@ static gpucore_status gpucore_vk_start(gpucore_vk_device *device, const gpucore_
                                        gpucore_adapter *adapter) {
     const gpucore_vk_driver *driver = device->driver;
     const gpucore_native_device *borrowed = survey->borrowed;
-    if (survey->missing_compiler[0])
-        GPUCORE_TRY(gpucore_adapter_do_without_compiler(adapter, &device->host->cache, survey->missing_compiler));
-    else
-        snprintf(adapter->toolchain, sizeof adapter->toolchain, "%s", driver->compiler.identity);
+    snprintf(adapter->toolchain, sizeof adapter->toolchain, "gpucore's own SPIR-V");
     GPUCORE_TRY(gpucore_vk_examine(&driver->api, (gpucore_VkPhysicalDevice)adapter->handle, borrowed, &device->facts));
     if (borrowed)
         gpucore_vk_borrow_device(device, borrowed);
@@ -128,7 +127,6 @@ static gpucore_status gpucore_vk_start(gpucore_vk_device *device, const gpucore_
     if (missing) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "the driver has no %s", missing);
     GPUCORE_TRY(gpucore_vk_create_lanes(device));
     GPUCORE_TRY(gpucore_vk_create_layout(device));
-    gpucore_vk_confirm_matrices(&driver->compiler, device->host, adapter);
     device->most_work = gpucore_vk_most_work(&adapter->info);
     adapter->driver_build = device->facts.properties.driverVersion;
     return GPUCORE_OK;
@@ -141,6 +139,7 @@ static gpucore_status gpucore_vk_open(const gpucore_survey *survey, gpucore_adap
     device->driver = (const gpucore_vk_driver *)survey->driver;
     device->adapter = adapter;
     device->host = host;
+    gpucore_lock_create(&device->glsl_lock);
     gpucore_lock_create(&device->heap.lock);
     gpucore_lock_create(&device->heap.count_lock);
     gpucore_lock_create(&device->submission_lock);

@@ -1,6 +1,5 @@
 #include "backends/vulkan/glsl.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,14 +52,13 @@ static gpucore_status gpucore_glsl_find(gpucore_glsl_compiler *compiler) {
     if (compiler->is_glslc || gpucore_process_find("glslangValidator", &compiler->file)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE,
                         "no GLSL compiler: %s doesn't load, and neither glslc nor glslangValidator is on the PATH; "
-                        "install one (Debian: glslc), or the Vulkan SDK",
+                        "install one (Debian: glslc), or give the kernel as SPIR-V or in the portable language",
                         names[0]);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_glsl_open(gpucore_glsl_compiler *compiler) {
-    GPUCORE_TRY(gpucore_glsl_find(compiler));
-    snprintf(compiler->identity, sizeof compiler->identity, "%.255s of %llu bytes", compiler->file.text,
-             (unsigned long long)gpucore_file_size(compiler->file.text));
+    if (!compiler->is_open) GPUCORE_TRY(gpucore_glsl_find(compiler));
+    compiler->is_open = 1;
     return GPUCORE_OK;
 }
 

@@ -1,4 +1,4 @@
-/* GLSL to SPIR-V: through shaderc, opened at run time, or else through glslc or glslangValidator. */
+/* A user's native GLSL to SPIR-V: through shaderc, opened at run time, or else through glslc or glslangValidator. */
 #ifndef GPUCORE_BACKENDS_VULKAN_GLSL_H
 #define GPUCORE_BACKENDS_VULKAN_GLSL_H
 
@@ -26,11 +26,10 @@ typedef struct gpucore_glsl_compiler {
     gpucore_shaderc_api api;
     void *shaderc; /* NULL where `file` is a program to run */
     gpucore_path file;
-    int is_glslc;
-    char identity[320]; /* none of them reports a useful version, so this describes the file */
+    int is_open, is_glslc;
 } gpucore_glsl_compiler;
 
-/* `compiler` starts as all zero. */
+/* `compiler` starts as all zero, and may be open already. */
 GPUCORE_INTERNAL gpucore_status gpucore_glsl_open(gpucore_glsl_compiler *compiler);
 GPUCORE_INTERNAL void gpucore_glsl_close(gpucore_glsl_compiler *compiler);
 /* Fills `spirv`, which must be empty. Messages call the text `file_name`. Safe from any thread.

@@ -130,13 +130,11 @@ static gpucore_status gpucore_vk_survey(gpucore_survey *survey) {
         survey->count++;
     }
     if (!survey->count) return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s; try a newer driver", gpucore_last_error());
-    if (gpucore_glsl_open(&driver->compiler) != GPUCORE_OK) gpucore_survey_miss_compiler(survey);
     return GPUCORE_OK;
 }
 
 static void gpucore_vk_release_driver(void *handle) {
     gpucore_vk_driver *driver = (gpucore_vk_driver *)handle;
-    gpucore_glsl_close(&driver->compiler);
     if (driver->instance && !driver->keeps_instance && driver->api.vkDestroyInstance)
         driver->api.vkDestroyInstance(driver->instance, NULL);
     gpucore_free(driver);

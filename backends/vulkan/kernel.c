@@ -125,19 +125,25 @@ static gpucore_status gpucore_vk_load_kernel(void *device, const gpucore_kernel_
     return GPUCORE_OK;
 }
 
+static gpucore_status gpucore_vk_compile_glsl(gpucore_vk_device *device, const gpucore_kernel_source *source,
+                                              gpucore_text *spirv) {
+    gpucore_lock_acquire(&device->glsl_lock);
+    gpucore_status status = gpucore_glsl_open(&device->glsl);
+    gpucore_lock_release(&device->glsl_lock);
+    GPUCORE_TRY(status);
+    return gpucore_glsl_compile(&device->glsl, source->program.text, source->file_name,
+                                source->program.uses_cooperative_matrices, spirv);
+}
+
 static gpucore_status gpucore_vk_compile_kernel(void *handle, const gpucore_kernel_source *source, gpucore_text *binary,
                                                 gpucore_loaded_kernel *loaded) {
-    const gpucore_vk_device *device = (const gpucore_vk_device *)handle;
-    const gpucore_glsl_compiler *compiler = &device->driver->compiler;
     gpucore_text uncached = {NULL, 0, 0, 0};
     gpucore_status status = GPUCORE_OK;
     if (!binary) binary = &uncached;
-    if (source->language == GPUCORE_LANGUAGE_SPIRV || (source->language == GPUCORE_LANGUAGE_PORTABLE &&
-                                                       device->adapter->traits.language.target == GPUCORE_LANG_SPIRV))
-        gpucore_text_append_bytes(binary, source->program.text, source->text_bytes);
+    if (source->language == GPUCORE_LANGUAGE_GLSL)
+        status = gpucore_vk_compile_glsl((gpucore_vk_device *)handle, source, binary);
     else
-        status = gpucore_glsl_compile(compiler, source->program.text, source->file_name,
-                                      source->program.uses_cooperative_matrices, binary);
+        gpucore_text_append_bytes(binary, source->program.text, source->text_bytes);
     if (binary->failed) status = GPUCORE_FAIL_HOST_MEMORY();
     if (status == GPUCORE_OK) status = gpucore_vk_load_kernel(handle, source, binary, loaded);
     gpucore_text_free(&uncached);

@@ -5,7 +5,7 @@
  * submission, and one number on its timeline semaphore tells what is finished. A queue keeps its own order across the
  * lanes by making each submission wait for the point that the queue has reached.
  *
- * Locks are taken in this order: a queue, the submission. The heap's and a kernel's stand alone.
+ * Locks are taken in this order: a queue, the submission. The others stand alone.
  */
 #ifndef GPUCORE_BACKENDS_VULKAN_H
 #define GPUCORE_BACKENDS_VULKAN_H
@@ -26,7 +26,6 @@ typedef struct gpucore_vk_driver {
     gpucore_vk_instance_api api;
     gpucore_VkInstance instance;
     int keeps_instance; /* it is borrowed, or is to last as long as the process */
-    gpucore_glsl_compiler compiler;
 } gpucore_vk_driver;
 
 typedef enum gpucore_vk_row {
@@ -124,6 +123,8 @@ typedef struct gpucore_vk_device {
     gpucore_host *host;
     gpucore_vk_facts facts;
     gpucore_vk_heap heap;
+    gpucore_lock glsl_lock;
+    gpucore_glsl_compiler glsl; /* opened for the first native kernel that needs it */
     gpucore_native_device native;
     gpucore_VkDeviceQueueCreateInfo queue_infos[2]; /* this and the next are what it was made with, unless borrowed */
     gpucore_VkDeviceCreateInfo create_info;
@@ -199,9 +200,6 @@ GPUCORE_INTERNAL void gpucore_vk_describe(const gpucore_vk_instance_api *api, co
                                           gpucore_adapter *adapter);
 GPUCORE_INTERNAL void gpucore_vk_describe_matrices(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
                                                    gpucore_adapter *adapter);
-/* Withdraws the matrix units that the GLSL compiler doesn't know. */
-GPUCORE_INTERNAL void gpucore_vk_confirm_matrices(const gpucore_glsl_compiler *compiler, gpucore_host *host,
-                                                  gpucore_adapter *adapter);
 
 /* ---- memory.c ---- */
 

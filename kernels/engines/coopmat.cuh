@@ -6,17 +6,15 @@
 #include "kernels/engines/cooperative.cuh"
 #include "kernels/tile/blocks.cuh"
 
-__native("#extension GL_KHR_shader_subgroup_basic : require");
-
 template <typename T, int SUBGROUP_SIZE, int BLOCK_M, int BLOCK_N, int BLOCK_K> struct Coopmat : EngineDefaults {
     typedef T Element;
-    typedef float Sum;
+    typedef SumOf<T> Sum;
     static constexpr int LANES = SUBGROUP_SIZE, STRIP_M = BLOCK_M, STEP_K = BLOCK_K;
     static constexpr bool IS_OPAQUE = true;
 
     static __device__ unsigned team() {
         unsigned subgroup;
-        __native("$0 = gl_SubgroupID;", subgroup);
+        __native("$0 = SubgroupId", subgroup);
         return subgroup;
     }
 
@@ -26,5 +24,5 @@ template <typename T, int SUBGROUP_SIZE, int BLOCK_M, int BLOCK_N, int BLOCK_K> 
     template <int N, typename Tile>
     using BFragment = LazyFragment<OperandMatrix<T, SUBGROUP_SCOPE, USE_B, BLOCK_N, BLOCK_K>, BLOCK_N, Tile>;
     template <int M, int N>
-    using Accumulator = BlockAccumulator<SumMatrix<SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;
+    using Accumulator = BlockAccumulator<SumMatrix<Sum, SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;
 };

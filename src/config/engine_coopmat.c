@@ -3,24 +3,39 @@
 
 static const gpucore_matrix_units *gpucore_matrix_units_for(const gpucore_device_traits *traits,
                                                             const gpucore_product_class *problem) {
-    return problem->operands[GPUCORE_A].type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
+    gpucore_type type = problem->operands[GPUCORE_A].type;
+    return type == GPUCORE_I8 ? &traits->i8 : type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
+}
+
+static const char *gpucore_cooperative_refuses_types(const gpucore_product_class *problem) {
+    gpucore_type type = problem->operands[GPUCORE_A].type;
+    int suits = gpucore_type_is_16_bit(type) || type == GPUCORE_I8;
+    if (suits && type == problem->operands[GPUCORE_B].type && problem->k > 0) return NULL;
+    return "it multiplies F16, BF16 or I8 operands";
 }
 
 /* ---- coopmat ---- */
 
 static const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    const char *reason = gpucore_refuses_all_but_16_bits(problem);
+    const char *reason = gpucore_cooperative_refuses_types(problem);
     if (reason) return reason;
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->subgroup;
     if (unit.m == 0 || unit.m % 8 || unit.n % 8 || unit.k % 8)
-        return "it needs VK_KHR_cooperative_matrix for this type, and a GLSL compiler that knows it";
+        return "it needs VK_KHR_cooperative_matrix for this type";
+
+    int chunk = gpucore_chunk_elements(problem->operands[GPUCORE_A].type);
+    int a_line = problem->operands[GPUCORE_A].k_major ? unit.k : unit.m;
+    int b_line = problem->operands[GPUCORE_B].k_major ? unit.k : unit.n;
+    if ((a_line < chunk || b_line < chunk) && !traits->language.aliases_shared)
+        return "a matrix whose lines are 8 bytes needs VK_KHR_workgroup_memory_explicit_layout";
     return NULL;
 }
 
 static const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                            const gpucore_config *config, gpucore_resources *resources) {
-    int stage_chunks = gpucore_padded_tile_chunks(config->m, config->k, problem->operands[GPUCORE_A].k_major, 2) +
-                       gpucore_padded_tile_chunks(config->n, config->k, problem->operands[GPUCORE_B].k_major, 2);
+    int bytes = gpucore_type_size(problem->operands[GPUCORE_A].type);
+    int stage_chunks = gpucore_padded_tile_chunks(config->m, config->k, problem->operands[GPUCORE_A].k_major, bytes) +
+                       gpucore_padded_tile_chunks(config->n, config->k, problem->operands[GPUCORE_B].k_major, bytes);
     return gpucore_lay_out_multistage(problem, config, traits->wave_size,
                                       gpucore_matrix_units_for(traits, problem)->subgroup, stage_chunks, resources);
 }
@@ -59,10 +74,10 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat_engine(void) {
 /* ---- coopmat2 ---- */
 
 static const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    const char *reason = gpucore_refuses_all_but_16_bits(problem);
+    const char *reason = gpucore_cooperative_refuses_types(problem);
     if (reason) return reason;
     if (gpucore_matrix_units_for(traits, problem)->workgroup.m == 0)
-        return "it needs VK_NV_cooperative_matrix2 for this type, and a GLSL compiler that knows it";
+        return "it needs VK_NV_cooperative_matrix2 for this type";
     if (!problem->operands[GPUCORE_A].is_regular || !problem->operands[GPUCORE_B].is_regular || problem->is_wide)
         return "it reads aligned matrices only, of up to 2^31 elements";
     return NULL;

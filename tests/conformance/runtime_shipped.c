@@ -1,5 +1,5 @@
-/* A cache is built, moved, and used with the run-time compiler hidden. OpenCL's compiler is the driver's, and HIP's on
- * NVIDIA is linked, so those two can only show that they compile nothing. */
+/* A cache is built, moved, and used with the run-time compiler hidden. Vulkan needs none, OpenCL's is the driver's, and
+ * HIP's on NVIDIA is linked, so those three can only show that they compile nothing. */
 #define _POSIX_C_SOURCE 200809L
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,9 +53,6 @@ static void assert_runs_and_builds_nothing(const char *own, const char *shipped,
 static void hide_the_compilers(void) {
     setenv("GPUCORE_NVRTC", "/nowhere/libnvrtc.so", 1);
     setenv("GPUCORE_HIPRTC", "/nowhere/libhiprtc.so", 1);
-    setenv("GPUCORE_SHADERC", "", 1);
-    setenv("PATH", "/nowhere", 1);
-    unsetenv("VULKAN_SDK");
 }
 
 static size_t count_devices(const char *backend) {
@@ -94,7 +91,7 @@ static void a_warm_or_shipped_cache_spares_all_building(void **state) {
     assert_runs_and_builds_nothing(built, "", &plan);
 
     assert_int_equal(rename(built, shipped), 0);
-    if (strcmp(info->backend, "opencl") != 0 && !is_hip_on_nvidia) {
+    if (strcmp(info->backend, "opencl") != 0 && strcmp(info->backend, "vulkan") != 0 && !is_hip_on_nvidia) {
         hide_the_compilers();
         check_the_limits_of(shipped, info->backend);
     }

@@ -1,5 +1,5 @@
-/* A small application for caches.py. It adds one to [1, 2], or with "gemm" multiplies in f16, and prints the outcome
- * and what it had to build. */
+/* A small application for caches.py. It adds one to [1, 2], with "glsl" in a native kernel, or with "gemm" multiplies
+ * in f16. It prints the outcome and what it had to build. */
 #include <stdio.h>
 
 #include "bench/start/builds.h"
@@ -22,12 +22,20 @@ static gpucore_buffer *create_buffer(size_t size) {
     return buffer;
 }
 
-static void add_one(void) {
+static const char *const glsl_source = "#version 460\n#extension GL_EXT_buffer_reference : require\n"
+                                       "layout(local_size_x = 2) in;\n"
+                                       "layout(buffer_reference) buffer Floats { float at[]; };\n"
+                                       "layout(push_constant) uniform Arguments { Floats x; };\n"
+                                       "void main() { x.at[gl_LocalInvocationID.x] += 1; }\n";
+
+static void add_one(int is_glsl) {
+    const gpucore_kernel_options glsl = {.language = GPUCORE_LANGUAGE_GLSL, .signature = "float *x"};
     float values[] = {1, 2};
     gpucore_kernel *kernel = NULL;
     gpucore_buffer *x = create_buffer(sizeof values);
     gpucore_arg arg = gpucore_arg_buffer(x, 0);
-    check(gpucore_kernel_create(device, FAKE_ADD_ONE, "add_one", NULL, &kernel));
+    check(is_glsl ? gpucore_kernel_create(device, glsl_source, "main", &glsl, &kernel)
+                  : gpucore_kernel_create(device, FAKE_ADD_ONE, "add_one", NULL, &kernel));
     check(gpucore_write(queue, x, 0, values, sizeof values));
     check(gpucore_launch(queue, kernel, &(gpucore_grid){{1}, {2}, 0}, &arg, 1));
     check(gpucore_read(queue, x, 0, values, sizeof values));
@@ -49,7 +57,7 @@ int main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "gemm") == 0)
         multiply();
     else
-        add_one();
+        add_one(argc == 2 && strcmp(argv[1], "glsl") == 0);
     gpucore_device_close(device);
     printf("translations: %d\ncompiles: %d\nself-checks: %d\n", counts.translations, counts.compiles,
            counts.self_checks);

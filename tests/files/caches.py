@@ -24,6 +24,7 @@ MISSING_COMPILER = {"cuda": "libnvrtc.so", "hip": "libhiprtc.so", "vulkan": "no 
 NEWER_COMPILER = {"FAKE_RTC_VERSION": "12050" if BACKEND == "cuda" else "9010"}
 NEWER_DRIVER = {"FAKE_GPU_VERSION": "13000" if BACKEND == "cuda" else "990100000"}
 
+needs_compiler = unittest.skipIf(BACKEND == "vulkan", "Vulkan needs no compiler")
 on_stand_ins = unittest.skipUnless(STAND_INS, "only a stand-in's version can change")
 
 
@@ -55,8 +56,8 @@ class Caches(unittest.TestCase):
         lines = self.run_program(settings, ADD_ONE, *arguments).splitlines()
         return {name: value for name, _, value in (line.partition(": ") for line in lines)}
 
-    def compiles_to_add_one(self, settings: dict[str, str]) -> int:
-        report = self.run_application(settings)
+    def compiles_to_add_one(self, settings: dict[str, str], *arguments: str) -> int:
+        report = self.run_application(settings, *arguments)
         self.assertEqual(report["outcome"], "2 3")
         return int(report["compiles"])
 
@@ -93,8 +94,15 @@ class Caches(unittest.TestCase):
         wrapper.chmod(0o755)
         settings = self.own | {"PATH": str(self.folder), "GPUCORE_SHADERC": ""}
         for size in ("0", "-64"):
-            self.assertIn("is the disk", self.run_program(settings | {"CUT": size}, ADD_ONE, status=1))
-        self.assertEqual(self.compiles_to_add_one(settings | {"CUT": "-0"}), 1)
+            self.assertIn("is the disk", self.run_program(settings | {"CUT": size}, ADD_ONE, "glsl", status=1))
+        self.assertEqual(self.compiles_to_add_one(settings | {"CUT": "-0"}, "glsl"), 1)
+
+    @unittest.skipIf(STAND_INS, "only Vulkan does without a compiler")
+    def test_only_a_native_glsl_kernel_needs_a_compiler(self) -> None:
+        self.assertEqual(self.compiles_to_add_one(NO_COMPILER), 1)
+        self.assertIn(MISSING_COMPILER, self.run_program(NO_COMPILER, ADD_ONE, "glsl", status=77))
+        self.assertEqual(self.compiles_to_add_one(self.own, "glsl"), 1)
+        self.assertEqual(self.compiles_to_add_one(self.shipped | NO_COMPILER, "glsl"), 0)
 
     @on_stand_ins
     def test_another_compiler_compiles_again(self) -> None:
@@ -103,6 +111,7 @@ class Caches(unittest.TestCase):
         self.assertEqual(self.compiles_to_add_one(self.own | NEWER_COMPILER), 1)
         self.assertEqual(self.compiles_to_add_one(self.own), 0)
 
+    @needs_compiler
     def test_an_application_s_own_cache_can_be_shipped(self) -> None:
         self.compiles_to_add_one(self.own)
         self.assertIn(MISSING_COMPILER, self.run_program(self.own | NO_COMPILER, ADD_ONE, status=77))
@@ -149,8 +158,11 @@ class Caches(unittest.TestCase):
         refusal = self.run_program(self.shipped | NO_COMPILER | first, ADD_ONE, status=77)
         self.assertIn("was not built for Stand-in 0", refusal)
 
-    def test_mistakes_are_named(self) -> None:
+    @needs_compiler
+    def test_a_folder_that_is_no_cache_is_named(self) -> None:
         self.assertIn("has no folder `compiled`", self.run_program(self.shipped | NO_COMPILER, ADD_ONE, status=77))
+
+    def test_mistakes_are_named(self) -> None:
         self.assertIn("--to FOLDER", self.precompile(status=2))
         self.assertIn("missing.txt", self.precompile("--to", self.cache, "--file", "missing.txt", status=2))
         self.assertIn("can't write to /dev/null/cache", self.precompile("--to", "/dev/null/cache", status=1))

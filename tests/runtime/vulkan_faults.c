@@ -209,7 +209,7 @@ static void a_borrowed_device_has_only_what_its_maker_enabled(void **state) {
                    "doesn't enable scalarBlockLayout");
     of_1_2.has[GPUCORE_VK_scalarBlockLayout] = 1;
     assert_ok(gpucore_device_adopt(&native, NULL, &guest));
-    assert_int_equal(gpucore_device_describe(guest)->capabilities, 0);
+    assert_int_equal(gpucore_device_describe(guest)->capabilities, GPUCORE_CAPABILITY_PRINTF);
     gpucore_device_close(guest);
     native.queue = NULL;
     assert_refused(gpucore_device_adopt(&native, NULL, &guest), GPUCORE_ERROR_INVALID, "`queue`");

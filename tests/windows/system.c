@@ -87,7 +87,10 @@ static void compile_kernel(const char *path) {
     gpucore_device *device;
     gpucore_kernel *kernel;
     if (!gpucore_file_read(path, &source) || gpucore_device_open(NULL, &device)) exit(EXIT_FAILURE);
-    gpucore_status status = gpucore_kernel_create(device, source.data, "k", NULL, &kernel);
+    const gpucore_kernel_options glsl = {.language = GPUCORE_LANGUAGE_GLSL, .signature = ""};
+    int is_glsl = strstr(path, ".comp") != NULL;
+    gpucore_status status =
+        gpucore_kernel_create(device, source.data, is_glsl ? "main" : "k", is_glsl ? &glsl : NULL, &kernel);
     printf("%d %s\n", status, status ? gpucore_last_error() : "");
     gpucore_device_close(device);
     gpucore_text_free(&source);

@@ -150,20 +150,21 @@ class Windows(unittest.TestCase):
     def test_opencl_runs_operations_and_kernels(self) -> None:
         self.assertIn(PRODUCT, wine("first_program.exe", GPUCORE_DEVICE="opencl"))
 
-    def test_vulkan_starts_its_compiler_once_and_caches_in_the_profile(self) -> None:
+    def test_vulkan_needs_no_compiler_and_caches_in_the_profile(self) -> None:
         settings = {"GPUCORE_DEVICE": "vulkan", "GPUCORE_LOG": "info"}
-        cold = wine("first_program.exe", HOST_GLSLC=str(shutil.which("glslc")), **settings)
+        cold = wine("first_program.exe", **settings)
         self.assertRegex(cold, f"(?s)compiled multiply.*{PRODUCT}")
         self.assertTrue(in_profile("Local/gpucore/compiled/*.gpucore"))
         warm = wine("first_program.exe", **settings)
         self.assertIn(PRODUCT, warm)
         self.assertNotRegex(warm, "gpucore (warning|info: compiled)")
 
-    def test_the_compiler_s_complaint_comes_back_and_its_folder_goes(self) -> None:
-        Path("right.cu").write_text("__global__ void k(int *x) { *x = 1; }")
+    def test_a_glsl_compiler_s_complaint_comes_back_and_its_folder_goes(self) -> None:
+        Path("right.comp").write_text("#version 460\nlayout(local_size_x = 1) in;\nvoid main() {}\n")
         Path("tempo räry").mkdir()
-        line = f"cmd /c 'set TEMP={windows_path('tempo räry')}&& system.exe compile right.cu'"
-        self.assertRegex(wine(line, GPUCORE_DEVICE="vulkan"), r"(?m)^5 k:1: the stand-in refuses")
+        line = f"cmd /c 'set TEMP={windows_path('tempo räry')}&& system.exe compile right.comp'"
+        self.assertRegex(wine(line, GPUCORE_DEVICE="vulkan"), r"(?m)^5 main:1: the stand-in refuses")
+        self.assertRegex(wine(line, GPUCORE_DEVICE="vulkan", HOST_GLSLC=str(shutil.which("glslc"))), r"(?m)^0 ")
         self.assertEqual(list(Path("tempo räry").iterdir()), [])
 
     def test_tuners_share_the_file_in_the_profile(self) -> None:

@@ -258,6 +258,17 @@ void sincos(double x, double *sine, double *cosine) { *sine = sin(x), *cosine = 
 // ---- The quick forms ----
 
 float __expf(float x) __spelled(cuda = hip = "__expf", opencl = "native_exp", glsl = "exp", spirv = "Exp");
+// Of x up to 127, within 2 ulp on any hardware so far. A subnormal result may be 0.
+float __approximate_exp2(float x)
+    __spelled(cuda = hip = "exp2f", opencl = "native_exp2", glsl = "exp2", spirv = "Exp2");
+// expf of x up to 0, as a softmax takes it. Vulkan's is a third as long as expf: the hardware's, with what rounding its
+// argument lost made up for.
+float __falling_exp(float x) __spelled(cuda = hip = "expf", opencl = "exp") {
+    const float log2_e = 1.44269502f, log2_e_rest = 1.92596303e-8f;
+    float bounded = x < -110.0f ? -110.0f : x, twos = bounded * log2_e, power = __approximate_exp2(twos);
+    float lost = __multiply_add(bounded, log2_e_rest, __multiply_add(bounded, log2_e, -twos));
+    return __multiply_add(power, lost * 0.693147181f, power);
+}
 float __exp10f(float x) { return __expf(x * 2.30258509f); }
 float __logf(float x) __spelled(cuda = hip = "__logf", opencl = "native_log", glsl = "log", spirv = "Log");
 float __log2f(float x) __spelled(cuda = hip = "__log2f", opencl = "native_log2", glsl = "log2", spirv = "Log2");
