@@ -21,8 +21,9 @@ struct Attention {
     // The widths are padded with zeros to what the engine multiplies, and pass through shared memory in PIECES.
     static constexpr int WIDTH = PADDED_WIDTH, VALUE_WIDTH = PADDED_VALUE_WIDTH, PIECES = WIDTH_PIECES;
     static constexpr int M = TILE_ROWS, N = TILE_KEYS, TEAM_M = TEAM_ROWS, STAGES = RING_STAGES;
+    static constexpr int Q_STAGES = QUERY_STAGES;
     static constexpr int BLOCK_THREADS = THREADS;
-    static constexpr bool USES_TMA = WITH_TMA, IS_Y_ALIGNED = Y_ALIGNED, IS_PAGED = WITH_PAGES;
+    static constexpr bool USES_TMA = WITH_TMA, Q_USES_TMA = WITH_QUERY_TMA, IS_Y_ALIGNED = Y_ALIGNED, IS_PAGED = WITH_PAGES;
     static constexpr bool HAS_MASK = WITH_MASK, HAS_ALIBI = WITH_ALIBI, HAS_CAP = WITH_CAP;
     // Otherwise the scale is positive, and is applied for free along with the exponential.
     static constexpr bool SCALES_FIRST = WITH_SCALE_FIRST;

@@ -1,5 +1,8 @@
 // The usual mainloop. A block of keys passes through two buffers in turn: the pieces of k, then those of v. While the
 // teams multiply one piece, the next is on its way.
+//
+// NVIDIA's Vulkan compiler won't unroll a loop that has a barrier, and would move the sums to memory. So what steps
+// through them does so by recursion.
 #pragma once
 #include "kernels/attention/results.cuh"
 #include "kernels/attention/scores.cuh"
@@ -23,24 +26,23 @@ template <typename Attention> struct Team {
     OnlineSoftmax<ROWS> softmax;
     Accumulator<Engine, M, PART> sums[PARTS];
 
-    __device__ void rescale(const float (&peaks)[ROWS]) {
-        float factors[ROWS];
-        softmax.raise(peaks, factors);
-#pragma unroll
-        for (int i = 0; i < PARTS; i++) {
-            Part part;
-            part.unpack(sums[i], scratch);
-            part.map_rows(Times(), factors);
-            part.pack(sums[i], scratch);
-        }
+    template <int FIRST = 0> __device__ void rescale(const float (&factors)[ROWS]) {
+        Part part;
+        part.unpack(sums[FIRST], scratch);
+        part.map_rows(Times(), factors);
+        part.pack(sums[FIRST], scratch);
+        if constexpr (FIRST + 1 < PARTS) rescale<FIRST + 1>(factors);
     }
 
     // Rescaling opaque sums is slow, so it waits until a weight would pass 256. The largest weight is then no longer an
     // exact 1, so the totals take the weights as the engine will round them.
     __device__ void weigh(Scores &scores, Weights &weights) {
-        float peaks[ROWS];
+        float peaks[ROWS], factors[ROWS];
         scores.reduce_rows(Larger(), -FLT_MAX, peaks);
-        if (!Engine::IS_OPAQUE || __syncthreads_or(softmax.would_pass(peaks, 8))) rescale(peaks);
+        if (!Engine::IS_OPAQUE || __syncthreads_or(softmax.would_pass(peaks, 8))) {
+            softmax.raise(peaks, factors);
+            rescale(factors);
+        }
         softmax.weigh(scores);
         if constexpr (Engine::IS_OPAQUE) {
 #pragma unroll
@@ -51,108 +53,141 @@ template <typename Attention> struct Team {
         weights.take(scores, scratch);
     }
 
-    template <typename Tile> __device__ void add_values(const Weights &weights, Tile values, int piece) {
+    template <int NUMBER, typename Tile> __device__ void add_piece(const Weights &weights, Tile values) {
 #pragma unroll
         for (int i = 0; i < PIECE / PART; i++)
-            multiply_add_operand<Engine>(sums[piece * PIECE / PART + i], weights, values, i * PART);
+            multiply_add_operand<Engine>(sums[NUMBER * PIECE / PART + i], weights, values, i * PART);
     }
 
-    __device__ void store(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, int m) {
-        Results<Attention, typename Scores::Layout> results;
-        results.start(problem, tensors, work, m, softmax);
-#pragma unroll
-        for (int i = 0; i < PARTS; i++) {
-            Part part;
-            part.unpack(sums[i], scratch);
-            results.store(problem, tensors.y, part, i * PART);
-        }
+    template <int FIRST = 0, typename Results>
+    __device__ void store(const Problem &problem, const Results &results, typename Attention::Y *y) const {
+        Part part;
+        part.unpack(sums[FIRST], scratch);
+        results.store(problem, y, part, FIRST * PART);
+        if constexpr (FIRST + 1 < PARTS) store<FIRST + 1>(problem, results, y);
+    }
+};
+
+// The two buffers, and the loads that fill them.
+template <typename Attention> struct Buffers {
+    typedef typename Attention::Engine Engine;
+    typedef KeyLines<Attention::IS_PAGED> Lines;
+    static constexpr int N = Attention::N, PIECES = Attention::PIECES, LOADERS = Attention::BLOCK_THREADS;
+    static constexpr int K_PIECE = Attention::WIDTH / PIECES, V_PIECE = Attention::VALUE_WIDTH / PIECES;
+    typedef ScoredTile<Engine, typename Attention::Q, Attention::M, Attention::WIDTH> QTile;
+    typedef ScoredTile<Engine, typename Attention::K, N, K_PIECE> KTile;
+    typedef WeightedTile<Engine, typename Attention::V, N, V_PIECE> VTile;
+    static constexpr int CHUNKS = larger(KTile::CHUNKS, VTile::CHUNKS);
+
+    const Problem &problem;
+    const Tensors<Attention> &tensors;
+    const Work &work;
+    TokenLoader<Engine, typename Attention::K, N, K_PIECE, LOADERS> k_loader;
+    TokenLoader<Engine, typename Attention::V, N, V_PIECE, LOADERS> v_loader;
+
+    static __device__ KTile keys(int piece) { return {QTile::CHUNKS + piece % 2 * CHUNKS}; }
+    static __device__ VTile values(int piece) { return {keys(PIECES + piece).start}; }
+
+    __device__ void begin_keys(Index first, int piece) {
+        k_loader.begin({tensors.k, problem.width, problem.k.width},
+                       Lines{problem, work, problem.k, tensors.block_table, first}, piece * K_PIECE, keys(piece));
+    }
+
+    __device__ void begin_values(Index first, int piece) {
+        v_loader.begin({tensors.v, problem.value_width, problem.v.width},
+                       Lines{problem, work, problem.v, tensors.block_table, first}, piece * V_PIECE, values(piece));
+    }
+
+    __device__ void await_keys(int piece) const {
+        k_loader.finish(keys(piece));
+        await_tiles<Engine>();
+    }
+
+    __device__ void await_values(int piece) const {
+        v_loader.finish(values(piece));
+        await_tiles<Engine>();
     }
 };
 
 template <typename Attention> struct Mainloop {
     typedef typename Attention::Engine Engine;
     typedef Team<Attention> Own;
-    typedef KeyLines<Attention::IS_PAGED> Lines;
-    static constexpr int M = Attention::M, N = Attention::N, PIECES = Attention::PIECES;
-    static constexpr int K_PIECE = Attention::WIDTH / PIECES, LOADERS = Attention::BLOCK_THREADS;
-    typedef ScoredTile<Engine, typename Attention::Q, M, Attention::WIDTH> QTile;
-    typedef ScoredTile<Engine, typename Attention::K, N, K_PIECE> KTile;
-    typedef WeightedTile<Engine, typename Attention::V, N, Own::PIECE> VTile;
-    typedef TokenLoader<Engine, typename Attention::Q, M, Attention::WIDTH, LOADERS> QLoader;
-    typedef TokenLoader<Engine, typename Attention::K, N, K_PIECE, LOADERS> KLoader;
-    typedef TokenLoader<Engine, typename Attention::V, N, Own::PIECE, LOADERS> VLoader;
-    static constexpr int BUFFER_CHUNKS = larger(KTile::CHUNKS, VTile::CHUNKS);
-    static constexpr int SCRATCH_START = gpucore_alternating_chunks(QTile::CHUNKS, BUFFER_CHUNKS, 0);
+    typedef Buffers<Attention> Cache;
+    typedef typename Cache::QTile QTile;
+    typedef typename Own::Scores::Layout Layout;
+    typedef Accumulator<Engine, Own::M, Attention::N> Products;
+    static constexpr int M = Attention::M, N = Attention::N, PIECES = Attention::PIECES, K_PIECE = Cache::K_PIECE;
+    static constexpr int SCRATCH_START = gpucore_alternating_chunks(QTile::CHUNKS, Cache::CHUNKS, 0);
     static constexpr int SHARED_CHUNKS = SCRATCH_START + M / Own::M * Own::SCRATCH_CHUNKS;
 
-    static __device__ KTile keys(int piece) { return {QTile::CHUNKS + piece % 2 * BUFFER_CHUNKS}; }
-    static __device__ VTile values(int piece) { return {keys(PIECES + piece).start}; }
+    static __device__ void multiply_keys(Cache &cache, Index first, int m, Products &products) {
+        products.clear();
+#pragma unroll 1
+        for (int piece = 0; piece < PIECES - 1; piece++) {
+            cache.begin_keys(first, piece + 1);
+            multiply_add_tiles<Engine, K_PIECE>(products, QTile{0}, Cache::keys(piece), {m, 0, 0}, piece * K_PIECE);
+            cache.await_keys(piece + 1);
+        }
+        cache.begin_values(first, 0);
+        multiply_add_tiles<Engine, K_PIECE>(products, QTile{0}, Cache::keys(PIECES - 1), {m, 0, 0},
+                                            (PIECES - 1) * K_PIECE);
+        cache.await_values(0);
+    }
+
+    // Starts loading what follows this piece of v.
+    template <int PIECE> static __device__ void begin_next(Cache &cache, Index first) {
+        if constexpr (PIECE + 1 < PIECES)
+            cache.begin_values(first, PIECE + 1);
+        else
+            cache.begin_keys(first - N, 0);
+    }
+
+    template <int PIECE = 0>
+    static __device__ void multiply_values(Cache &cache, Index first, const typename Own::Weights &weights, Own &team) {
+        team.template add_piece<PIECE>(weights, Cache::values(PIECE));
+        if constexpr (PIECE + 1 < PIECES) {
+            cache.await_values(PIECE + 1);
+            begin_next<PIECE + 1>(cache, first);
+            multiply_values<PIECE + 1>(cache, first, weights, team);
+        } else {
+            cache.await_keys(0);
+        }
+    }
 
     static __device__ void run(const Problem &problem, Tensors<Attention> tensors) {
-        const typename Attention::Q q = {tensors.q, problem.width, problem.q.width};
-        const typename Attention::K k = {tensors.k, problem.width, problem.k.width};
-        const typename Attention::V v = {tensors.v, problem.value_width, problem.v.width};
         const Work work = work_at(problem, tensors, (Index)blockIdx.x);
         const int m = (int)Engine::team() * Own::M;
-        const QTile queries = {0};
+        Cache cache = {problem, tensors, work};
+        cache.begin_keys(work.end_key - N, 0);
+        TokenLoader<Engine, typename Attention::Q, M, Attention::WIDTH, Cache::LOADERS>::template load<Engine::STEP_K < 8 ? 1 : 4>(
+            {tensors.q, problem.width, problem.q.width}, QueryLines{problem, work, problem.q}, QTile{0});
 
-        KLoader k_loader;
-        VLoader v_loader;
-        k_loader.begin(k, Lines{problem, work, problem.k, tensors.block_table, work.end_key - N}, 0, keys(0));
-        QLoader::load(q, QueryLines{problem, work, problem.q}, queries);
-        k_loader.finish(keys(0));
-
-        Scorer<Attention, typename Own::Scores::Layout> scorer;
+        Scorer<Attention, Layout> scorer;
         Own team;
         scorer.start(problem, tensors, work, m);
         team.scratch = SCRATCH_START + (int)Engine::team() * Own::SCRATCH_CHUNKS;
         team.softmax.start(Attention::SCALES_FIRST ? 1 : problem.scale);
 #pragma unroll
         for (int i = 0; i < Own::PARTS; i++) team.sums[i].clear();
-        await_tiles<Engine>();
+        cache.await_keys(0);
 
 #pragma unroll 1
         for (Index first = work.end_key - N; first + N > work.first_key; first -= N) {
-            const Lines k_lines = {problem, work, problem.k, tensors.block_table, first};
-            const Lines v_lines = {problem, work, problem.v, tensors.block_table, first};
-            const Lines next_k_lines = {problem, work, problem.k, tensors.block_table, first - N};
-
-            Accumulator<Engine, Own::M, N> products;
-            products.clear();
-#pragma unroll 1
-            for (int piece = 0; piece < PIECES - 1; piece++) {
-                k_loader.begin(k, k_lines, (piece + 1) * K_PIECE, keys(piece + 1));
-                multiply_add_tiles<Engine, K_PIECE>(products, queries, keys(piece), {m, 0, 0}, piece * K_PIECE);
-                k_loader.finish(keys(piece + 1));
-                await_tiles<Engine>();
-            }
-            v_loader.begin(v, v_lines, 0, values(0));
-            multiply_add_tiles<Engine, K_PIECE>(products, queries, keys(PIECES - 1), {m, 0, 0}, (PIECES - 1) * K_PIECE);
-            v_loader.finish(values(0));
-            await_tiles<Engine>();
-
+            Products products;
+            typename Own::Scores scores;
             typename Own::Weights weights;
-#pragma unroll
-            for (int piece = 0; piece < PIECES; piece++) {
-                if (piece < PIECES - 1)
-                    v_loader.begin(v, v_lines, (piece + 1) * Own::PIECE, values(piece + 1));
-                else
-                    k_loader.begin(k, next_k_lines, 0, keys(0));
-                if (piece == 0) {
-                    typename Own::Scores scores;
-                    scores.unpack(products, team.scratch);
-                    scorer.score(problem, tensors, work, first, scores);
-                    team.weigh(scores, weights);
-                }
-                team.add_values(weights, values(piece), piece);
-                if (piece < PIECES - 1)
-                    v_loader.finish(values(piece + 1));
-                else
-                    k_loader.finish(keys(0));
-                await_tiles<Engine>();
-            }
+            multiply_keys(cache, first, m, products);
+            begin_next<0>(cache, first);
+            scores.unpack(products, team.scratch);
+            scorer.score(problem, tensors, work, first, scores);
+            team.weigh(scores, weights);
+            multiply_values(cache, first, weights, team);
         }
-        team.store(problem, tensors, work, m);
-        if constexpr (Attention::IS_PAGED) assert(are_pages_in_range<LOADERS>(problem, work, tensors.block_table));
+
+        Results<Attention, Layout> results;
+        results.start(problem, tensors, work, m, team.softmax);
+        team.store(problem, results, tensors.y);
+        if constexpr (Attention::IS_PAGED)
+            assert(are_pages_in_range<Cache::LOADERS>(problem, work, tensors.block_table));
     }
 };

@@ -13,13 +13,14 @@ GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffer_chunks, i
     return q_chunks + 2 * buffer_chunks + scratch_chunks;
 }
 
-/* ---- hopper: q, the stages of k, those of v, two tensor maps, the work, and two barriers for each tile ---- */
+/* ---- hopper: the stages of q, k and v, a tensor map for each, the work of each q, and two barriers a stage ---- */
 
-enum { GPUCORE_ATTENTION_MAP_CHUNKS = 16, GPUCORE_ATTENTION_WORK_CHUNKS = 5 };
+enum { GPUCORE_ATTENTION_MAP_CHUNKS = 8, GPUCORE_ATTENTION_WORK_CHUNKS = 4 };
 
-GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_chunks, int stages, int stage_chunks) {
-    return q_chunks + stages * stage_chunks + GPUCORE_ATTENTION_MAP_CHUNKS + GPUCORE_ATTENTION_WORK_CHUNKS + 1 +
-           2 * stages;
+GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_stages, int q_chunks, int stages, int k_and_v_chunks) {
+    const int ticket_chunks = 1;
+    return q_stages * (q_chunks + GPUCORE_ATTENTION_WORK_CHUNKS + 1) + stages * (k_and_v_chunks + 2) +
+           3 * GPUCORE_ATTENTION_MAP_CHUNKS + ticket_chunks;
 }
 
 #endif

@@ -86,7 +86,7 @@ __device__ Work work_at(const Problem &problem, const Tensors<Attention> &tensor
     Index last_row = max(min(work.first_row + Attention::M, work.rows) - 1, (Index)0);
     Index first = max(divide(work.first_row, problem.group) + work.lead - problem.behind, (Index)0);
     Index end = min(divide(last_row, problem.group) + work.lead + problem.ahead + 1, keys);
-    if (work.first_row >= work.rows || end < first) end = first;
+    if (work.first_row >= work.rows || end < first) end = first = 0;
 
     Unsigned step = problem.splits * Attention::N;
     Index share = ((Unsigned)(end - first) + step - 1) / step * Attention::N;

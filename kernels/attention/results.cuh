@@ -3,13 +3,15 @@
 #include "kernels/attention/problem.cuh"
 #include "kernels/attention/softmax.cuh"
 
-// A row that saw no key gets zeros, whatever its sums hold.
-struct Normalised {
-    __device__ float operator()(float sum, float inverse) const { return inverse == 0 ? 0 : sum * inverse; }
+struct ZeroUnless {
+    __device__ float operator()(float sum, float inverse) const { return inverse == 0 ? 0 : sum; }
 };
 
 template <typename Attention, typename Layout> struct Results {
+    typedef typename Attention::Y Y;
     static constexpr int ROWS = Layout::ROWS;
+    static constexpr bool SWAPS_PAIRS = Attention::IS_Y_ALIGNED && sizeof(Y) == 2 && !Attention::Engine::IS_OPAQUE &&
+ Layout::LOW_FLIP == 1 && Layout::HIGH_FLIP == 2;
 
     Index offsets[ROWS];
     float inverses[ROWS];
@@ -46,49 +48,54 @@ template <typename Attention, typename Layout> struct Results {
         logarithm = higher + __logf(total);
     }
 
-    template <int RUN>
-    __device__ void put(const Problem &problem, typename Attention::Y *y, int slot, int column,
-                        const float (&run)[RUN]) const {
-        if (exist[slot] && column < problem.value_width)
-            store_run(y + (offsets[slot] + (Attention::IS_Y_ALIGNED ? column : column * problem.y.width)), run);
+    // A row that saw no key gets zeros, whatever its sums hold.
+    template <typename Tile> __device__ void normalise(Tile &sums) const {
+        bool has_empty_row = false;
+#pragma unroll
+        for (int slot = 0; slot < ROWS; slot++) has_empty_row |= inverses[slot] == 0;
+        if (has_empty_row) sums.map_rows(ZeroUnless(), inverses);
+        sums.map_rows(Times(), inverses);
     }
 
-    // Under MmaLayout, two lanes swap pairs so that each has four neighbours, and a warp writes whole sectors.
+    template <typename Tile> static __device__ unsigned pair_of(const Tile &sums, int i) {
+        return bits_of(convert<Y>(sums.values[i])) | bits_of(convert<Y>(sums.values[i + 1])) << 16;
+    }
+
+    // Under MmaLayout a lane has pairs. Two lanes swap some so that each has four neighbours, and whole sectors are
+    // written.
     template <typename Tile>
-    __device__ void store_group(const Problem &problem, typename Attention::Y *y, const Tile &sums, int first_column,
-                                int first) const {
-        typedef typename Tile::Layout Own;
-        if constexpr (Attention::IS_Y_ALIGNED && Attention::Engine::PACKS_OPERANDS) {
-            bool is_odd = threadIdx.x % 2 == 1;
+    __device__ void store_pairs(const Problem &problem, Y *y, const Tile &sums, int first_column, int i) const {
+        const bool is_odd = threadIdx.x % 2 == 1;
+        const int slot = Tile::Layout::row_slot(i), column = first_column + Tile::Layout::column(i) + (is_odd ? 6 : 0);
+        unsigned left = pair_of(sums, i);
+        unsigned right = pair_of(sums, i + 4);
+        unsigned swapped = __shfl_xor_sync(~0u, is_odd ? left : right, 1);
+        if (exist[slot] && column < problem.value_width)
+            *(uint2 *)(y + offsets[slot] + column) = make_uint2(is_odd ? swapped : left, is_odd ? right : swapped);
+    }
+
+    template <int RUN, typename Tile>
+    __device__ void store_run_at(const Problem &problem, Y *y, const Tile &sums, int first_column, int i) const {
+        const int slot = Tile::Layout::row_slot(i), column = first_column + Tile::Layout::column(i);
+        float run[RUN];
 #pragma unroll
-            for (int i = first; i < first + 4; i += 2) {
-                float run[4];
-#pragma unroll
-                for (int j = 0; j < 2; j++) {
-                    float left = sums.values[i + j], right = sums.values[i + j + 4];
-                    float swapped = __shfl_xor_sync(~0u, is_odd ? left : right, 1);
-                    run[j] = is_odd ? swapped : left;
-                    run[j + 2] = is_odd ? right : swapped;
-                }
-                put(problem, y, Own::row_slot(i), first_column + Own::column(i) + (is_odd ? 6 : 0), run);
-            }
-        } else {
-            constexpr int RUN = Attention::IS_Y_ALIGNED ? 4 : 1;
-#pragma unroll
-            for (int i = first; i < smaller(first + 8, Own::COUNT); i += RUN) {
-                float run[RUN];
-#pragma unroll
-                for (int j = 0; j < RUN; j++) run[j] = sums.values[i + j];
-                put(problem, y, Own::row_slot(i), first_column + Own::column(i), run);
-            }
-        }
+        for (int j = 0; j < RUN; j++) run[j] = sums.values[i + j];
+        if (exist[slot] && column < problem.value_width)
+            store_run(y + offsets[slot] + (RUN > 1 ? column : column * problem.y.width), run);
     }
 
     // By recursion, because NVIDIA's OpenCL compiler won't unroll one long loop.
     template <int FIRST = 0, typename Tile>
-    __device__ void store(const Problem &problem, typename Attention::Y *y, Tile &sums, int first_column) const {
-        if constexpr (FIRST == 0) sums.map_rows(Normalised(), inverses);
-        store_group(problem, y, sums, first_column, FIRST);
-        if constexpr (FIRST + 8 < Tile::COUNT) store<FIRST + 8>(problem, y, sums, first_column);
+    __device__ void store(const Problem &problem, Y *y, Tile &sums, int first_column) const {
+        constexpr int END = smaller(FIRST + 8, Tile::COUNT), RUN = Attention::IS_Y_ALIGNED ? 2 : 1;
+        if constexpr (FIRST == 0) normalise(sums);
+        if constexpr (SWAPS_PAIRS) {
+            store_pairs(problem, y, sums, first_column, FIRST);
+            store_pairs(problem, y, sums, first_column, FIRST + 2);
+        } else {
+#pragma unroll
+            for (int i = FIRST; i < END; i += RUN) store_run_at<RUN>(problem, y, sums, first_column, i);
+        }
+        if constexpr (END < Tile::COUNT) store<END>(problem, y, sums, first_column);
     }
 };

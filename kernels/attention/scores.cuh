@@ -46,20 +46,20 @@ template <typename Attention, typename Layout> struct Scorer {
         if constexpr (END < Layout::COUNT) add_biases<END>(problem, tensors, first_key, scores);
     }
 
-    template <typename Tile>
-    __device__ void hide_unseen(const Problem &problem, const Work &work, Index first_key, Tile &scores) const {
-        int firsts[ROWS], ends[ROWS];
+    // Hides the keys before each row's first, or those from its end on.
+    template <bool BEFORE, typename Tile>
+    __device__ void hide(const Problem &problem, const Work &work, Index first_key, Tile &scores) const {
+        int bounds[ROWS];
 #pragma unroll
         for (int slot = 0; slot < ROWS; slot++) {
-            Index first = max(positions[slot] - problem.behind, work.first_key) - first_key;
-            Index end = positions[slot] + problem.ahead + 1 - first_key;
-            firsts[slot] = (int)min(max(first, (Index)0), (Index)Attention::N) - Layout::column(0);
-            ends[slot] = (int)min(max(end, (Index)0), (Index)Attention::N) - Layout::column(0);
+            Index bound =
+                BEFORE ? max(positions[slot] - problem.behind, work.first_key) : positions[slot] + problem.ahead + 1;
+            bounds[slot] = (int)min(max(bound - first_key, (Index)0), (Index)Attention::N) - Layout::column(0);
         }
 #pragma unroll
         for (int i = 0; i < Layout::COUNT; i++) {
-            int slot = Layout::row_slot(i), column = Layout::column(i) - Layout::column(0);
-            scores.values[i] = column >= firsts[slot] && column < ends[slot] ? scores.values[i] : -INFINITY;
+            bool is_before = Layout::column(i) - Layout::column(0) < bounds[Layout::row_slot(i)];
+            scores.values[i] = is_before == BEFORE ? -INFINITY : scores.values[i];
         }
     }
 
@@ -68,7 +68,7 @@ template <typename Attention, typename Layout> struct Scorer {
     __device__ void score(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, Index first_key,
                           Tile &products) const {
         if constexpr (Attention::SCALES_FIRST) add_biases(problem, tensors, first_key, products);
-        if (first_key < first_seen || first_key + Attention::N > end_seen)
-            hide_unseen(problem, work, first_key, products);
+        if (first_key < first_seen) hide<true>(problem, work, first_key, products);
+        if (first_key + Attention::N > end_seen) hide<false>(problem, work, first_key, products);
     }
 };

@@ -4,34 +4,76 @@
 #include "kernels/attention/problem.cuh"
 #include "kernels/tile/engine.cuh"
 
-// Aligned tokens are whole, aligned chunks. Quantised ones are unpacked to T as they are read.
-template <typename T, typename Format, bool ALIGNED> struct TokenStorage {
-    typedef T Element;
-    static constexpr int CHUNK = 16 / (int)sizeof(T);
-    static constexpr bool CAN_BE_COPIED = ALIGNED && std::is_same_v<Format, Unquantised>;
-
-    const Byte *data;
-    Index width, stride;
-
-    // With zeros past the width.
-    __device__ uint4 read_chunk(Index token, int column) const {
-        GlobalMatrix<T, true, 1, Format> matrix = {data};
-        if constexpr (ALIGNED) {
-            return matrix.read_chunk(token + column);
-        } else {
-            uint4 chunk = make_uint4(0, 0, 0, 0);
-#pragma unroll
-            for (int i = 0; i < CHUNK; i++)
-                if (column + i < width) put_element(chunk, i, matrix.elements()[token + (column + i) * stride]);
-            return chunk;
-        }
-    }
-};
-
 // A line that doesn't exist is filled with zeros.
 struct Line {
     Index offset;
     bool exists;
+};
+
+// Tokens in global memory. A chunk is fetched, and unpacked to T when it is due, so that many are on their way at once.
+// Quantised tokens are whole blocks, with no offset.
+template <typename T, typename Format, bool ALIGNED> struct TokenStorage {
+    typedef T Element;
+    static constexpr int CHUNK = 16 / (int)sizeof(T);
+    static constexpr bool CAN_BE_COPIED = false;
+    static_assert(!Format::HAS_OFFSET, "a fetched chunk has only a factor");
+
+    const Byte *data;
+    Index width, stride;
+
+    // Gives four quants in each of x and y, and their factor in z.
+    __device__ uint4 fetch(Line line, int column) const {
+        const Unsigned offset = line.exists ? line.offset + column : 0, in_block = (unsigned)column % Format::BLOCK_ELEMENTS;
+        const unsigned short *block =
+            (const unsigned short *)data + (Index)offset / Format::BLOCK_ELEMENTS * (Format::BLOCK_BYTES / 2);
+        const GlobalBytes header = {block}, own = {block + in_block % RUN_ELEMENTS / 2};
+        unsigned words[2] = {0, 0};
+#pragma unroll
+        for (int i = 0; i < CHUNK; i += 2) {
+            Quants quants = Format::quants(own, i, (unsigned)in_block / RUN_ELEMENTS);
+            words[i / 4] |= (quants.bytes >> quants.shift) << i % 4 * 8;
+        }
+        float factor = Format::scale(header, 0, (unsigned)in_block / RUN_ELEMENTS).factor;
+        return make_uint4(words[0], words[1], line.exists ? __float_as_uint(factor) : 0, 0);
+    }
+
+    static __device__ uint4 unpack(uint4 fetched) {
+        const Scale scale = {__uint_as_float(fetched.z), 0};
+        float values[CHUNK];
+        uint4 chunk = make_uint4(0, 0, 0, 0);
+#pragma unroll
+        for (int i = 0; i < CHUNK; i++) {
+            values[i] = scale.factor * quant_value<Format>((i < 4 ? fetched.x : fetched.y) >> (i & 2) * 8, i % 2 * 8, 0);
+            put_element(chunk, i, convert<T>(values[i]));
+        }
+        if constexpr (std::is_same_v<T, half>) check_fits_half<Format>(scale, values);
+        return chunk;
+    }
+};
+
+// Aligned tokens are whole, aligned chunks.
+template <typename T, bool ALIGNED> struct TokenStorage<T, Unquantised, ALIGNED> {
+    typedef T Element;
+    static constexpr int CHUNK = 16 / (int)sizeof(T);
+    static constexpr bool CAN_BE_COPIED = ALIGNED;
+
+    const Byte *data;
+    Index width, stride;
+
+    __device__ uint4 fetch(Line line, int column) const {
+        const T *token = (const T *)data + line.offset;
+        uint4 chunk = make_uint4(0, 0, 0, 0);
+        if constexpr (ALIGNED) {
+            if (line.exists) chunk = *(const uint4 *)(token + column);
+        } else {
+#pragma unroll
+            for (int i = 0; i < CHUNK; i++)
+                if (line.exists && column + i < width) put_element(chunk, i, token[(column + i) * stride]);
+        }
+        return chunk;
+    }
+
+    static __device__ uint4 unpack(uint4 fetched) { return fetched; }
 };
 
 // These two say where the lines of a tile are.
@@ -119,8 +161,7 @@ template <typename Engine, typename Storage, int LINES, int WIDTH, int LOADERS> 
                 const typename Storage::Element *token = (const typename Storage::Element *)storage.data + line.offset;
                 if (has_chunk(pass, panel)) tile.copy_chunk(own_line(pass), own_chunk(panel), token + column, exists);
             } else {
-                fetched[panel] = make_uint4(0, 0, 0, 0);
-                if (has_chunk(pass, panel) && exists) fetched[panel] = storage.read_chunk(line.offset, column);
+                fetched[panel] = storage.fetch({line.offset, has_chunk(pass, panel) && exists}, column);
             }
         }
     }
@@ -128,7 +169,7 @@ template <typename Engine, typename Storage, int LINES, int WIDTH, int LOADERS> 
     template <typename Tile> static __device__ void finish_pass(Tile tile, int pass, const uint4 (&fetched)[PANELS]) {
 #pragma unroll
         for (int panel = 0; panel < PANELS; panel++)
-            if (!IS_COPIED && has_chunk(pass, panel)) tile.put_chunk(own_line(pass), own_chunk(panel), fetched[panel]);
+            if (!IS_COPIED && has_chunk(pass, panel)) tile.put_chunk(own_line(pass), own_chunk(panel), Storage::unpack(fetched[panel]));
     }
 
     template <typename Lines, typename Tile>
@@ -142,14 +183,17 @@ template <typename Engine, typename Storage, int LINES, int WIDTH, int LOADERS> 
         for (int pass = 0; pass < PASSES; pass++) finish_pass(tile, pass, chunks[pass]);
     }
 
-    // Both, in few registers.
-    template <typename Lines, typename Tile>
+    // Both, in few registers: AT_ONCE passes are on their way together.
+    template <int AT_ONCE = 1, typename Lines, typename Tile>
     static __device__ void load(const Storage &storage, const Lines &lines, Tile tile) {
+        constexpr int GROUP = smaller(AT_ONCE, PASSES & -PASSES);
 #pragma unroll 1
-        for (int pass = 0; pass < PASSES; pass++) {
-            uint4 fetched[PANELS];
-            begin_pass(storage, lines, 0, tile, pass, fetched);
-            finish_pass(tile, pass, fetched);
+        for (int first = 0; first < PASSES; first += GROUP) {
+            uint4 fetched[GROUP][PANELS];
+#pragma unroll
+            for (int i = 0; i < GROUP; i++) begin_pass(storage, lines, 0, tile, first + i, fetched[i]);
+#pragma unroll
+            for (int i = 0; i < GROUP; i++) finish_pass(tile, first + i, fetched[i]);
         }
     }
 };

@@ -36,21 +36,23 @@ template <int AXIS> __device__ void describe_stride(unsigned draft, Index elemen
                  : "memory");
 }
 
-template <int AXIS = 0, int RANK>
-__device__ void describe_axes(unsigned draft, const Index (&extents)[RANK], const Index (&strides)[RANK], int lines) {
-    describe_axis<AXIS>(draft, extents[AXIS], AXIS == 0 ? 64 : AXIS == 1 ? lines : 1);
-    if constexpr (AXIS > 0) describe_stride<AXIS>(draft, strides[AXIS]);
-    if constexpr (AXIS + 1 < RANK) describe_axes<AXIS + 1>(draft, extents, strides, lines);
+// Its stride counts elements. The first axis has a stride of 1, and a box of 64.
+struct TmaAxis {
+    Index extent, stride;
+    int box;
+};
+
+template <int AXIS = 0, int RANK> __device__ void describe_axes(unsigned draft, const TmaAxis (&axes)[RANK]) {
+    describe_axis<AXIS>(draft, axes[AXIS].extent, axes[AXIS].box);
+    if constexpr (AXIS > 0) describe_stride<AXIS>(draft, axes[AXIS].stride);
+    if constexpr (AXIS + 1 < RANK) describe_axes<AXIS + 1>(draft, axes);
 }
 
 // One thread drafts it in zeroed shared memory. Its whole warp then publishes it, acquires it, and awaits the maps.
 struct TensorMap {
     uint4 *map; // TMA reads it from global memory, through a cache of its own
 
-    // A box is so many lines of 64 elements.
-    template <int RANK>
-    static __device__ void draft(int start, const Byte *data, const Index (&extents)[RANK],
-                                 const Index (&strides)[RANK], int lines) {
+    template <int RANK> static __device__ void draft(int start, const Byte *data, const TmaAxis (&axes)[RANK]) {
         constexpr int UINT16 = 1, SWIZZLE_128_BYTES = 3;
         unsigned at = shared_address(start);
         asm volatile("tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%0], %1;"
@@ -69,7 +71,7 @@ struct TensorMap {
                      :
                      : "r"(at), "n"(SWIZZLE_128_BYTES)
                      : "memory");
-        describe_axes(at, extents, strides, lines);
+        describe_axes(at, axes);
     }
 
     __device__ void publish(int start) const {
@@ -112,9 +114,10 @@ template <typename Tile, int SHARERS = 1> struct OperandMap : TensorMap {
     static_assert(sizeof(typename Shape::Element) == 2 && Shape::K == 64, "a box is lines of 64 16-bit elements");
 
     static __device__ void draft_matrices(int start, TmaMatrices of) {
-        const Index extents[3] = {K_MAJOR ? of.k : of.mn, K_MAJOR ? of.mn : of.k, of.count};
-        const Index strides[3] = {1, K_MAJOR ? of.mn_stride : of.k_stride, of.batch_stride};
-        TensorMap::draft(start, of.data, extents, strides, BOX_MN);
+        const TmaAxis axes[3] = {{K_MAJOR ? of.k : of.mn, 1, 64},
+                                 {K_MAJOR ? of.mn : of.k, K_MAJOR ? of.mn_stride : of.k_stride, BOX_MN},
+                                 {of.count, of.batch_stride, 1}};
+        TensorMap::draft(start, of.data, axes);
     }
 
     __device__ void request_tile(Tile tile, int mn, int k, int matrix, unsigned barrier) const {

@@ -49,6 +49,7 @@ typedef struct gpucore_attention_tiling {
     gpucore_config config;
     gpucore_resources resources;
     int pieces, width, value_width; /* the widths are padded to whole pieces */
+    int q_stages, q_uses_tma;       /* wgmma: the config's `stages` and `tma` are those of k and v */
     int is_open;                    /* coopmat: the layout of the sums is known */
 } gpucore_attention_tiling;
 

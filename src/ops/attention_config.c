@@ -18,9 +18,12 @@ static const gpucore_attention_candidate gpucore_attention_candidates[] = {
     {GPUCORE_ENGINE_WGMMA,    192,         65, 128,  96, 256,     64,      1},
     {GPUCORE_ENGINE_WGMMA,    256,         65, 128,  80, 256,     64,      1},
     {GPUCORE_ENGINE_MMA,      128,         65, 128,  64, 256,     32,      2},
+    {GPUCORE_ENGINE_MMA,       64,         33,  64,  64, 256,     16,      4},
     {GPUCORE_ENGINE_MMA,      256,         33,  64,  64, 256,     16,      2},
     {GPUCORE_ENGINE_MMA,      256,         17,  32,  32, 256,     16,      4},
-    {GPUCORE_ENGINE_MMA,      256,          0,  16,  32, 256,     16,      8},
+    {GPUCORE_ENGINE_MMA,       64,          0,  16,  64, 256,     16,     10},
+    {GPUCORE_ENGINE_MMA,      128,          0,  16,  64, 256,     16,      5},
+    {GPUCORE_ENGINE_MMA,      256,          0,  16,  32, 256,     16,      5},
     {GPUCORE_ENGINE_COOPMAT,   64,         65, 128,  64,  64,     32,      2},
     {GPUCORE_ENGINE_COOPMAT,  128,         65, 128,  48,  64,     32,      2},
     {GPUCORE_ENGINE_COOPMAT,  256,         17,  64,  32, 128,     16,      2},
@@ -80,14 +83,18 @@ static int gpucore_alternating_layout(gpucore_attention_tiling *tiling, const gp
         teams * scratch);
 }
 
-static int gpucore_ring_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {
+/* A second stage of q lets the producer run ahead into the next work, where there is room for it. */
+static int gpucore_ring_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team, size_t shared_bytes) {
     const gpucore_config *config = &tiling->config;
-    const int k_pitch = (int)gpucore_round_up(tiling->width, 64),
-              v_pitch = (int)gpucore_round_up(tiling->value_width, 64);
+    const int k_pitch = (int)gpucore_round_up(tiling->width, 64);
+    const int q_chunks = gpucore_swizzled_tile_chunks(config->m, k_pitch, 2);
+    const int k_and_v_chunks =
+        gpucore_swizzled_tile_chunks(config->n, k_pitch + (int)gpucore_round_up(tiling->value_width, 64), 2);
+    const size_t with_two = (size_t)gpucore_attention_ring_chunks(2, q_chunks, config->stages, k_and_v_chunks);
+    tiling->q_stages = with_two * GPUCORE_CHUNK_BYTES <= shared_bytes ? 2 : 1;
     tiling->resources.mainloop = GPUCORE_MAINLOOP_HOPPER;
     tiling->resources.threads = (1 + config->m / config->warp_m) * team->lanes;
-    return gpucore_attention_ring_chunks(gpucore_swizzled_tile_chunks(config->m, k_pitch, 2), config->stages,
-                                         gpucore_swizzled_tile_chunks(config->n, k_pitch + v_pitch, 2));
+    return gpucore_attention_ring_chunks(tiling->q_stages, q_chunks, config->stages, k_and_v_chunks);
 }
 
 static int gpucore_tma_reads(const gpucore_tensor *cache) {
@@ -162,8 +169,10 @@ static const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gp
 
     memset(&tiling->resources, 0, sizeof tiling->resources);
     tiling->resources.matrix = team.unit;
+    tiling->q_stages = 1;
+    tiling->q_uses_tma = config->tma && gpucore_tma_reads(&call->q) && config->m % (call->heads / call->key_heads) == 0;
     tiling->resources.shared_bytes =
-        (is_ring ? gpucore_ring_layout(tiling, &team) : gpucore_alternating_layout(tiling, &team)) *
+        (is_ring ? gpucore_ring_layout(tiling, &team, hardware.traits->shared_bytes) : gpucore_alternating_layout(tiling, &team)) *
         GPUCORE_CHUNK_BYTES;
     if (tiling->resources.threads > hardware.info->max_threads) return "it has more threads than the device allows";
     if ((size_t)tiling->resources.shared_bytes > hardware.traits->shared_bytes)

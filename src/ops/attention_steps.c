@@ -209,6 +209,8 @@ static void gpucore_attend_step(gpucore_hardware hardware, const gpucore_attenti
     gpucore_attention_define(hardware, call, tiling, &step->instance);
     gpucore_define_word(&step->instance, "MAINLOOP_FILE", is_ring,
                         is_ring ? "\"kernels/attention/hopper.cuh\"" : "\"kernels/attention/alternating.cuh\"");
+    gpucore_define_number(&step->instance, "QUERY_STAGES", tiling->q_stages);
+    gpucore_define_number(&step->instance, "WITH_QUERY_TMA", tiling->q_uses_tma);
     gpucore_define_type(&step->instance, "Y_TYPE", outputs->y.type);
     gpucore_define_number(&step->instance, "Y_ALIGNED", gpucore_tokens_have_runs(&outputs->y, GPUCORE_RESULT_RUN));
     gpucore_set_buffer(step, "workspace", scratch, 0);

@@ -1,5 +1,6 @@
 // A consumer. Exponentials take about half as long as the products, so it hides them twice over: it weighs one block's
-// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores.
+// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores. That block before
+// may be the last of other work, so the tensor cores don't idle between two. Work with no keys has one block, all hidden.
 #pragma once
 #include "kernels/attention/hopper/stages.cuh"
 #include "kernels/attention/results.cuh"
@@ -15,6 +16,8 @@ template <typename Attention> struct Consumer {
     static constexpr int ROWS = Layout::ROWS;
 
     int team;
+    Work work;
+    Index first; // of the block of keys
     typename Shared::Queries queries;
     typename Shared::Keys keys;
     typename Shared::Values values;
@@ -23,6 +26,8 @@ template <typename Attention> struct Consumer {
     Accumulator<Engine, M, Attention::VALUE_WIDTH> sums;
     OnlineSoftmax<ROWS> softmax;
     Scorer<Attention, Layout> scorer;
+
+    __device__ int m() const { return (team - 1) * M; }
 
     // Each consumer's barrier has its team's number.
     __device__ void await_turn() const {
@@ -38,19 +43,19 @@ template <typename Attention> struct Consumer {
         if (!Attention::USES_TMA) Engine::fence_tiles();
     }
 
-    template <bool ADDS> __device__ void multiply_keys(int m, int k) {
+    template <bool ADDS> __device__ void multiply_keys(int k) {
         AFragment<Engine, M, typename Shared::QTile> a;
         BFragment<Engine, N, typename Shared::KTile> b;
-        a.load(typename Shared::QTile{0}, m, k);
+        a.load(queries.tile(), m(), k);
         b.load(keys.tile(), 0, k);
         scores.template multiply_add<ADDS>(a, b);
     }
 
-    __device__ void start_scores(int m) {
+    __device__ void start_scores() {
         Engine::begin_products();
-        multiply_keys<false>(m, 0);
+        multiply_keys<false>(0);
 #pragma unroll
-        for (int k = Engine::STEP_K; k < Attention::WIDTH; k += Engine::STEP_K) multiply_keys<true>(m, k);
+        for (int k = Engine::STEP_K; k < Attention::WIDTH; k += Engine::STEP_K) multiply_keys<true>(k);
         Engine::commit_products();
     }
 
@@ -75,12 +80,29 @@ template <typename Attention> struct Consumer {
         values.release();
     }
 
+    // Gives false if none is left.
+    __device__ bool take_work(Work &next) const {
+        queries.await_filled();
+        if (!Attention::Q_USES_TMA) Engine::fence_tiles();
+        next = Shared::work(queries);
+        __syncwarp();
+        return next.batch >= 0;
+    }
+
+    __device__ void start_work(const Problem &problem, const Tensors<Attention> &tensors, const Work &next) {
+        work = next;
+        first = work.end_key - N;
+        softmax.start(Attention::SCALES_FIRST ? 1 : problem.scale);
+        scorer.start(problem, tensors, work, m());
+    }
+
+    __device__ bool is_at_last_block() const { return first <= work.first_key; }
+
     // The scores must be complete.
-    __device__ void weigh(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, Index first,
-                          float (&factors)[ROWS]) {
+    __device__ void weigh(const Problem &problem, const Tensors<Attention> &tensors, float (&factors)[ROWS]) {
         scores.pin();
         keys.release();
-        if (first <= work.first_key) queries.release();
+        if (is_at_last_block()) queries.release();
         scorer.score(problem, tensors, work, first, scores);
         float peaks[ROWS];
         scores.reduce_rows(Larger(), -FLT_MAX, peaks);
@@ -88,63 +110,64 @@ template <typename Attention> struct Consumer {
         softmax.weigh(scores);
         softmax.add(scores);
         scores.pin();
+        // This loop also keeps the assembler from putting the exponentials off until after the wait for the sums.
+        if (!is_at_last_block()) await_block(keys);
     }
 
-    __device__ void rescale(const float (&factors)[ROWS]) {
-        if (!(EXPERIMENT & 2) || __any_sync(~0u, factors[0] != 1 || factors[1] != 1)) sums.map_rows(Times(), factors);
-    }
-
-    __device__ void attend(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, int m) {
-        float factors[ROWS];
-        scorer.start(problem, tensors, work, m);
-        await_block(keys);
-        start_scores(m);
-        Engine::template await_products<0>();
-        weigh(problem, tensors, work, work.end_key - N, factors);
-        weights.take(scores, 0);
-        if (work.end_key - N > work.first_key) await_block(keys);
-#pragma unroll 1
-        for (Index first = work.end_key - 2 * N; first + N > work.first_key; first -= N) {
-            await_turn();
-            start_scores(m);
-            if (EXPERIMENT & 4) rescale(factors);
-            start_sums();
-            pass_turn();
-            Engine::template await_products<1>();
-            weigh(problem, tensors, work, first, factors);
-            // This loop also keeps the assembler from putting the exponentials off until after the next wait.
-            if (first > work.first_key) await_block(keys);
-            finish_sums();
-            scores.pin();
-            weights.take(scores, 0);
-            if (!(EXPERIMENT & 4)) rescale(factors);
-        }
-        if (EXPERIMENT & 4) rescale(factors);
+    __device__ void start_products() {
+        await_turn();
+        start_scores();
         start_sums();
+        pass_turn();
+    }
+
+    __device__ void finish_products(const Problem &problem, const Tensors<Attention> &tensors,
+                                    float (&factors)[ROWS]) {
+        Engine::template await_products<1>();
+        weigh(problem, tensors, factors);
         finish_sums();
+        scores.pin();
+        weights.take(scores, 0);
+    }
+
+    __device__ void attend(const Problem &problem, const Tensors<Attention> &tensors) {
+        Results<Attention, Layout> results;
+        Work next;
+        float factors[ROWS];
+        take_work(next);
+        await_block(keys);
+        start_scores();
+        start_work(problem, tensors, next);
+        Engine::template await_products<0>();
+        weigh(problem, tensors, factors);
+        weights.take(scores, 0);
+#pragma unroll 1
+        for (;;) {
+            sums.clear();
+#pragma unroll 1
+            while (!is_at_last_block()) {
+                first -= N;
+                start_products();
+                finish_products(problem, tensors, factors);
+                if (!(EXPERIMENT & 2) || __any_sync(~0u, factors[0] != 1 || factors[1] != 1)) sums.map_rows(Times(), factors);
+            }
+            if (!take_work(next)) break;
+            await_block(keys);
+            start_products();
+            results.start(problem, tensors, work, m(), softmax);
+            start_work(problem, tensors, next);
+            finish_products(problem, tensors, factors);
+            results.store(problem, tensors.y, sums, 0);
+        }
+        start_sums();
+        results.start(problem, tensors, work, m(), softmax);
+        finish_sums();
+        results.store(problem, tensors.y, sums, 0);
     }
 
     static __device__ void run(const Problem &problem, const Tensors<Attention> &tensors) {
         Consumer own = {(int)Engine::team()};
-        const int m = (own.team - 1) * M;
         if (own.team == CONSUMERS) own.pass_turn();
-#pragma unroll 1
-        for (;;) {
-            own.queries.await_filled();
-            Engine::fence_tiles();
-            const Work work = Shared::work();
-            if (work.batch < 0) return;
-            own.softmax.start(Attention::SCALES_FIRST ? 1 : problem.scale);
-            own.sums.clear();
-            __syncwarp();
-            if (work.end_key > work.first_key)
-                own.attend(problem, tensors, work, m);
-            else
-                own.queries.release();
-
-            Results<Attention, Layout> results;
-            results.start(problem, tensors, work, m, own.softmax);
-            results.store(problem, tensors.y, own.sums, 0);
-        }
+        own.attend(problem, tensors);
     }
 };

@@ -6,44 +6,59 @@
 
 template <typename Attention> struct Producer {
     typedef Stages<Attention> Shared;
-    static constexpr int N = Attention::N, MAP = GPUCORE_ATTENTION_MAP_CHUNKS / 2, OWN_BARRIER = 15;
+    static constexpr int N = Attention::N, MAP = GPUCORE_ATTENTION_MAP_CHUNKS, OWN_BARRIER = 15;
+    static constexpr int K_MAP = 0, V_MAP = 1, Q_MAP = 2, MAPS = Attention::Q_USES_TMA ? 3 : 2;
+    static constexpr int PRODUCERS = Attention::Q_USES_TMA ? 32 : WARPGROUP;
 
     static __device__ void meet() {
         __syncwarp();
-        meet_at<WARPGROUP>(OWN_BARRIER);
+        if (PRODUCERS > 32) meet_at<PRODUCERS>(OWN_BARRIER);
     }
 
-    // The workspace has the count of tickets taken, and then each block's maps of k and v.
+    // The workspace has the count of tickets taken, and then each block's maps.
     static __device__ TensorMap map_of(const Tensors<Attention> &tensors, int which) {
-        return {tensors.workspace + (1 + blockIdx.x * 2 + which) * MAP};
+        return {tensors.workspace + (1 + blockIdx.x * MAPS + which) * MAP};
     }
 
-    static __device__ void draft(int start, const Problem &problem, const Byte *data, Index width, Strides strides) {
-        const Index extents[4] = {width, problem.keys, problem.key_heads, problem.batches};
-        const Index apart[4] = {1, strides.token, strides.head, strides.batch};
-        TensorMap::draft(start, data, extents, apart, N);
+    static __device__ void draft_cache(int which, const Problem &problem, const Byte *data, Index width,
+                                       Strides strides) {
+        const TmaAxis axes[4] = {{width, 1, 64},
+                                 {problem.keys, strides.token, N},
+                                 {problem.key_heads, strides.head, 1},
+                                 {problem.batches, strides.batch, 1}};
+        TensorMap::draft(Shared::MAPS_START + which * MAP, data, axes);
+    }
+
+    // A box is whole groups of heads.
+    static __device__ void draft_queries(const Problem &problem, const Byte *data) {
+        const TmaAxis axes[4] = {{problem.width, 1, 64},
+                                 {problem.key_heads * problem.group.value, problem.q.head, (int)problem.group.value},
+                                 {problem.queries, problem.q.token, (int)divide(Attention::M, problem.group)},
+                                 {problem.batches, problem.q.batch, 1}};
+        TensorMap::draft(Shared::MAPS_START + Q_MAP * MAP, data, axes);
     }
 
     static __device__ void make_maps(const Problem &problem, const Tensors<Attention> &tensors) {
-        if (threadIdx.x < 2 * MAP) shared_chunks[Shared::MAPS_START + threadIdx.x] = make_uint4(0, 0, 0, 0);
+        if (threadIdx.x < MAPS * MAP) shared_chunks[Shared::MAPS_START + threadIdx.x] = make_uint4(0, 0, 0, 0);
         __syncwarp();
         if (threadIdx.x == 0) {
-            draft(Shared::MAPS_START, problem, tensors.k, problem.width, problem.k);
-            draft(Shared::MAPS_START + MAP, problem, tensors.v, problem.value_width, problem.v);
+            draft_cache(K_MAP, problem, tensors.k, problem.width, problem.k);
+            draft_cache(V_MAP, problem, tensors.v, problem.value_width, problem.v);
+            if (Attention::Q_USES_TMA) draft_queries(problem, tensors.q);
         }
         __syncwarp();
 #pragma unroll
-        for (int i = 0; i < 2; i++) map_of(tensors, i).publish(Shared::MAPS_START + i * MAP);
+        for (int i = 0; i < MAPS; i++) map_of(tensors, i).publish(Shared::MAPS_START + i * MAP);
 #pragma unroll
-        for (int i = 0; i < 2; i++) map_of(tensors, i).acquire();
+        for (int i = 0; i < MAPS; i++) map_of(tensors, i).acquire();
         await_tensor_maps();
     }
 
-    // The ring's stage must be empty.
+    // These two fill the ring's stage, which must be empty.
     template <int WIDTH, typename Ring, typename Storage, typename Lines>
     static __device__ void copy(Ring &ring, const Storage &storage, const Lines &lines) {
         meet();
-        TokenLoader<typename Attention::Engine, Storage, Ring::Tile::Shape::LINES, WIDTH, WARPGROUP>::load(
+        TokenLoader<typename Attention::Engine, Storage, Ring::Tile::Shape::LINES, WIDTH, PRODUCERS>::load(
             storage, lines, ring.tile());
         hold_for_copies(ring.filled());
         meet();
@@ -51,26 +66,41 @@ template <typename Attention> struct Producer {
         ring.advance();
     }
 
-    template <typename Ring> static __device__ void request(Ring &ring, TensorMap map, const Work &work, Index first) {
+    template <typename Ring>
+    static __device__ void request(Ring &ring, TensorMap map, Index inner, Index outer, Index batch) {
+        typedef typename Ring::Tile::Shape Shape;
         if (threadIdx.x == 0) {
             arrive_expecting<Ring::Tile::CHUNKS * 16>(ring.filled());
 #pragma unroll
-            for (int panel = 0; panel < Ring::Tile::Shape::LINE_CHUNKS / 8; panel++) {
-                const int corner[4] = {panel * 64, (int)first, (int)work.key_head, (int)work.batch};
-                map.request(ring.tile().start + panel * N * 8, corner, ring.filled());
+            for (int panel = 0; panel < Shape::LINE_CHUNKS / 8; panel++) {
+                const int corner[4] = {panel * 64, (int)inner, (int)outer, (int)batch};
+                map.request(ring.tile().start + panel * Shape::LINES * 8, corner, ring.filled());
             }
         }
         ring.advance();
     }
 
-    template <bool IS_V, typename Ring>
+    static __device__ void load_queries(const Problem &problem, const Tensors<Attention> &tensors, const Work &work,
+                                        typename Shared::Queries &ring) {
+        if (threadIdx.x < 32) ring.await_emptied();
+        if (threadIdx.x == 0) Shared::work(ring) = work;
+        if constexpr (Attention::Q_USES_TMA) {
+            Row first = row_at(problem, work, work.first_row);
+            request(ring, map_of(tensors, Q_MAP), first.head, first.query, work.batch);
+        } else {
+            copy<Attention::WIDTH>(ring, typename Attention::Q{tensors.q, problem.width, problem.q.width},
+                                   QueryLines{problem, work, problem.q});
+        }
+    }
+
+    template <int WHICH, typename Ring>
     static __device__ void load_block(const Problem &problem, const Tensors<Attention> &tensors, const Work &work,
                                       Index first, Ring &ring) {
         typedef KeyLines<Attention::IS_PAGED> Lines;
         if (threadIdx.x < 32) ring.await_emptied();
         if constexpr (Attention::USES_TMA)
-            request(ring, map_of(tensors, IS_V), work, first);
-        else if constexpr (IS_V)
+            request(ring, map_of(tensors, WHICH), first, work.key_head, work.batch);
+        else if constexpr (WHICH == V_MAP)
             copy<Attention::VALUE_WIDTH>(ring, typename Attention::V{tensors.v, problem.value_width, problem.v.width},
                                          Lines{problem, work, problem.v, tensors.block_table, first});
         else
@@ -79,9 +109,13 @@ template <typename Attention> struct Producer {
     }
 
     // Each block's first work is its own number. The rest goes to whichever block asks first.
-    static __device__ Index next_number(const Problem &problem, const Tensors<Attention> &tensors) {
-        if (work_count(problem) <= (Index)gridDim.x) return work_count(problem);
-        if (threadIdx.x == 0) Shared::ticket() = atomicAdd(&tensors.workspace->x, 1u);
+    static __device__ unsigned take_ticket(const Problem &problem, const Tensors<Attention> &tensors) {
+        return threadIdx.x == 0 && work_count(problem) > (Index)gridDim.x ? atomicAdd(&tensors.workspace->x, 1u) : 0;
+    }
+
+    static __device__ Index number_of(unsigned ticket) {
+        if constexpr (PRODUCERS == 32) return (Index)gridDim.x + (Index)__shfl_sync(~0u, ticket, 0);
+        if (threadIdx.x == 0) Shared::ticket() = ticket;
         meet();
         return (Index)gridDim.x + (Index)Shared::ticket();
     }
@@ -91,27 +125,32 @@ template <typename Attention> struct Producer {
         typename Shared::Keys keys = {};
         typename Shared::Values values = {};
         bool are_all_pages_in_range = true;
+        if (threadIdx.x >= PRODUCERS) return;
         if (Attention::USES_TMA && threadIdx.x < 32) make_maps(problem, tensors);
 
 #pragma unroll 1
-        for (Index number = (Index)blockIdx.x; number < work_count(problem); number = next_number(problem, tensors)) {
+        for (Index number = (Index)blockIdx.x; number < work_count(problem);) {
             const Work work = work_at(problem, tensors, number);
-            if (work.end_key > work.first_key) load_block<false>(problem, tensors, work, work.end_key - N, keys);
-            if (threadIdx.x < 32) queries.await_emptied();
-            if (threadIdx.x == 0) Shared::work() = work;
-            copy<Attention::WIDTH>(queries, typename Attention::Q{tensors.q, problem.width, problem.q.width},
-                                   QueryLines{problem, work, problem.q});
+            // Short work can't wait for its ticket. Long work is shared out better if it asks late.
+            const bool is_short = work.end_key - work.first_key <= 4 * N;
+            unsigned ticket = is_short ? take_ticket(problem, tensors) : 0;
+            Index first = work.end_key - N;
+            load_block<K_MAP>(problem, tensors, work, first, keys);
+            load_queries(problem, tensors, work, queries);
 #pragma unroll 1
-            for (Index first = work.end_key - N; first + N > work.first_key; first -= N) {
-                if (first > work.first_key) load_block<false>(problem, tensors, work, first - N, keys);
-                load_block<true>(problem, tensors, work, first, values);
+            for (; first > work.first_key; first -= N) {
+                load_block<K_MAP>(problem, tensors, work, first - N, keys);
+                load_block<V_MAP>(problem, tensors, work, first, values);
             }
+            if (!is_short) ticket = take_ticket(problem, tensors);
+            load_block<V_MAP>(problem, tensors, work, first, values);
             if constexpr (Attention::IS_PAGED)
-                are_all_pages_in_range &= are_pages_in_range<WARPGROUP>(problem, work, tensors.block_table);
+                are_all_pages_in_range &= are_pages_in_range<PRODUCERS>(problem, work, tensors.block_table);
+            number = number_of(ticket);
         }
         if (threadIdx.x == 0) {
             queries.await_emptied();
-            Shared::work().batch = -1;
+            Shared::work(queries).batch = -1;
             arrive(queries.filled());
         }
         commit_copies();

@@ -1,4 +1,4 @@
-// What the producer hands to the consumers in shared memory: the work with its q, and a ring each of k and of v.
+// What the producer hands to the consumers in shared memory: a ring each of q, k and v.
 #pragma once
 #include "kernels/attention/tokens.cuh"
 #include "kernels/engines/wgmma.cuh"
@@ -35,24 +35,28 @@ template <typename StageTile, int STAGES, int START, int BARRIERS_START> struct 
 
 template <typename Attention> struct Stages {
     typedef typename Attention::Engine Engine;
-    static constexpr int STAGES = Attention::STAGES, CONSUMERS = Attention::M / 64;
+    static constexpr int STAGES = Attention::STAGES, Q_STAGES = Attention::Q_STAGES, CONSUMERS = Attention::M / 64;
     // A line is whole panels of 64 elements.
     static constexpr int WIDTH = larger(Attention::WIDTH, 64), VALUE_WIDTH = larger(Attention::VALUE_WIDTH, 64);
     typedef ScoredTile<Engine, typename Attention::Q, Attention::M, WIDTH> QTile;
     typedef ScoredTile<Engine, typename Attention::K, Attention::N, WIDTH> KTile;
     typedef WeightedTile<Engine, typename Attention::V, Attention::N, VALUE_WIDTH> VTile;
 
-    static constexpr int CHUNKS = gpucore_attention_ring_chunks(QTile::CHUNKS, STAGES, KTile::CHUNKS + VTile::CHUNKS);
-    static constexpr int BARRIERS_START = CHUNKS - 1 - 2 * STAGES;
-    typedef TileRing<QTile, 1, 0, BARRIERS_START> Queries;
-    typedef TileRing<KTile, STAGES, Queries::END, BARRIERS_START + 1> Keys;
-    typedef TileRing<VTile, STAGES, Keys::END, BARRIERS_START + 1 + STAGES> Values;
-    static constexpr int MAPS_START = Values::END, WORK_START = MAPS_START + GPUCORE_ATTENTION_MAP_CHUNKS;
+    static constexpr int CHUNKS =
+        gpucore_attention_ring_chunks(Q_STAGES, QTile::CHUNKS, STAGES, KTile::CHUNKS + VTile::CHUNKS);
+    static constexpr int BARRIERS_START = CHUNKS - Q_STAGES - 2 * STAGES;
+    typedef TileRing<QTile, Q_STAGES, 0, BARRIERS_START> Queries;
+    typedef TileRing<KTile, STAGES, Queries::END, BARRIERS_START + Q_STAGES> Keys;
+    typedef TileRing<VTile, STAGES, Keys::END, BARRIERS_START + Q_STAGES + STAGES> Values;
+    static constexpr int MAPS_START = Values::END, WORK_START = MAPS_START + 3 * GPUCORE_ATTENTION_MAP_CHUNKS;
 
     // The work comes with its q. Its batch is -1 when none is left.
-    static __device__ Work &work() { return *(Work *)&shared_chunks[WORK_START]; }
+    static __device__ Work &work(const Queries &queries) {
+        return *(Work *)&shared_chunks[WORK_START + queries.stage * GPUCORE_ATTENTION_WORK_CHUNKS];
+    }
+
     // The producer's own.
-    static __device__ unsigned &ticket() { return shared_chunks[WORK_START + 4].x; }
+    static __device__ unsigned &ticket() { return shared_chunks[BARRIERS_START - 1].x; }
 
     static __device__ void initialise() {
         Queries::template initialise<CONSUMERS * 4>();
