@@ -6,6 +6,37 @@
 #include "kernels/engines/coopmat.cuh"
 #include "kernels/engines/mma.cuh"
 
+// The driver's number for the element that MmaLayout calls the i-th of a block.
+constexpr int open_element(int i, bool swaps) { return swaps ? i % 2 + i / 4 * 2 + i / 2 % 2 * 4 : i; }
+
+// An element's number must be a constant, so these count by recursion.
+template <int I = 0, typename Block, int COUNT> __device__ void insert_sums(Block &block, const float (&values)[COUNT], int first) {
+#if __GPUCORE_SPIRV
+    __native("$0 = CompositeInsert($2, $0, #1)", block.matrix, open_element(I, EXPERIMENT & 2), values[first + I]);
+#else
+    __native("$0[$1] = $2;", block.matrix, open_element(I, EXPERIMENT & 2), values[first + I]);
+#endif
+    if constexpr (I < 7) insert_sums<I + 1>(block, values, first);
+}
+
+template <int I = 0, typename Block, int COUNT> __device__ void extract_sums(const Block &block, float (&values)[COUNT], int first) {
+#if __GPUCORE_SPIRV
+    __native("$0 = CompositeExtract($1, #2)", values[first + I], block.matrix, open_element(I, EXPERIMENT & 2));
+#else
+    __native("$0 = $1[$2];", values[first + I], block.matrix, open_element(I, EXPERIMENT & 2));
+#endif
+    if constexpr (I < 7) extract_sums<I + 1>(block, values, first);
+}
+
+template <int I = 0, typename Block, int COUNT> __device__ void insert_operand(Block &block, const float (&values)[COUNT], int first) {
+#if __GPUCORE_SPIRV
+    __native("$0 = CompositeInsert(FConvert<$3>($2), $0, #1)", block.matrix, open_element(I, EXPERIMENT & 4), values[first + I], typename Block::Scalar);
+#else
+    __native("$0[$1] = $3($2);", block.matrix, open_element(I, EXPERIMENT & 4), values[first + I], typename Block::Scalar);
+#endif
+    if constexpr (I < 7) insert_operand<I + 1>(block, values, first);
+}
+
 template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {
     static constexpr bool IS_OPAQUE = false, PACKS_OPERANDS = true;
     static constexpr int BLOCK_VALUES = 8;
@@ -17,11 +48,14 @@ template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {
 
         Block blocks[M / 16 * ACROSS];
 
-        template <typename Registers> __device__ void take(const Registers &sums, int scratch) {
-#pragma unroll
-            for (int i = 0; i < Registers::COUNT; i++)
-                __native("$0[$1] = $2($3);", blocks[i / BLOCK_VALUES].matrix, i % BLOCK_VALUES, typename Block::Scalar,
-                         sums.values[i]);
+        template <int I = 0, typename Registers> __device__ void take(const Registers &sums, int scratch) {
+#if __GPUCORE_SPIRV
+            __native("$0 = CompositeConstruct(FConvert<$2>($1))", blocks[I].matrix, 0.0f, typename Block::Scalar);
+#else
+            __native("$0 = $1($2(0));", blocks[I].matrix, typename Block::Matrix, typename Block::Scalar);
+#endif
+            insert_operand(blocks[I], sums.values, I * BLOCK_VALUES);
+            if constexpr (I + 1 < M / 16 * ACROSS) take<I + 1>(sums, scratch);
         }
 
         __device__ void read(int k, Fragment &fragment) const {
@@ -36,11 +70,9 @@ template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {
         template <typename A, typename B> __device__ void multiply_add_block(const A &a, const B &b, int first) {
             SumMatrix<SUBGROUP_SCOPE, 16, 16> block;
             block.clear();
-#pragma unroll
-            for (int i = 0; i < BLOCK_VALUES; i++) __native("$0[$1] = $2;", block.matrix, i, this->values[first + i]);
+            insert_sums(block, this->values, first);
             block.multiply_add(a, b);
-#pragma unroll
-            for (int i = 0; i < BLOCK_VALUES; i++) __native("$0 = $1[$2];", this->values[first + i], block.matrix, i);
+            extract_sums(block, this->values, first);
         }
 
         template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {

@@ -85,7 +85,10 @@ template <typename Attention> struct Consumer {
         queries.await_filled();
         if (!Attention::Q_USES_TMA) Engine::fence_tiles();
         next = Shared::work(queries);
-        __syncwarp();
+        // Shuffles show the compiler that the whole warp takes the same turns, so it keeps the rings in shared registers.
+        next.batch = __shfl_sync(~0u, next.batch, 0);
+        next.first_key = __shfl_sync(~0u, next.first_key, 0);
+        next.end_key = __shfl_sync(~0u, next.end_key, 0);
         return next.batch >= 0;
     }
 
