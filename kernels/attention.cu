@@ -24,20 +24,20 @@ struct Attention {
     static constexpr int Q_STAGES = QUERY_STAGES;
     static constexpr int BLOCK_THREADS = THREADS;
     static constexpr bool USES_TMA = WITH_TMA, Q_USES_TMA = WITH_QUERY_TMA, IS_Y_ALIGNED = Y_ALIGNED, IS_PAGED = WITH_PAGES;
-    static constexpr bool HAS_MASK = WITH_MASK, HAS_ALIBI = WITH_ALIBI, HAS_CAP = WITH_CAP;
+    static constexpr bool HAS_MASK = WITH_MASK, HAS_EXTENTS = WITH_EXTENTS, HAS_ALIBI = WITH_ALIBI, HAS_CAP = WITH_CAP;
     // Otherwise the scale is positive, and is applied for free along with the exponential.
     static constexpr bool SCALES_FIRST = WITH_SCALE_FIRST;
 };
 
 static_assert(Mainloop<Attention>::SHARED_CHUNKS * 16 <= SHARED_BYTES, "the host must provide the shared memory");
 
-// A pointer is null where its tensor is absent. `workspace` is scratch memory for the mainloop's own use.
+// A pointer is null where its tensor is absent. `workspace` and `counters` are scratch memory.
 __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     attention(const Byte *__restrict__ q, const Byte *__restrict__ k, const Byte *__restrict__ v, Y_TYPE *y,
               float *log_sum_exp, const MASK_TYPE *__restrict__ mask, const float *__restrict__ slopes,
               const float *__restrict__ sinks, const int *__restrict__ query_lengths,
-              const int *__restrict__ key_lengths, const int *__restrict__ block_table, uint4 *workspace,
+              const int *__restrict__ key_lengths, const int *__restrict__ block_table, uint4 *workspace, unsigned *counters,
               Problem problem) {
     Mainloop<Attention>::run(
-        problem, {q, k, v, y, log_sum_exp, mask, slopes, sinks, query_lengths, key_lengths, block_table, workspace});
+        problem, {q, k, v, y, log_sum_exp, mask, slopes, sinks, query_lengths, key_lengths, block_table, workspace, counters});
 }

@@ -27,6 +27,9 @@ template <typename Attention> struct Tensors {
     const float *slopes, *sinks;
     const int *query_lengths, *key_lengths, *block_table;
     uint4 *workspace;
+    // The tickets taken, and then each tile's extent under the mask: how many keys there are from the first that it
+    // sees on, and up to the last.
+    unsigned *counters;
 };
 
 // A tile of rows, and the keys that it takes. Row r is query r / group of the key head's query head r % group.
@@ -61,6 +64,15 @@ __device__ Index length_at(bool is_given, const int *lengths, Index offset, Inde
     return is_given ? min(max((Index)lengths[offset], (Index)0), most) : most;
 }
 
+// Tiles share an extent along the axes that the mask is broadcast over.
+__device__ Index masked_key_heads(const Problem &problem) { return problem.mask.head == 0 ? 1 : problem.key_heads; }
+__device__ Index extent_place(Index tile) { return 1 + 2 * tile; }
+
+__device__ Index extent_place(const Problem &problem, const Work &work, Index row_tile) {
+    Index batch = problem.mask.batch == 0 ? 0 : work.batch, head = problem.mask.head == 0 ? 0 : work.key_head;
+    return extent_place((batch * masked_key_heads(problem) + head) * problem.row_tiles + row_tile);
+}
+
 // The work goes in sections, of as many heads as the cache holds the keys of. In each, the last rows go first, as a
 // causal mask gives them the most keys.
 template <typename Attention>
@@ -86,6 +98,11 @@ __device__ Work work_at(const Problem &problem, const Tensors<Attention> &tensor
     Index last_row = max(min(work.first_row + Attention::M, work.rows) - 1, (Index)0);
     Index first = max(divide(work.first_row, problem.group) + work.lead - problem.behind, (Index)0);
     Index end = min(divide(last_row, problem.group) + work.lead + problem.ahead + 1, keys);
+    if constexpr (Attention::HAS_EXTENTS) {
+        const unsigned *extent = tensors.counters + extent_place(problem, work, work.first_row / Attention::M);
+        first = max(first, problem.keys - (Index)extent[0]);
+        end = min(end, (Index)extent[1]);
+    }
     if (work.first_row >= work.rows || end < first) end = first = 0;
 
     Unsigned step = problem.splits * Attention::N;

@@ -219,7 +219,7 @@ static gpucore_status gpucore_attention_run(gpucore_queue *queue, const gpucore_
     gpucore_attention_tiling tiling;
     gpucore_buffer *scratch = NULL;
     GPUCORE_TRY(gpucore_attention_choose(queue, call, gpucore_queue_scratch_limit(queue), &tiling));
-    size_t scratch_bytes = gpucore_attention_scratch_bytes(call, &tiling.config);
+    size_t scratch_bytes = gpucore_attention_scratch_bytes(call, &tiling);
     if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
         GPUCORE_TRY(gpucore_attention_choose(queue, call, 0, &tiling));
     return gpucore_attention_queue(queue, call, &tiling, scratch);

@@ -50,6 +50,7 @@ typedef struct gpucore_attention_tiling {
     gpucore_resources resources;
     int pieces, width, value_width; /* the widths are padded to whole pieces */
     int q_stages, q_uses_tma;       /* wgmma: the config's `stages` and `tma` are those of k and v */
+    int trims_to_mask;              /* a first pass finds the keys that the mask hides from a whole tile */
     int is_open;                    /* coopmat: the layout of the sums is known */
 } gpucore_attention_tiling;
 
@@ -73,9 +74,9 @@ GPUCORE_INTERNAL int64_t gpucore_attention_row_tiles(const gpucore_attention_cal
 
 /* ---- Its launches ---- */
 
-/* Scratch memory has the workspace of the Hopper mainloop, and then each split's rows and their log-sum-exp. */
+/* Scratch memory has the workspace of the Hopper mainloop, the counters, and then each split's rows and their log-sum-exp. */
 GPUCORE_INTERNAL size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
-                                                        const gpucore_config *config);
+                                                        const gpucore_attention_tiling *tiling);
 GPUCORE_INTERNAL gpucore_status gpucore_attention_queue(gpucore_queue *queue, const gpucore_attention_call *call,
                                                         const gpucore_attention_tiling *tiling,
                                                         gpucore_buffer *scratch);

@@ -223,11 +223,15 @@ static const char *gpucore_attention_try(gpucore_hardware hardware, const gpucor
     gpucore_config *config = &tiling->config;
     const char *reason = gpucore_attention_lay_out(hardware, call, tiling);
     if (reason) return reason;
+    /* A small problem wouldn't repay the launch. */
+    tiling->trims_to_mask = call->options.mask.buffer && call->queries >= 64 && call->keys >= 256 &&
+                            call->keys <= INT32_MAX;
     if (request->splits == GPUCORE_UNSET) {
         config->splits = gpucore_attention_splits(hardware, call, config);
-        while (config->splits > 1 && gpucore_attention_scratch_bytes(call, config) > scratch_limit) config->splits /= 2;
+        while (config->splits > 1 && gpucore_attention_scratch_bytes(call, tiling) > scratch_limit) config->splits /= 2;
     }
-    return gpucore_attention_scratch_bytes(call, config) > scratch_limit
+    if (gpucore_attention_scratch_bytes(call, tiling) > scratch_limit) tiling->trims_to_mask = 0;
+    return gpucore_attention_scratch_bytes(call, tiling) > scratch_limit
                ? "it needs more scratch memory than the queue has"
                : NULL;
 }

@@ -5,7 +5,8 @@
 
 static const gpucore_template gpucore_attention_template = {"kernels/attention.cu", "attention"};
 static const gpucore_template gpucore_combine_template = {"kernels/attention_combine.cu", "attention_combine"};
-static const gpucore_template gpucore_clear_word_template = {"kernels/clear_word.cu", "clear_word"};
+static const gpucore_template gpucore_extents_template = {"kernels/attention_extents.cu", "attention_extents"};
+static const gpucore_template gpucore_clear_words_template = {"kernels/clear_words.cu", "clear_words"};
 
 enum { GPUCORE_RESULT_RUN = 4 };
 
@@ -17,18 +18,30 @@ static int64_t gpucore_part_width(const gpucore_attention_call *call) {
     return gpucore_round_up(gpucore_larger(call->value_width, 1), GPUCORE_RESULT_RUN);
 }
 
-GPUCORE_INTERNAL size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
-                                                        const gpucore_config *config) {
-    if (config->splits == 1) return config->engine == GPUCORE_ENGINE_WGMMA ? GPUCORE_WORKSPACE_BYTES : 0;
-    const double floats =
-        (double)gpucore_attention_rows(call) * config->splits * (double)(gpucore_part_width(call) + 1);
-    return floats > GPUCORE_MOST_SCRATCH_BYTES / sizeof(float)
-               ? SIZE_MAX
-               : GPUCORE_WORKSPACE_BYTES + (size_t)floats * sizeof(float);
+/* The tiles whose extent under the mask is looked for beforehand. */
+static int64_t gpucore_masked_tiles(const gpucore_attention_call *call, const gpucore_attention_tiling *tiling) {
+    const gpucore_tensor *mask = &call->options.mask;
+    if (!tiling->trims_to_mask) return 0;
+    return (gpucore_stride_of(mask, GPUCORE_BATCH_AXIS) ? call->batches : 1) *
+           (gpucore_stride_of(mask, GPUCORE_HEAD_AXIS) ? call->key_heads : 1) *
+           gpucore_attention_row_tiles(call, &tiling->config);
 }
 
-static gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call, int splits,
-                                                    gpucore_buffer *scratch) {
+static int64_t gpucore_counter_count(const gpucore_attention_call *call, const gpucore_attention_tiling *tiling) {
+    return gpucore_round_up(1 + 2 * gpucore_masked_tiles(call, tiling), GPUCORE_RESULT_RUN);
+}
+
+GPUCORE_INTERNAL size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
+                                                        const gpucore_attention_tiling *tiling) {
+    const int splits = tiling->config.splits;
+    if (splits == 1 && !tiling->trims_to_mask && tiling->config.engine != GPUCORE_ENGINE_WGMMA) return 0;
+    double words = (double)gpucore_counter_count(call, tiling);
+    if (splits > 1) words += (double)gpucore_attention_rows(call) * splits * (double)(gpucore_part_width(call) + 1);
+    return 4 * words > GPUCORE_MOST_SCRATCH_BYTES ? SIZE_MAX : GPUCORE_WORKSPACE_BYTES + 4 * (size_t)words;
+}
+
+static gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call, const gpucore_attention_tiling *tiling, gpucore_buffer *scratch) {
+    const int splits = tiling->config.splits;
     gpucore_attention_outputs outputs = {call->y, call->options.log_sum_exp, 0, 0};
     if (splits == 1) return outputs;
     const int64_t shape[] = {call->batches, call->heads, call->queries, gpucore_part_width(call)};
@@ -36,7 +49,7 @@ static gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call
     outputs.log_sum_exp = gpucore_view(scratch, GPUCORE_F32, 3, shape);
     outputs.log_sum_exp_split_stride = gpucore_attention_rows(call);
     outputs.y_split_stride = outputs.log_sum_exp_split_stride * shape[3];
-    outputs.y.offset = GPUCORE_WORKSPACE_BYTES;
+    outputs.y.offset = GPUCORE_WORKSPACE_BYTES + (size_t)gpucore_counter_count(call, tiling) * sizeof(unsigned);
     outputs.log_sum_exp.offset = outputs.y.offset + (size_t)(outputs.y_split_stride * splits) * sizeof(float);
     return outputs;
 }
@@ -213,7 +226,9 @@ static void gpucore_attend_step(gpucore_hardware hardware, const gpucore_attenti
     gpucore_define_number(&step->instance, "WITH_QUERY_TMA", tiling->q_uses_tma);
     gpucore_define_type(&step->instance, "Y_TYPE", outputs->y.type);
     gpucore_define_number(&step->instance, "Y_ALIGNED", gpucore_tokens_have_runs(&outputs->y, GPUCORE_RESULT_RUN));
+    gpucore_define_number(&step->instance, "WITH_EXTENTS", tiling->trims_to_mask);
     gpucore_set_buffer(step, "workspace", scratch, 0);
+    gpucore_set_buffer(step, "counters", scratch, GPUCORE_WORKSPACE_BYTES);
     gpucore_set_attention_tensors(step, call, outputs);
     gpucore_set_attention_problem(step, hardware.info, call, config, outputs);
 
@@ -256,10 +271,25 @@ static void gpucore_combine_step(gpucore_hardware hardware, const gpucore_attent
     step->blocks = gpucore_attention_rows(call);
 }
 
-static void gpucore_clear_word_step(gpucore_buffer *scratch, gpucore_step *step) {
-    gpucore_step_begin(step, &gpucore_clear_word_template, 1, 0);
-    gpucore_set_buffer(step, "word", scratch, 0);
-    step->blocks = 1;
+static void gpucore_clear_counters_step(const gpucore_device_info *info, int64_t count, gpucore_buffer *scratch,
+                                        gpucore_step *step) {
+    gpucore_step_begin(step, &gpucore_clear_words_template, gpucore_streaming_threads(info), 0);
+    gpucore_set_buffer(step, "words", scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_set_integer(gpucore_struct_parameter(step, "problem"), "count", count);
+    step->blocks = gpucore_divide_up(count, step->instance.threads);
+}
+
+static void gpucore_extents_step(const gpucore_device_info *info, const gpucore_attention_call *call,
+                                 const gpucore_attention_tiling *tiling, const gpucore_attention_outputs *outputs,
+                                 gpucore_buffer *scratch, gpucore_step *step) {
+    const int strip = (int)gpucore_smaller(gpucore_streaming_threads(info), 128);
+    gpucore_step_begin(step, &gpucore_extents_template, strip, gpucore_attention_is_wide(call));
+    gpucore_define_type(&step->instance, "MASK_TYPE", call->options.mask.type);
+    gpucore_define_number(&step->instance, "TILE_ROWS", tiling->config.m);
+    gpucore_set_buffer(step, "counters", scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_set_tensor(step, "mask", &call->options.mask);
+    gpucore_set_attention_problem(step, info, call, &tiling->config, outputs);
+    step->blocks = gpucore_masked_tiles(call, tiling) * gpucore_divide_up(call->keys, strip);
 }
 
 static double gpucore_attention_bytes(const gpucore_attention_call *call) {
@@ -273,13 +303,15 @@ GPUCORE_INTERNAL gpucore_status gpucore_attention_queue(gpucore_queue *queue, co
                                                         const gpucore_attention_tiling *tiling,
                                                         gpucore_buffer *scratch) {
     const gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
-    const gpucore_attention_outputs outputs = gpucore_outputs_of(call, tiling->config.splits, scratch);
-    gpucore_step steps[3], *attend = &steps[1], *first = attend, *end = attend + 1;
+    const gpucore_attention_outputs outputs = gpucore_outputs_of(call, tiling, scratch);
+    gpucore_step steps[4], *attend = &steps[2], *first = attend, *end = attend + 1;
     gpucore_attend_step(hardware, call, tiling, &outputs, scratch, attend);
-    if (tiling->resources.mainloop == GPUCORE_MAINLOOP_HOPPER && attend->blocks > hardware.info->compute_units) {
-        attend->blocks = hardware.info->compute_units;
-        gpucore_clear_word_step(scratch, --first);
-    }
+    const int takes_tickets =
+        tiling->resources.mainloop == GPUCORE_MAINLOOP_HOPPER && attend->blocks > hardware.info->compute_units;
+    if (takes_tickets) attend->blocks = hardware.info->compute_units;
+    if (tiling->trims_to_mask) gpucore_extents_step(hardware.info, call, tiling, &outputs, scratch, --first);
+    if (tiling->trims_to_mask || takes_tickets)
+        gpucore_clear_counters_step(hardware.info, gpucore_counter_count(call, tiling), scratch, --first);
     if (tiling->config.splits > 1) gpucore_combine_step(hardware, call, tiling->config.splits, &outputs, end++);
     GPUCORE_TRY(gpucore_steps_run_on(queue, first, (int)(end - first), scratch, GPUCORE_PASS_QUEUE));
     gpucore_operation_report(queue, "attention", (int)(end - first),

@@ -15,9 +15,9 @@ template <typename Attention> struct Producer {
         if (PRODUCERS > 32) meet_at<PRODUCERS>(OWN_BARRIER);
     }
 
-    // The workspace has the count of tickets taken, and then each block's maps.
+    // The workspace has each block's maps.
     static __device__ TensorMap map_of(const Tensors<Attention> &tensors, int which) {
-        return {tensors.workspace + (1 + blockIdx.x * MAPS + which) * MAP};
+        return {tensors.workspace + (blockIdx.x * MAPS + which) * MAP};
     }
 
     static __device__ void draft_cache(int which, const Problem &problem, const Byte *data, Index width,
@@ -110,7 +110,7 @@ template <typename Attention> struct Producer {
 
     // Each block's first work is its own number. The rest goes to whichever block asks first.
     static __device__ unsigned take_ticket(const Problem &problem, const Tensors<Attention> &tensors) {
-        return threadIdx.x == 0 && work_count(problem) > (Index)gridDim.x ? atomicAdd(&tensors.workspace->x, 1u) : 0;
+        return threadIdx.x == 0 && work_count(problem) > (Index)gridDim.x ? atomicAdd(tensors.counters, 1u) : 0;
     }
 
     static __device__ Index number_of(unsigned ticket) {
