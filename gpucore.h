@@ -1075,7 +1075,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60278
+#line 60592
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -35818,24 +35818,26 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    // The widths are padded with zeros to what the engine multiplies, and pass through shared memory in PIECES.",
         "    static constexpr int WIDTH = PADDED_WIDTH, VALUE_WIDTH = PADDED_VALUE_WIDTH, PIECES = WIDTH_PIECES;",
         "    static constexpr int M = TILE_ROWS, N = TILE_KEYS, TEAM_M = TEAM_ROWS, STAGES = RING_STAGES;",
+        "    static constexpr int Q_STAGES = QUERY_STAGES;",
         "    static constexpr int BLOCK_THREADS = THREADS;",
-        "    static constexpr bool USES_TMA = WITH_TMA, IS_Y_ALIGNED = Y_ALIGNED, IS_PAGED = WITH_PAGES;",
-        "    static constexpr bool HAS_MASK = WITH_MASK, HAS_ALIBI = WITH_ALIBI, HAS_CAP = WITH_CAP;",
+        "    static constexpr bool USES_TMA = WITH_TMA, Q_USES_TMA = WITH_QUERY_TMA, IS_Y_ALIGNED = Y_ALIGNED,",
+        "                          IS_PAGED = WITH_PAGES;",
+        "    static constexpr bool HAS_MASK = WITH_MASK, HAS_EXTENTS = WITH_EXTENTS, HAS_ALIBI = WITH_ALIBI, HAS_CAP = WITH_CAP;",
         "    // Otherwise the scale is positive, and is applied for free along with the exponential.",
         "    static constexpr bool SCALES_FIRST = WITH_SCALE_FIRST;",
         "};",
         "",
         "static_assert(Mainloop<Attention>::SHARED_CHUNKS * 16 <= SHARED_BYTES, \"the host must provide the shared memory\");",
         "",
-        "// A pointer is null where its tensor is absent. `workspace` is scratch memory for the mainloop's own use.",
+        "// A pointer is null where its tensor is absent. `workspace` and `counters` are scratch memory.",
         "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
         "    attention(const Byte *__restrict__ q, const Byte *__restrict__ k, const Byte *__restrict__ v, Y_TYPE *y,",
         "              float *log_sum_exp, const MASK_TYPE *__restrict__ mask, const float *__restrict__ slopes,",
         "              const float *__restrict__ sinks, const int *__restrict__ query_lengths,",
         "              const int *__restrict__ key_lengths, const int *__restrict__ block_table, uint4 *workspace,",
-        "              Problem problem) {",
-        "    Mainloop<Attention>::run(",
-        "        problem, {q, k, v, y, log_sum_exp, mask, slopes, sinks, query_lengths, key_lengths, block_table, workspace});",
+        "              unsigned *counters, Problem problem) {",
+        "    Mainloop<Attention>::run(problem, {q, k, v, y, log_sum_exp, mask, slopes, sinks, query_lengths, key_lengths,",
+        "                                       block_table, workspace, counters});",
         "}",
         NULL};
     static const char *const file_1[] = {
@@ -35904,6 +35906,35 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_2[] = {
+        "// Finds how far an additive mask lets each tile of rows see, so that attention can skip the keys before and after.",
+        "// A block takes a strip of a tile's keys, one for each thread.",
+        "//",
+        "//   MASK_TYPE, TILE_ROWS",
+        "//",
+        "// Example: attention_extents, MASK_TYPE=half, TILE_ROWS=128",
+        "#include \"kernels/attention/problem.cuh\"",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    attention_extents(unsigned *counters, const MASK_TYPE *__restrict__ mask, Problem problem) {",
+        "    const Index strips = (problem.keys + THREADS - 1) / THREADS, tile = (Index)blockIdx.x / strips;",
+        "    const Index first_key = (Index)blockIdx.x % strips * THREADS, head = tile / problem.row_tiles;",
+        "    const Index key = min(first_key + (Index)threadIdx.x, problem.keys - 1);",
+        "    const Work work = {head / masked_key_heads(problem), head % masked_key_heads(problem)};",
+        "    const Index first_row = tile % problem.row_tiles * TILE_ROWS, last_row = problem.queries * problem.group.value - 1;",
+        "",
+        "    bool is_seen = false;",
+        "#pragma unroll 16",
+        "    for (int i = 0; i < TILE_ROWS; i++) {",
+        "        Index offset = offset_of(problem.mask, work, row_at(problem, work, min(first_row + i, last_row)));",
+        "        is_seen |= convert<float>(mask[offset + key * problem.mask.width]) != -INFINITY;",
+        "    }",
+        "    if (__syncthreads_or(is_seen) && threadIdx.x == 0) {",
+        "        atomicMax(&counters[extent_place(tile)], (unsigned)(problem.keys - first_key));",
+        "        atomicMax(&counters[extent_place(tile) + 1], (unsigned)min(first_key + THREADS, problem.keys));",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_3[] = {
         "// y = activation((x - mean) / deviation * weight + bias + residual) for each channel, and its gradients.",
         "// training/groups.cuh shares out the work: `other` is the residual, and in the gradient y is dx, and `second` is the",
         "// residual's gradient. Each takes launches that sum and settle each channel's numbers, and then one that writes.",
@@ -36074,13 +36105,20 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_3[] = {
-        "// Zeroes a counter in scratch memory, before a kernel whose blocks take tickets from it.",
-        "//",
-        "// Example: clear_word",
-        "__global__ void clear_word(unsigned *word) { *word = 0; }",
-        NULL};
     static const char *const file_4[] = {
+        "// Zeroes counters in scratch memory, before a kernel that counts in them.",
+        "//",
+        "// Example: clear_words",
+        "struct Problem {",
+        "    unsigned count;",
+        "};",
+        "",
+        "__global__ void __launch_bounds__(THREADS) clear_words(unsigned *words, Problem problem) {",
+        "    unsigned word = blockIdx.x * THREADS + threadIdx.x;",
+        "    if (word < problem.count) words[word] = 0;",
+        "}",
+        NULL};
+    static const char *const file_5[] = {
         "// y = x, element by element, between any two types and layouts.",
         "//",
         "//   X_TYPE, Y_TYPE, AXES",
@@ -36157,7 +36195,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_5[] = {
+    static const char *const file_6[] = {
         "// The cross-entropy of logits x against targets, and its gradient. training/groups.cuh shares out the work: `dy` holds",
         "// the targets, `other` the classes' weights, and `second` the loss's gradient. y is the loss, or the logits' gradient.",
         "//",
@@ -36308,7 +36346,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        *y = convert<Y_TYPE>(REDUCTION == MEAN ? sums[0].first / sums[0].second : sums[0].first);",
         "}",
         NULL};
-    static const char *const file_6[] = {
+    static const char *const file_7[] = {
         "// A convolution in which each group has one input channel. window/walk.cuh shares out the work.",
         "//",
         "//   W_TYPE, ACCUMULATOR_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION",
@@ -36388,7 +36426,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_7[] = {
+    static const char *const file_8[] = {
         "// The weight gradient of a depthwise convolution, in parts for gemm_finish.cu to add up: [split][channel][tap].",
         "//",
         "// It walks the forward pass's windows (window/walk.cuh), with dy in the place of the output. A block sums one line of",
@@ -36459,7 +36497,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_part(problem, layout, seat, line, sums, parts + split * problem.channel_count * layout.channel_pitch);",
         "}",
         NULL};
-    static const char *const file_8[] = {
+    static const char *const file_9[] = {
         "// C[M, N] = epilogue(A[M, K] B[K, N]), for matrices and, as an implicit GEMM, for convolution.",
         "//",
         "// A block computes tiles of C. A mainloop (gemm/) takes it along K, an engine (engines/) multiplies the tiles (tile/),",
@@ -36497,7 +36535,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Mainloop<Gemm>::run(problem, {a, b, workspace}, epilogue);",
         "}",
         NULL};
-    static const char *const file_9[] = {
+    static const char *const file_10[] = {
         "// The second half of split-K: adds the partial sums, always in the same order, and runs the epilogue.",
         "//",
         "// `parts` is [split][batch][M][N], with each row padded to a multiple of 8. PART_LANES threads share the parts of one",
@@ -36537,7 +36575,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_10[] = {
+    static const char *const file_11[] = {
         "// A user's statements, for each element of the outputs. map/tiles.cuh shares out the work.",
         "//",
         "// Example: map, MAP_AXES=8, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8",
@@ -36594,7 +36632,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    fused::map_tile({EACH_OPERAND(FUSED_ARGUMENT)}, space, (Index)blockIdx.x * THREADS + (Index)threadIdx.x);",
         "}",
         NULL};
-    static const char *const file_11[] = {
+    static const char *const file_12[] = {
         "// Reduces the terms that a user's statements make. A team of threads takes all the tiles (map/tiles.cuh) that have the",
         "// same number on the kept axes.",
         "//",
@@ -36781,7 +36819,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    fused::reduce_terms({EACH_OPERAND(FUSED_ARGUMENT)}, parts, space, deal);",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_13[] = {
         "// y = (x - mean) / sqrt(variance + epsilon) * weight + bias along one axis. reduce/held.cuh shares out the work.",
         "//",
         "//   HOW   MOMENTS for layer norm. SUM_SQUARES for RMS norm, which takes the mean to be 0",
@@ -36960,7 +36998,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_14[] = {
         "// The gradients of layer norm and RMS norm. training/groups.cuh shares out the work: y is dx, and `other` the weight.",
         "//",
         "//   CENTRES   1 for layer norm",
@@ -37033,7 +37071,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (STAGE != PARTS && share.leads) gradients.store(share.group, sums[0]);",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_15[] = {
         "// Copies x to a dense y whose lines are longer, and ends them with zeros.",
         "//",
         "//   X_TYPE, AXES",
@@ -37072,7 +37110,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (first + i * THREADS < problem.count) store_packed<RUN>(y + (first + i * THREADS) * RUN, runs[i]);",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_16[] = {
         "// Reduces each window of each channel, leaving out the padding. window/walk.cuh shares out the work.",
         "//",
         "//   COUNT_PADDING   1 if a mean counts the taps in the padding too",
@@ -37226,7 +37264,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        y[walk.origins.c] = convert<Y>(result_of(state, count_taps(problem, windows, walk, 0)));",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_17[] = {
         "// The gradient of pooling. `spread` gives each input the sum over the windows that hold it, so no two threads write one",
         "// place. For MAX and MIN, `find_winners` first notes which tap of each window was picked.",
         "//",
@@ -37414,7 +37452,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_run(dx + seat.plane.input, sums);",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_18[] = {
         "// To and from quantised blocks (formats/).",
         "//",
         "//   PLAIN_TYPE   of the tensor that isn't quantised",
@@ -37468,7 +37506,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_19[] = {
         "// Fills y with random numbers. An element's value follows from its row-major position alone.",
         "//",
         "//   Y_TYPE, VALUE_TYPE   the second is what a number is made in",
@@ -37565,7 +37603,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__global__ void __launch_bounds__(THREADS) fill(Y *y, Problem problem) { fill_runs<DISTRIBUTION>(y, problem); }",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_20[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
         "//   KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -37687,7 +37725,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
         "}",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_21[] = {
         "// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.",
         "//",
         "//   LOGARITHM     1 for the logarithm of that",
@@ -37788,7 +37826,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_22[] = {
         "// The gradient of softmax, or of its logarithm. training/groups.cuh shares out the rows: x is the forward pass's",
         "// result, and y is dx.",
         "//",
@@ -37830,7 +37868,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    write_members(row, tensors, groups, share);",
         "}",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_23[] = {
         "// The tuner's data, and its check.",
         "//",
         "//   X_TYPE",
@@ -37897,9 +37935,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (position < problem.count && found[position] != expected[position]) atomicMax(differs, 1);",
         "}",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_24[] = {
         "// The usual mainloop. A block of keys passes through two buffers in turn: the pieces of k, then those of v. While the",
         "// teams multiply one piece, the next is on its way.",
+        "//",
+        "// NVIDIA's Vulkan compiler won't unroll a loop that has a barrier, and would move the sums to memory. So what steps",
+        "// through them does so by recursion.",
         "#pragma once",
         "#include \"kernels/attention/results.cuh\"",
         "#include \"kernels/attention/scores.cuh\"",
@@ -37923,24 +37964,23 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    OnlineSoftmax<ROWS> softmax;",
         "    Accumulator<Engine, M, PART> sums[PARTS];",
         "",
-        "    __device__ void rescale(const float (&peaks)[ROWS]) {",
-        "        float factors[ROWS];",
-        "        softmax.raise(peaks, factors);",
-        "#pragma unroll",
-        "        for (int i = 0; i < PARTS; i++) {",
-        "            Part part;",
-        "            part.unpack(sums[i], scratch);",
-        "            part.map_rows(Times(), factors);",
-        "            part.pack(sums[i], scratch);",
-        "        }",
+        "    template <int FIRST = 0> __device__ void rescale(const float (&factors)[ROWS]) {",
+        "        Part part;",
+        "        part.unpack(sums[FIRST], scratch);",
+        "        part.map_rows(Times(), factors);",
+        "        part.pack(sums[FIRST], scratch);",
+        "        if constexpr (FIRST + 1 < PARTS) rescale<FIRST + 1>(factors);",
         "    }",
         "",
         "    // Rescaling opaque sums is slow, so it waits until a weight would pass 256. The largest weight is then no longer an",
         "    // exact 1, so the totals take the weights as the engine will round them.",
         "    __device__ void weigh(Scores &scores, Weights &weights) {",
-        "        float peaks[ROWS];",
+        "        float peaks[ROWS], factors[ROWS];",
         "        scores.reduce_rows(Larger(), -FLT_MAX, peaks);",
-        "        if (!Engine::IS_OPAQUE || __syncthreads_or(softmax.would_pass(peaks, 8))) rescale(peaks);",
+        "        if (!Engine::IS_OPAQUE || __syncthreads_or(softmax.would_pass(peaks, 8))) {",
+        "            softmax.raise(peaks, factors);",
+        "            rescale(factors);",
+        "        }",
         "        softmax.weigh(scores);",
         "        if constexpr (Engine::IS_OPAQUE) {",
         "#pragma unroll",
@@ -37951,113 +37991,147 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        weights.take(scores, scratch);",
         "    }",
         "",
-        "    template <typename Tile> __device__ void add_values(const Weights &weights, Tile values, int piece) {",
+        "    template <int NUMBER, typename Tile> __device__ void add_piece(const Weights &weights, Tile values) {",
         "#pragma unroll",
         "        for (int i = 0; i < PIECE / PART; i++)",
-        "            multiply_add_operand<Engine>(sums[piece * PIECE / PART + i], weights, values, i * PART);",
+        "            multiply_add_operand<Engine>(sums[NUMBER * PIECE / PART + i], weights, values, i * PART);",
         "    }",
         "",
-        "    __device__ void store(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, int m) {",
-        "        Results<Attention, typename Scores::Layout> results;",
-        "        results.start(problem, tensors, work, m, softmax);",
-        "#pragma unroll",
-        "        for (int i = 0; i < PARTS; i++) {",
-        "            Part part;",
-        "            part.unpack(sums[i], scratch);",
-        "            results.store(problem, tensors.y, part, i * PART);",
-        "        }",
+        "    template <int FIRST = 0, typename Results>",
+        "    __device__ void store(const Problem &problem, const Results &results, typename Attention::Y *y) const {",
+        "        Part part;",
+        "        part.unpack(sums[FIRST], scratch);",
+        "        results.store(problem, y, part, FIRST * PART);",
+        "        if constexpr (FIRST + 1 < PARTS) store<FIRST + 1>(problem, results, y);",
+        "    }",
+        "};",
+        "",
+        "// The two buffers, and the loads that fill them.",
+        "template <typename Attention> struct Buffers {",
+        "    typedef typename Attention::Engine Engine;",
+        "    typedef KeyLines<Attention::IS_PAGED> Lines;",
+        "    static constexpr int N = Attention::N, PIECES = Attention::PIECES, LOADERS = Attention::BLOCK_THREADS;",
+        "    static constexpr int K_PIECE = Attention::WIDTH / PIECES, V_PIECE = Attention::VALUE_WIDTH / PIECES;",
+        "    typedef ScoredTile<Engine, typename Attention::Q, Attention::M, Attention::WIDTH> QTile;",
+        "    typedef ScoredTile<Engine, typename Attention::K, N, K_PIECE> KTile;",
+        "    typedef WeightedTile<Engine, typename Attention::V, N, V_PIECE> VTile;",
+        "    static constexpr int CHUNKS = larger(KTile::CHUNKS, VTile::CHUNKS);",
+        "",
+        "    const Problem &problem;",
+        "    const Tensors<Attention> &tensors;",
+        "    const Work &work;",
+        "    TokenLoader<Engine, typename Attention::K, N, K_PIECE, LOADERS> k_loader;",
+        "    TokenLoader<Engine, typename Attention::V, N, V_PIECE, LOADERS> v_loader;",
+        "",
+        "    static __device__ KTile keys(int piece) { return {QTile::CHUNKS + piece % 2 * CHUNKS}; }",
+        "    static __device__ VTile values(int piece) { return {keys(PIECES + piece).start}; }",
+        "",
+        "    __device__ void begin_keys(Index first, int piece) {",
+        "        k_loader.begin({tensors.k, problem.width, problem.k.width},",
+        "                       Lines{problem, work, problem.k, tensors.block_table, first}, piece * K_PIECE, keys(piece));",
+        "    }",
+        "",
+        "    __device__ void begin_values(Index first, int piece) {",
+        "        v_loader.begin({tensors.v, problem.value_width, problem.v.width},",
+        "                       Lines{problem, work, problem.v, tensors.block_table, first}, piece * V_PIECE, values(piece));",
+        "    }",
+        "",
+        "    __device__ void await_keys(int piece) const {",
+        "        k_loader.finish(keys(piece));",
+        "        await_tiles<Engine>();",
+        "    }",
+        "",
+        "    __device__ void await_values(int piece) const {",
+        "        v_loader.finish(values(piece));",
+        "        await_tiles<Engine>();",
         "    }",
         "};",
         "",
         "template <typename Attention> struct Mainloop {",
         "    typedef typename Attention::Engine Engine;",
         "    typedef Team<Attention> Own;",
-        "    typedef KeyLines<Attention::IS_PAGED> Lines;",
-        "    static constexpr int M = Attention::M, N = Attention::N, PIECES = Attention::PIECES;",
-        "    static constexpr int K_PIECE = Attention::WIDTH / PIECES, LOADERS = Attention::BLOCK_THREADS;",
-        "    typedef ScoredTile<Engine, typename Attention::Q, M, Attention::WIDTH> QTile;",
-        "    typedef ScoredTile<Engine, typename Attention::K, N, K_PIECE> KTile;",
-        "    typedef WeightedTile<Engine, typename Attention::V, N, Own::PIECE> VTile;",
-        "    typedef TokenLoader<Engine, typename Attention::Q, M, Attention::WIDTH, LOADERS> QLoader;",
-        "    typedef TokenLoader<Engine, typename Attention::K, N, K_PIECE, LOADERS> KLoader;",
-        "    typedef TokenLoader<Engine, typename Attention::V, N, Own::PIECE, LOADERS> VLoader;",
-        "    static constexpr int BUFFER_CHUNKS = larger(KTile::CHUNKS, VTile::CHUNKS);",
-        "    static constexpr int SCRATCH_START = gpucore_alternating_chunks(QTile::CHUNKS, BUFFER_CHUNKS, 0);",
+        "    typedef Buffers<Attention> Cache;",
+        "    typedef typename Cache::QTile QTile;",
+        "    typedef typename Own::Scores::Layout Layout;",
+        "    typedef Accumulator<Engine, Own::M, Attention::N> Products;",
+        "    static constexpr int M = Attention::M, N = Attention::N, PIECES = Attention::PIECES, K_PIECE = Cache::K_PIECE;",
+        "    static constexpr int SCRATCH_START = gpucore_alternating_chunks(QTile::CHUNKS, Cache::CHUNKS, 0);",
         "    static constexpr int SHARED_CHUNKS = SCRATCH_START + M / Own::M * Own::SCRATCH_CHUNKS;",
         "",
-        "    static __device__ KTile keys(int piece) { return {QTile::CHUNKS + piece % 2 * BUFFER_CHUNKS}; }",
-        "    static __device__ VTile values(int piece) { return {keys(PIECES + piece).start}; }",
+        "    static __device__ void multiply_keys(Cache &cache, Index first, int m, Products &products) {",
+        "        products.clear();",
+        "#pragma unroll 1",
+        "        for (int piece = 0; piece < PIECES - 1; piece++) {",
+        "            cache.begin_keys(first, piece + 1);",
+        "            multiply_add_tiles<Engine, K_PIECE>(products, QTile{0}, Cache::keys(piece), {m, 0, 0}, piece * K_PIECE);",
+        "            cache.await_keys(piece + 1);",
+        "        }",
+        "        cache.begin_values(first, 0);",
+        "        multiply_add_tiles<Engine, K_PIECE>(products, QTile{0}, Cache::keys(PIECES - 1), {m, 0, 0},",
+        "                                            (PIECES - 1) * K_PIECE);",
+        "        cache.await_values(0);",
+        "    }",
+        "",
+        "    // Starts loading what follows this piece of v.",
+        "    template <int PIECE> static __device__ void begin_next(Cache &cache, Index first) {",
+        "        if constexpr (PIECE + 1 < PIECES)",
+        "            cache.begin_values(first, PIECE + 1);",
+        "        else",
+        "            cache.begin_keys(first - N, 0);",
+        "    }",
+        "",
+        "    template <int PIECE = 0>",
+        "    static __device__ void multiply_values(Cache &cache, Index first, const typename Own::Weights &weights, Own &team) {",
+        "        team.template add_piece<PIECE>(weights, Cache::values(PIECE));",
+        "        if constexpr (PIECE + 1 < PIECES) {",
+        "            cache.await_values(PIECE + 1);",
+        "            begin_next<PIECE + 1>(cache, first);",
+        "            multiply_values<PIECE + 1>(cache, first, weights, team);",
+        "        } else {",
+        "            cache.await_keys(0);",
+        "        }",
+        "    }",
         "",
         "    static __device__ void run(const Problem &problem, Tensors<Attention> tensors) {",
-        "        const typename Attention::Q q = {tensors.q, problem.width, problem.q.width};",
-        "        const typename Attention::K k = {tensors.k, problem.width, problem.k.width};",
-        "        const typename Attention::V v = {tensors.v, problem.value_width, problem.v.width};",
         "        const Work work = work_at(problem, tensors, (Index)blockIdx.x);",
         "        const int m = (int)Engine::team() * Own::M;",
-        "        const QTile queries = {0};",
+        "        Cache cache = {problem, tensors, work};",
+        "        cache.begin_keys(work.end_key - N, 0);",
+        "        TokenLoader<Engine, typename Attention::Q, M, Attention::WIDTH, Cache::LOADERS>::template load <",
+        "            Engine::STEP_K<8 ? 1 : 4>({tensors.q, problem.width, problem.q.width}, QueryLines{problem, work, problem.q},",
+        "                                      QTile{0});",
         "",
-        "        KLoader k_loader;",
-        "        VLoader v_loader;",
-        "        k_loader.begin(k, Lines{problem, work, problem.k, tensors.block_table, work.end_key - N}, 0, keys(0));",
-        "        QLoader::load(q, QueryLines{problem, work, problem.q}, queries);",
-        "        k_loader.finish(keys(0));",
-        "",
-        "        Scorer<Attention, typename Own::Scores::Layout> scorer;",
+        "        Scorer<Attention, Layout> scorer;",
         "        Own team;",
         "        scorer.start(problem, tensors, work, m);",
         "        team.scratch = SCRATCH_START + (int)Engine::team() * Own::SCRATCH_CHUNKS;",
         "        team.softmax.start(Attention::SCALES_FIRST ? 1 : problem.scale);",
         "#pragma unroll",
         "        for (int i = 0; i < Own::PARTS; i++) team.sums[i].clear();",
-        "        await_tiles<Engine>();",
+        "        cache.await_keys(0);",
         "",
         "#pragma unroll 1",
         "        for (Index first = work.end_key - N; first + N > work.first_key; first -= N) {",
-        "            const Lines k_lines = {problem, work, problem.k, tensors.block_table, first};",
-        "            const Lines v_lines = {problem, work, problem.v, tensors.block_table, first};",
-        "            const Lines next_k_lines = {problem, work, problem.k, tensors.block_table, first - N};",
-        "",
-        "            Accumulator<Engine, Own::M, N> products;",
-        "            products.clear();",
-        "#pragma unroll 1",
-        "            for (int piece = 0; piece < PIECES - 1; piece++) {",
-        "                k_loader.begin(k, k_lines, (piece + 1) * K_PIECE, keys(piece + 1));",
-        "                multiply_add_tiles<Engine, K_PIECE>(products, queries, keys(piece), {m, 0, 0}, piece * K_PIECE);",
-        "                k_loader.finish(keys(piece + 1));",
-        "                await_tiles<Engine>();",
-        "            }",
-        "            v_loader.begin(v, v_lines, 0, values(0));",
-        "            multiply_add_tiles<Engine, K_PIECE>(products, queries, keys(PIECES - 1), {m, 0, 0}, (PIECES - 1) * K_PIECE);",
-        "            v_loader.finish(values(0));",
-        "            await_tiles<Engine>();",
-        "",
+        "            Products products;",
+        "            typename Own::Scores scores;",
         "            typename Own::Weights weights;",
-        "#pragma unroll",
-        "            for (int piece = 0; piece < PIECES; piece++) {",
-        "                if (piece < PIECES - 1)",
-        "                    v_loader.begin(v, v_lines, (piece + 1) * Own::PIECE, values(piece + 1));",
-        "                else",
-        "                    k_loader.begin(k, next_k_lines, 0, keys(0));",
-        "                if (piece == 0) {",
-        "                    typename Own::Scores scores;",
-        "                    scores.unpack(products, team.scratch);",
-        "                    scorer.score(problem, tensors, work, first, scores);",
-        "                    team.weigh(scores, weights);",
-        "                }",
-        "                team.add_values(weights, values(piece), piece);",
-        "                if (piece < PIECES - 1)",
-        "                    v_loader.finish(values(piece + 1));",
-        "                else",
-        "                    k_loader.finish(keys(0));",
-        "                await_tiles<Engine>();",
-        "            }",
+        "            multiply_keys(cache, first, m, products);",
+        "            begin_next<0>(cache, first);",
+        "            scores.unpack(products, team.scratch);",
+        "            scorer.score(problem, tensors, work, first, scores);",
+        "            team.weigh(scores, weights);",
+        "            multiply_values(cache, first, weights, team);",
         "        }",
-        "        team.store(problem, tensors, work, m);",
-        "        if constexpr (Attention::IS_PAGED) assert(are_pages_in_range<LOADERS>(problem, work, tensors.block_table));",
+        "",
+        "        Results<Attention, Layout> results;",
+        "        results.start(problem, tensors, work, m, team.softmax);",
+        "        team.store(problem, results, tensors.y);",
+        "        if constexpr (Attention::IS_PAGED)",
+        "            assert(are_pages_in_range<Cache::LOADERS>(problem, work, tensors.block_table));",
         "    }",
         "};",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_25[] = {
         "// The hardware's power of two, which is within 2 ulp, and flushes subnormal results to zero.",
         "#pragma once",
         "",
@@ -38073,9 +38147,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_26[] = {
         "// A consumer. Exponentials take about half as long as the products, so it hides them twice over: it weighs one block's",
-        "// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores.",
+        "// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores. That block before",
+        "// may be the last of other work, so the tensor cores don't idle between two. Work with no keys has one block, all",
+        "// hidden.",
         "#pragma once",
         "#include \"kernels/attention/hopper/stages.cuh\"",
         "#include \"kernels/attention/results.cuh\"",
@@ -38091,6 +38167,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static constexpr int ROWS = Layout::ROWS;",
         "",
         "    int team;",
+        "    Work work;",
+        "    Index first; // of the block of keys",
         "    typename Shared::Queries queries;",
         "    typename Shared::Keys keys;",
         "    typename Shared::Values values;",
@@ -38099,6 +38177,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Accumulator<Engine, M, Attention::VALUE_WIDTH> sums;",
         "    OnlineSoftmax<ROWS> softmax;",
         "    Scorer<Attention, Layout> scorer;",
+        "",
+        "    __device__ int m() const { return (team - 1) * M; }",
         "",
         "    // Each consumer's barrier has its team's number.",
         "    __device__ void await_turn() const {",
@@ -38114,19 +38194,19 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (!Attention::USES_TMA) Engine::fence_tiles();",
         "    }",
         "",
-        "    template <bool ADDS> __device__ void multiply_keys(int m, int k) {",
+        "    template <bool ADDS> __device__ void multiply_keys(int k) {",
         "        AFragment<Engine, M, typename Shared::QTile> a;",
         "        BFragment<Engine, N, typename Shared::KTile> b;",
-        "        a.load(typename Shared::QTile{0}, m, k);",
+        "        a.load(queries.tile(), m(), k);",
         "        b.load(keys.tile(), 0, k);",
         "        scores.template multiply_add<ADDS>(a, b);",
         "    }",
         "",
-        "    __device__ void start_scores(int m) {",
+        "    __device__ void start_scores() {",
         "        Engine::begin_products();",
-        "        multiply_keys<false>(m, 0);",
+        "        multiply_keys<false>(0);",
         "#pragma unroll",
-        "        for (int k = Engine::STEP_K; k < Attention::WIDTH; k += Engine::STEP_K) multiply_keys<true>(m, k);",
+        "        for (int k = Engine::STEP_K; k < Attention::WIDTH; k += Engine::STEP_K) multiply_keys<true>(k);",
         "        Engine::commit_products();",
         "    }",
         "",
@@ -38151,12 +38231,33 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        values.release();",
         "    }",
         "",
+        "    // Gives false if none is left.",
+        "    __device__ bool take_work(Work &next) const {",
+        "        queries.await_filled();",
+        "        if (!Attention::Q_USES_TMA) Engine::fence_tiles();",
+        "        next = Shared::work(queries);",
+        "        // Shuffles show the compiler that the whole warp takes the same turns, so it keeps the rings in shared",
+        "        // registers.",
+        "        next.batch = __shfl_sync(~0u, next.batch, 0);",
+        "        next.first_key = __shfl_sync(~0u, next.first_key, 0);",
+        "        next.end_key = __shfl_sync(~0u, next.end_key, 0);",
+        "        return next.batch >= 0;",
+        "    }",
+        "",
+        "    __device__ void start_work(const Problem &problem, const Tensors<Attention> &tensors, const Work &next) {",
+        "        work = next;",
+        "        first = work.end_key - N;",
+        "        softmax.start(Attention::SCALES_FIRST ? 1 : problem.scale);",
+        "        scorer.start(problem, tensors, work, m());",
+        "    }",
+        "",
+        "    __device__ bool is_at_last_block() const { return first <= work.first_key; }",
+        "",
         "    // The scores must be complete.",
-        "    __device__ void weigh(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, Index first,",
-        "                          float (&factors)[ROWS]) {",
+        "    __device__ void weigh(const Problem &problem, const Tensors<Attention> &tensors, float (&factors)[ROWS]) {",
         "        scores.pin();",
         "        keys.release();",
-        "        if (first <= work.first_key) queries.release();",
+        "        if (is_at_last_block()) queries.release();",
         "        scorer.score(problem, tensors, work, first, scores);",
         "        float peaks[ROWS];",
         "        scores.reduce_rows(Larger(), -FLT_MAX, peaks);",
@@ -38164,68 +38265,69 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        softmax.weigh(scores);",
         "        softmax.add(scores);",
         "        scores.pin();",
+        "        // This loop also keeps the assembler from putting the exponentials off until after the wait for the sums.",
+        "        if (!is_at_last_block()) await_block(keys);",
         "    }",
         "",
-        "    __device__ void rescale(const float (&factors)[ROWS]) {",
-        "        if (!(EXPERIMENT & 2) || __any_sync(~0u, factors[0] != 1 || factors[1] != 1)) sums.map_rows(Times(), factors);",
-        "    }",
-        "",
-        "    __device__ void attend(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, int m) {",
-        "        float factors[ROWS];",
-        "        scorer.start(problem, tensors, work, m);",
-        "        await_block(keys);",
-        "        start_scores(m);",
-        "        Engine::template await_products<0>();",
-        "        weigh(problem, tensors, work, work.end_key - N, factors);",
-        "        weights.take(scores, 0);",
-        "        if (work.end_key - N > work.first_key) await_block(keys);",
-        "#pragma unroll 1",
-        "        for (Index first = work.end_key - 2 * N; first + N > work.first_key; first -= N) {",
-        "            await_turn();",
-        "            start_scores(m);",
-        "            if (EXPERIMENT & 4) rescale(factors);",
-        "            start_sums();",
-        "            pass_turn();",
-        "            Engine::template await_products<1>();",
-        "            weigh(problem, tensors, work, first, factors);",
-        "            // This loop also keeps the assembler from putting the exponentials off until after the next wait.",
-        "            if (first > work.first_key) await_block(keys);",
-        "            finish_sums();",
-        "            scores.pin();",
-        "            weights.take(scores, 0);",
-        "            if (!(EXPERIMENT & 4)) rescale(factors);",
-        "        }",
-        "        if (EXPERIMENT & 4) rescale(factors);",
+        "    __device__ void start_products() {",
+        "        await_turn();",
+        "        start_scores();",
         "        start_sums();",
+        "        pass_turn();",
+        "    }",
+        "",
+        "    __device__ void finish_products(const Problem &problem, const Tensors<Attention> &tensors, float (&factors)[ROWS]) {",
+        "        Engine::template await_products<1>();",
+        "        weigh(problem, tensors, factors);",
         "        finish_sums();",
+        "        scores.pin();",
+        "        weights.take(scores, 0);",
+        "    }",
+        "",
+        "    __device__ void attend(const Problem &problem, const Tensors<Attention> &tensors) {",
+        "        Results<Attention, Layout> results;",
+        "        Work next;",
+        "        float factors[ROWS];",
+        "        take_work(next);",
+        "        await_block(keys);",
+        "        start_scores();",
+        "        start_work(problem, tensors, next);",
+        "        Engine::template await_products<0>();",
+        "        weigh(problem, tensors, factors);",
+        "        weights.take(scores, 0);",
+        "#pragma unroll 1",
+        "        for (;;) {",
+        "            sums.clear();",
+        "#pragma unroll 1",
+        "            while (!is_at_last_block()) {",
+        "                first -= N;",
+        "                start_products();",
+        "                finish_products(problem, tensors, factors);",
+        "                if (!(EXPERIMENT & 2) || __any_sync(~0u, factors[0] != 1 || factors[1] != 1))",
+        "                    sums.map_rows(Times(), factors);",
+        "            }",
+        "            if (!take_work(next)) break;",
+        "            await_block(keys);",
+        "            start_products();",
+        "            results.start(problem, tensors, work, m(), softmax);",
+        "            start_work(problem, tensors, next);",
+        "            finish_products(problem, tensors, factors);",
+        "            results.store(problem, tensors.y, sums, 0);",
+        "        }",
+        "        start_sums();",
+        "        results.start(problem, tensors, work, m(), softmax);",
+        "        finish_sums();",
+        "        results.store(problem, tensors.y, sums, 0);",
         "    }",
         "",
         "    static __device__ void run(const Problem &problem, const Tensors<Attention> &tensors) {",
         "        Consumer own = {(int)Engine::team()};",
-        "        const int m = (own.team - 1) * M;",
         "        if (own.team == CONSUMERS) own.pass_turn();",
-        "#pragma unroll 1",
-        "        for (;;) {",
-        "            own.queries.await_filled();",
-        "            Engine::fence_tiles();",
-        "            const Work work = Shared::work();",
-        "            if (work.batch < 0) return;",
-        "            own.softmax.start(Attention::SCALES_FIRST ? 1 : problem.scale);",
-        "            own.sums.clear();",
-        "            __syncwarp();",
-        "            if (work.end_key > work.first_key)",
-        "                own.attend(problem, tensors, work, m);",
-        "            else",
-        "                own.queries.release();",
-        "",
-        "            Results<Attention, Layout> results;",
-        "            results.start(problem, tensors, work, m, own.softmax);",
-        "            results.store(problem, tensors.y, own.sums, 0);",
-        "        }",
+        "        own.attend(problem, tensors);",
         "    }",
         "};",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_27[] = {
         "// The producer. Its first warp waits for the stages, and drives the TMA unit. The others sleep at a barrier, until",
         "// there is a tile that the TMA unit can't load.",
         "#pragma once",
@@ -38234,44 +38336,59 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Attention> struct Producer {",
         "    typedef Stages<Attention> Shared;",
-        "    static constexpr int N = Attention::N, MAP = GPUCORE_ATTENTION_MAP_CHUNKS / 2, OWN_BARRIER = 15;",
+        "    static constexpr int N = Attention::N, MAP = GPUCORE_ATTENTION_MAP_CHUNKS, OWN_BARRIER = 15;",
+        "    static constexpr int K_MAP = 0, V_MAP = 1, Q_MAP = 2, MAPS = Attention::Q_USES_TMA ? 3 : 2;",
+        "    static constexpr int PRODUCERS = Attention::Q_USES_TMA ? 32 : WARPGROUP;",
         "",
         "    static __device__ void meet() {",
         "        __syncwarp();",
-        "        meet_at<WARPGROUP>(OWN_BARRIER);",
+        "        if (PRODUCERS > 32) meet_at<PRODUCERS>(OWN_BARRIER);",
         "    }",
         "",
-        "    // The workspace has the count of tickets taken, and then each block's maps of k and v.",
+        "    // The workspace has each block's maps.",
         "    static __device__ TensorMap map_of(const Tensors<Attention> &tensors, int which) {",
-        "        return {tensors.workspace + (1 + blockIdx.x * 2 + which) * MAP};",
+        "        return {tensors.workspace + (blockIdx.x * MAPS + which) * MAP};",
         "    }",
         "",
-        "    static __device__ void draft(int start, const Problem &problem, const Byte *data, Index width, Strides strides) {",
-        "        const Index extents[4] = {width, problem.keys, problem.key_heads, problem.batches};",
-        "        const Index apart[4] = {1, strides.token, strides.head, strides.batch};",
-        "        TensorMap::draft(start, data, extents, apart, N);",
+        "    static __device__ void draft_cache(int which, const Problem &problem, const Byte *data, Index width,",
+        "                                       Strides strides) {",
+        "        const TmaAxis axes[4] = {{width, 1, 64},",
+        "                                 {problem.keys, strides.token, N},",
+        "                                 {problem.key_heads, strides.head, 1},",
+        "                                 {problem.batches, strides.batch, 1}};",
+        "        TensorMap::draft(Shared::MAPS_START + which * MAP, data, axes);",
+        "    }",
+        "",
+        "    // A box is whole groups of heads.",
+        "    static __device__ void draft_queries(const Problem &problem, const Byte *data) {",
+        "        const TmaAxis axes[4] = {{problem.width, 1, 64},",
+        "                                 {problem.key_heads * problem.group.value, problem.q.head, (int)problem.group.value},",
+        "                                 {problem.queries, problem.q.token, (int)divide(Attention::M, problem.group)},",
+        "                                 {problem.batches, problem.q.batch, 1}};",
+        "        TensorMap::draft(Shared::MAPS_START + Q_MAP * MAP, data, axes);",
         "    }",
         "",
         "    static __device__ void make_maps(const Problem &problem, const Tensors<Attention> &tensors) {",
-        "        if (threadIdx.x < 2 * MAP) shared_chunks[Shared::MAPS_START + threadIdx.x] = make_uint4(0, 0, 0, 0);",
+        "        if (threadIdx.x < MAPS * MAP) shared_chunks[Shared::MAPS_START + threadIdx.x] = make_uint4(0, 0, 0, 0);",
         "        __syncwarp();",
         "        if (threadIdx.x == 0) {",
-        "            draft(Shared::MAPS_START, problem, tensors.k, problem.width, problem.k);",
-        "            draft(Shared::MAPS_START + MAP, problem, tensors.v, problem.value_width, problem.v);",
+        "            draft_cache(K_MAP, problem, tensors.k, problem.width, problem.k);",
+        "            draft_cache(V_MAP, problem, tensors.v, problem.value_width, problem.v);",
+        "            if (Attention::Q_USES_TMA) draft_queries(problem, tensors.q);",
         "        }",
         "        __syncwarp();",
         "#pragma unroll",
-        "        for (int i = 0; i < 2; i++) map_of(tensors, i).publish(Shared::MAPS_START + i * MAP);",
+        "        for (int i = 0; i < MAPS; i++) map_of(tensors, i).publish(Shared::MAPS_START + i * MAP);",
         "#pragma unroll",
-        "        for (int i = 0; i < 2; i++) map_of(tensors, i).acquire();",
+        "        for (int i = 0; i < MAPS; i++) map_of(tensors, i).acquire();",
         "        await_tensor_maps();",
         "    }",
         "",
-        "    // The ring's stage must be empty.",
+        "    // These two fill the ring's stage, which must be empty.",
         "    template <int WIDTH, typename Ring, typename Storage, typename Lines>",
         "    static __device__ void copy(Ring &ring, const Storage &storage, const Lines &lines) {",
         "        meet();",
-        "        TokenLoader<typename Attention::Engine, Storage, Ring::Tile::Shape::LINES, WIDTH, WARPGROUP>::load(",
+        "        TokenLoader<typename Attention::Engine, Storage, Ring::Tile::Shape::LINES, WIDTH, PRODUCERS>::load(",
         "            storage, lines, ring.tile());",
         "        hold_for_copies(ring.filled());",
         "        meet();",
@@ -38279,26 +38396,41 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        ring.advance();",
         "    }",
         "",
-        "    template <typename Ring> static __device__ void request(Ring &ring, TensorMap map, const Work &work, Index first) {",
+        "    template <typename Ring>",
+        "    static __device__ void request(Ring &ring, TensorMap map, Index inner, Index outer, Index batch) {",
+        "        typedef typename Ring::Tile::Shape Shape;",
         "        if (threadIdx.x == 0) {",
         "            arrive_expecting<Ring::Tile::CHUNKS * 16>(ring.filled());",
         "#pragma unroll",
-        "            for (int panel = 0; panel < Ring::Tile::Shape::LINE_CHUNKS / 8; panel++) {",
-        "                const int corner[4] = {panel * 64, (int)first, (int)work.key_head, (int)work.batch};",
-        "                map.request(ring.tile().start + panel * N * 8, corner, ring.filled());",
+        "            for (int panel = 0; panel < Shape::LINE_CHUNKS / 8; panel++) {",
+        "                const int corner[4] = {panel * 64, (int)inner, (int)outer, (int)batch};",
+        "                map.request(ring.tile().start + panel * Shape::LINES * 8, corner, ring.filled());",
         "            }",
         "        }",
         "        ring.advance();",
         "    }",
         "",
-        "    template <bool IS_V, typename Ring>",
+        "    static __device__ void load_queries(const Problem &problem, const Tensors<Attention> &tensors, const Work &work,",
+        "                                        typename Shared::Queries &ring) {",
+        "        if (threadIdx.x < 32) ring.await_emptied();",
+        "        if (threadIdx.x == 0) Shared::work(ring) = work;",
+        "        if constexpr (Attention::Q_USES_TMA) {",
+        "            Row first = row_at(problem, work, work.first_row);",
+        "            request(ring, map_of(tensors, Q_MAP), first.head, first.query, work.batch);",
+        "        } else {",
+        "            copy<Attention::WIDTH>(ring, typename Attention::Q{tensors.q, problem.width, problem.q.width},",
+        "                                   QueryLines{problem, work, problem.q});",
+        "        }",
+        "    }",
+        "",
+        "    template <int WHICH, typename Ring>",
         "    static __device__ void load_block(const Problem &problem, const Tensors<Attention> &tensors, const Work &work,",
         "                                      Index first, Ring &ring) {",
         "        typedef KeyLines<Attention::IS_PAGED> Lines;",
         "        if (threadIdx.x < 32) ring.await_emptied();",
         "        if constexpr (Attention::USES_TMA)",
-        "            request(ring, map_of(tensors, IS_V), work, first);",
-        "        else if constexpr (IS_V)",
+        "            request(ring, map_of(tensors, WHICH), first, work.key_head, work.batch);",
+        "        else if constexpr (WHICH == V_MAP)",
         "            copy<Attention::VALUE_WIDTH>(ring, typename Attention::V{tensors.v, problem.value_width, problem.v.width},",
         "                                         Lines{problem, work, problem.v, tensors.block_table, first});",
         "        else",
@@ -38307,9 +38439,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "",
         "    // Each block's first work is its own number. The rest goes to whichever block asks first.",
-        "    static __device__ Index next_number(const Problem &problem, const Tensors<Attention> &tensors) {",
-        "        if (work_count(problem) <= (Index)gridDim.x) return work_count(problem);",
-        "        if (threadIdx.x == 0) Shared::ticket() = atomicAdd(&tensors.workspace->x, 1u);",
+        "    static __device__ unsigned take_ticket(const Problem &problem, const Tensors<Attention> &tensors) {",
+        "        return threadIdx.x == 0 && work_count(problem) > (Index)gridDim.x ? atomicAdd(tensors.counters, 1u) : 0;",
+        "    }",
+        "",
+        "    static __device__ Index number_of(unsigned ticket) {",
+        "        if constexpr (PRODUCERS == 32) return (Index)gridDim.x + (Index)__shfl_sync(~0u, ticket, 0);",
+        "        if (threadIdx.x == 0) Shared::ticket() = ticket;",
         "        meet();",
         "        return (Index)gridDim.x + (Index)Shared::ticket();",
         "    }",
@@ -38319,27 +38455,32 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        typename Shared::Keys keys = {};",
         "        typename Shared::Values values = {};",
         "        bool are_all_pages_in_range = true;",
+        "        if (threadIdx.x >= PRODUCERS) return;",
         "        if (Attention::USES_TMA && threadIdx.x < 32) make_maps(problem, tensors);",
         "",
         "#pragma unroll 1",
-        "        for (Index number = (Index)blockIdx.x; number < work_count(problem); number = next_number(problem, tensors)) {",
+        "        for (Index number = (Index)blockIdx.x; number < work_count(problem);) {",
         "            const Work work = work_at(problem, tensors, number);",
-        "            if (work.end_key > work.first_key) load_block<false>(problem, tensors, work, work.end_key - N, keys);",
-        "            if (threadIdx.x < 32) queries.await_emptied();",
-        "            if (threadIdx.x == 0) Shared::work() = work;",
-        "            copy<Attention::WIDTH>(queries, typename Attention::Q{tensors.q, problem.width, problem.q.width},",
-        "                                   QueryLines{problem, work, problem.q});",
+        "            // Short work can't wait for its ticket. Long work is shared out better if it asks late.",
+        "            const bool is_short = work.end_key - work.first_key <= 4 * N;",
+        "            unsigned ticket = is_short ? take_ticket(problem, tensors) : 0;",
+        "            Index first = work.end_key - N;",
+        "            load_block<K_MAP>(problem, tensors, work, first, keys);",
+        "            load_queries(problem, tensors, work, queries);",
         "#pragma unroll 1",
-        "            for (Index first = work.end_key - N; first + N > work.first_key; first -= N) {",
-        "                if (first > work.first_key) load_block<false>(problem, tensors, work, first - N, keys);",
-        "                load_block<true>(problem, tensors, work, first, values);",
+        "            for (; first > work.first_key; first -= N) {",
+        "                load_block<K_MAP>(problem, tensors, work, first - N, keys);",
+        "                load_block<V_MAP>(problem, tensors, work, first, values);",
         "            }",
+        "            if (!is_short) ticket = take_ticket(problem, tensors);",
+        "            load_block<V_MAP>(problem, tensors, work, first, values);",
         "            if constexpr (Attention::IS_PAGED)",
-        "                are_all_pages_in_range &= are_pages_in_range<WARPGROUP>(problem, work, tensors.block_table);",
+        "                are_all_pages_in_range &= are_pages_in_range<PRODUCERS>(problem, work, tensors.block_table);",
+        "            number = number_of(ticket);",
         "        }",
         "        if (threadIdx.x == 0) {",
         "            queries.await_emptied();",
-        "            Shared::work().batch = -1;",
+        "            Shared::work(queries).batch = -1;",
         "            arrive(queries.filled());",
         "        }",
         "        commit_copies();",
@@ -38348,8 +38489,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_27[] = {
-        "// What the producer hands to the consumers in shared memory: the work with its q, and a ring each of k and of v.",
+    static const char *const file_28[] = {
+        "// What the producer hands to the consumers in shared memory: a ring each of q, k and v.",
         "#pragma once",
         "#include \"kernels/attention/tokens.cuh\"",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -38386,24 +38527,28 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Attention> struct Stages {",
         "    typedef typename Attention::Engine Engine;",
-        "    static constexpr int STAGES = Attention::STAGES, CONSUMERS = Attention::M / 64;",
+        "    static constexpr int STAGES = Attention::STAGES, Q_STAGES = Attention::Q_STAGES, CONSUMERS = Attention::M / 64;",
         "    // A line is whole panels of 64 elements.",
         "    static constexpr int WIDTH = larger(Attention::WIDTH, 64), VALUE_WIDTH = larger(Attention::VALUE_WIDTH, 64);",
         "    typedef ScoredTile<Engine, typename Attention::Q, Attention::M, WIDTH> QTile;",
         "    typedef ScoredTile<Engine, typename Attention::K, Attention::N, WIDTH> KTile;",
         "    typedef WeightedTile<Engine, typename Attention::V, Attention::N, VALUE_WIDTH> VTile;",
         "",
-        "    static constexpr int CHUNKS = gpucore_attention_ring_chunks(QTile::CHUNKS, STAGES, KTile::CHUNKS + VTile::CHUNKS);",
-        "    static constexpr int BARRIERS_START = CHUNKS - 1 - 2 * STAGES;",
-        "    typedef TileRing<QTile, 1, 0, BARRIERS_START> Queries;",
-        "    typedef TileRing<KTile, STAGES, Queries::END, BARRIERS_START + 1> Keys;",
-        "    typedef TileRing<VTile, STAGES, Keys::END, BARRIERS_START + 1 + STAGES> Values;",
-        "    static constexpr int MAPS_START = Values::END, WORK_START = MAPS_START + GPUCORE_ATTENTION_MAP_CHUNKS;",
+        "    static constexpr int CHUNKS =",
+        "        gpucore_attention_ring_chunks(Q_STAGES, QTile::CHUNKS, STAGES, KTile::CHUNKS + VTile::CHUNKS);",
+        "    static constexpr int BARRIERS_START = CHUNKS - Q_STAGES - 2 * STAGES;",
+        "    typedef TileRing<QTile, Q_STAGES, 0, BARRIERS_START> Queries;",
+        "    typedef TileRing<KTile, STAGES, Queries::END, BARRIERS_START + Q_STAGES> Keys;",
+        "    typedef TileRing<VTile, STAGES, Keys::END, BARRIERS_START + Q_STAGES + STAGES> Values;",
+        "    static constexpr int MAPS_START = Values::END, WORK_START = MAPS_START + 3 * GPUCORE_ATTENTION_MAP_CHUNKS;",
         "",
         "    // The work comes with its q. Its batch is -1 when none is left.",
-        "    static __device__ Work &work() { return *(Work *)&shared_chunks[WORK_START]; }",
+        "    static __device__ Work &work(const Queries &queries) {",
+        "        return *(Work *)&shared_chunks[WORK_START + queries.stage * GPUCORE_ATTENTION_WORK_CHUNKS];",
+        "    }",
+        "",
         "    // The producer's own.",
-        "    static __device__ unsigned &ticket() { return shared_chunks[WORK_START + 4].x; }",
+        "    static __device__ unsigned &ticket() { return shared_chunks[BARRIERS_START - 1].x; }",
         "",
         "    static __device__ void initialise() {",
         "        Queries::template initialise<CONSUMERS * 4>();",
@@ -38413,7 +38558,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_29[] = {
         "// The warp-specialised mainloop, for wgmma, after FlashAttention-3 (Shah and others, 2024).",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next work, and fills shared",
@@ -38443,7 +38588,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_30[] = {
         "// What the host says of an attention, and a block's share of it.",
         "#pragma once",
         "#include \"kernels/tile/global.cuh\"",
@@ -38473,6 +38618,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    const float *slopes, *sinks;",
         "    const int *query_lengths, *key_lengths, *block_table;",
         "    uint4 *workspace;",
+        "    // The tickets taken, and then each tile's extent under the mask: how many keys there are from the first that it",
+        "    // sees on, and up to the last.",
+        "    unsigned *counters;",
         "};",
         "",
         "// A tile of rows, and the keys that it takes. Row r is query r / group of the key head's query head r % group.",
@@ -38507,6 +38655,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return is_given ? min(max((Index)lengths[offset], (Index)0), most) : most;",
         "}",
         "",
+        "// Tiles share an extent along the axes that the mask is broadcast over.",
+        "__device__ Index masked_key_heads(const Problem &problem) { return problem.mask.head == 0 ? 1 : problem.key_heads; }",
+        "__device__ Index extent_place(Index tile) { return 1 + 2 * tile; }",
+        "",
+        "__device__ Index extent_place(const Problem &problem, const Work &work, Index row_tile) {",
+        "    Index batch = problem.mask.batch == 0 ? 0 : work.batch, head = problem.mask.head == 0 ? 0 : work.key_head;",
+        "    return extent_place((batch * masked_key_heads(problem) + head) * problem.row_tiles + row_tile);",
+        "}",
+        "",
         "// The work goes in sections, of as many heads as the cache holds the keys of. In each, the last rows go first, as a",
         "// causal mask gives them the most keys.",
         "template <typename Attention>",
@@ -38532,7 +38689,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Index last_row = max(min(work.first_row + Attention::M, work.rows) - 1, (Index)0);",
         "    Index first = max(divide(work.first_row, problem.group) + work.lead - problem.behind, (Index)0);",
         "    Index end = min(divide(last_row, problem.group) + work.lead + problem.ahead + 1, keys);",
-        "    if (work.first_row >= work.rows || end < first) end = first;",
+        "    if constexpr (Attention::HAS_EXTENTS) {",
+        "        const unsigned *extent = tensors.counters + extent_place(problem, work, work.first_row / Attention::M);",
+        "        first = max(first, problem.keys - (Index)extent[0]);",
+        "        end = min(end, (Index)extent[1]);",
+        "    }",
+        "    if (work.first_row >= work.rows || end < first) end = first = 0;",
         "",
         "    Unsigned step = problem.splits * Attention::N;",
         "    Index share = ((Unsigned)(end - first) + step - 1) / step * Attention::N;",
@@ -38541,19 +38703,21 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return work;",
         "}",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_31[] = {
         "// From a thread's weighted sums to y and the log-sum-exp.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
         "#include \"kernels/attention/softmax.cuh\"",
         "",
-        "// A row that saw no key gets zeros, whatever its sums hold.",
-        "struct Normalised {",
-        "    __device__ float operator()(float sum, float inverse) const { return inverse == 0 ? 0 : sum * inverse; }",
+        "struct ZeroUnless {",
+        "    __device__ float operator()(float sum, float inverse) const { return inverse == 0 ? 0 : sum; }",
         "};",
         "",
         "template <typename Attention, typename Layout> struct Results {",
+        "    typedef typename Attention::Y Y;",
         "    static constexpr int ROWS = Layout::ROWS;",
+        "    static constexpr bool SWAPS_PAIRS = Attention::IS_Y_ALIGNED && sizeof(Y) == 2 && !Attention::Engine::IS_OPAQUE &&",
+        "                                        Layout::LOW_FLIP == 1 && Layout::HIGH_FLIP == 2;",
         "",
         "    Index offsets[ROWS];",
         "    float inverses[ROWS];",
@@ -38590,54 +38754,59 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        logarithm = higher + __logf(total);",
         "    }",
         "",
-        "    template <int RUN>",
-        "    __device__ void put(const Problem &problem, typename Attention::Y *y, int slot, int column,",
-        "                        const float (&run)[RUN]) const {",
-        "        if (exist[slot] && column < problem.value_width)",
-        "            store_run(y + (offsets[slot] + (Attention::IS_Y_ALIGNED ? column : column * problem.y.width)), run);",
+        "    // A row that saw no key gets zeros, whatever its sums hold.",
+        "    template <typename Tile> __device__ void normalise(Tile &sums) const {",
+        "        bool has_empty_row = false;",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < ROWS; slot++) has_empty_row |= inverses[slot] == 0;",
+        "        if (has_empty_row) sums.map_rows(ZeroUnless(), inverses);",
+        "        sums.map_rows(Times(), inverses);",
         "    }",
         "",
-        "    // Under MmaLayout, two lanes swap pairs so that each has four neighbours, and a warp writes whole sectors.",
+        "    template <typename Tile> static __device__ unsigned pair_of(const Tile &sums, int i) {",
+        "        return bits_of(convert<Y>(sums.values[i])) | bits_of(convert<Y>(sums.values[i + 1])) << 16;",
+        "    }",
+        "",
+        "    // Under MmaLayout a lane has pairs. Two lanes swap some so that each has four neighbours, and whole sectors are",
+        "    // written.",
         "    template <typename Tile>",
-        "    __device__ void store_group(const Problem &problem, typename Attention::Y *y, const Tile &sums, int first_column,",
-        "                                int first) const {",
-        "        typedef typename Tile::Layout Own;",
-        "        if constexpr (Attention::IS_Y_ALIGNED && Attention::Engine::PACKS_OPERANDS) {",
-        "            bool is_odd = threadIdx.x % 2 == 1;",
+        "    __device__ void store_pairs(const Problem &problem, Y *y, const Tile &sums, int first_column, int i) const {",
+        "        const bool is_odd = threadIdx.x % 2 == 1;",
+        "        const int slot = Tile::Layout::row_slot(i), column = first_column + Tile::Layout::column(i) + (is_odd ? 6 : 0);",
+        "        unsigned left = pair_of(sums, i);",
+        "        unsigned right = pair_of(sums, i + 4);",
+        "        unsigned swapped = __shfl_xor_sync(~0u, is_odd ? left : right, 1);",
+        "        if (exist[slot] && column < problem.value_width)",
+        "            *(uint2 *)(y + offsets[slot] + column) = make_uint2(is_odd ? swapped : left, is_odd ? right : swapped);",
+        "    }",
+        "",
+        "    template <int RUN, typename Tile>",
+        "    __device__ void store_run_at(const Problem &problem, Y *y, const Tile &sums, int first_column, int i) const {",
+        "        const int slot = Tile::Layout::row_slot(i), column = first_column + Tile::Layout::column(i);",
+        "        float run[RUN];",
         "#pragma unroll",
-        "            for (int i = first; i < first + 4; i += 2) {",
-        "                float run[4];",
-        "#pragma unroll",
-        "                for (int j = 0; j < 2; j++) {",
-        "                    float left = sums.values[i + j], right = sums.values[i + j + 4];",
-        "                    float swapped = __shfl_xor_sync(~0u, is_odd ? left : right, 1);",
-        "                    run[j] = is_odd ? swapped : left;",
-        "                    run[j + 2] = is_odd ? right : swapped;",
-        "                }",
-        "                put(problem, y, Own::row_slot(i), first_column + Own::column(i) + (is_odd ? 6 : 0), run);",
-        "            }",
-        "        } else {",
-        "            constexpr int RUN = Attention::IS_Y_ALIGNED ? 4 : 1;",
-        "#pragma unroll",
-        "            for (int i = first; i < smaller(first + 8, Own::COUNT); i += RUN) {",
-        "                float run[RUN];",
-        "#pragma unroll",
-        "                for (int j = 0; j < RUN; j++) run[j] = sums.values[i + j];",
-        "                put(problem, y, Own::row_slot(i), first_column + Own::column(i), run);",
-        "            }",
-        "        }",
+        "        for (int j = 0; j < RUN; j++) run[j] = sums.values[i + j];",
+        "        if (exist[slot] && column < problem.value_width)",
+        "            store_run(y + offsets[slot] + (RUN > 1 ? column : column * problem.y.width), run);",
         "    }",
         "",
         "    // By recursion, because NVIDIA's OpenCL compiler won't unroll one long loop.",
         "    template <int FIRST = 0, typename Tile>",
-        "    __device__ void store(const Problem &problem, typename Attention::Y *y, Tile &sums, int first_column) const {",
-        "        if constexpr (FIRST == 0) sums.map_rows(Normalised(), inverses);",
-        "        store_group(problem, y, sums, first_column, FIRST);",
-        "        if constexpr (FIRST + 8 < Tile::COUNT) store<FIRST + 8>(problem, y, sums, first_column);",
+        "    __device__ void store(const Problem &problem, Y *y, Tile &sums, int first_column) const {",
+        "        constexpr int END = smaller(FIRST + 8, Tile::COUNT), RUN = Attention::IS_Y_ALIGNED ? 2 : 1;",
+        "        if constexpr (FIRST == 0) normalise(sums);",
+        "        if constexpr (SWAPS_PAIRS) {",
+        "            store_pairs(problem, y, sums, first_column, FIRST);",
+        "            store_pairs(problem, y, sums, first_column, FIRST + 2);",
+        "        } else {",
+        "#pragma unroll",
+        "            for (int i = FIRST; i < END; i += RUN) store_run_at<RUN>(problem, y, sums, first_column, i);",
+        "        }",
+        "        if constexpr (END < Tile::COUNT) store<END>(problem, y, sums, first_column);",
         "    }",
         "};",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_32[] = {
         "// From products to scores: the scale, the soft cap, the biases, and the keys that a row doesn't see.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -38686,20 +38855,20 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if constexpr (END < Layout::COUNT) add_biases<END>(problem, tensors, first_key, scores);",
         "    }",
         "",
-        "    template <typename Tile>",
-        "    __device__ void hide_unseen(const Problem &problem, const Work &work, Index first_key, Tile &scores) const {",
-        "        int firsts[ROWS], ends[ROWS];",
+        "    // Hides the keys before each row's first, or those from its end on.",
+        "    template <bool BEFORE, typename Tile>",
+        "    __device__ void hide(const Problem &problem, const Work &work, Index first_key, Tile &scores) const {",
+        "        int bounds[ROWS];",
         "#pragma unroll",
         "        for (int slot = 0; slot < ROWS; slot++) {",
-        "            Index first = max(positions[slot] - problem.behind, work.first_key) - first_key;",
-        "            Index end = positions[slot] + problem.ahead + 1 - first_key;",
-        "            firsts[slot] = (int)min(max(first, (Index)0), (Index)Attention::N) - Layout::column(0);",
-        "            ends[slot] = (int)min(max(end, (Index)0), (Index)Attention::N) - Layout::column(0);",
+        "            Index bound =",
+        "                BEFORE ? max(positions[slot] - problem.behind, work.first_key) : positions[slot] + problem.ahead + 1;",
+        "            bounds[slot] = (int)min(max(bound - first_key, (Index)0), (Index)Attention::N) - Layout::column(0);",
         "        }",
         "#pragma unroll",
         "        for (int i = 0; i < Layout::COUNT; i++) {",
-        "            int slot = Layout::row_slot(i), column = Layout::column(i) - Layout::column(0);",
-        "            scores.values[i] = column >= firsts[slot] && column < ends[slot] ? scores.values[i] : -INFINITY;",
+        "            bool is_before = Layout::column(i) - Layout::column(0) < bounds[Layout::row_slot(i)];",
+        "            scores.values[i] = is_before == BEFORE ? -INFINITY : scores.values[i];",
         "        }",
         "    }",
         "",
@@ -38708,12 +38877,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ void score(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, Index first_key,",
         "                          Tile &products) const {",
         "        if constexpr (Attention::SCALES_FIRST) add_biases(problem, tensors, first_key, products);",
-        "        if (first_key < first_seen || first_key + Attention::N > end_seen)",
-        "            hide_unseen(problem, work, first_key, products);",
+        "        if (first_key < first_seen) hide<true>(problem, work, first_key, products);",
+        "        if (first_key + Attention::N > end_seen) hide<false>(problem, work, first_key, products);",
         "    }",
         "};",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_33[] = {
         "// The online softmax. A row's weights are exponentials relative to its highest score so far. When that rises, all that",
         "// was summed is rescaled.",
         "#pragma once",
@@ -38790,41 +38959,85 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <typename Tile> __device__ void add(const Tile &weights) { weights.fold_rows(Plus(), totals); }",
         "};",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_34[] = {
         "// Loading tiles of q, k and v to shared memory. A line of such a tile is one token's elements.",
         "#pragma once",
         "#include \"kernels/attention/layouts.h\"",
         "#include \"kernels/attention/problem.cuh\"",
         "#include \"kernels/tile/engine.cuh\"",
         "",
-        "// Aligned tokens are whole, aligned chunks. Quantised ones are unpacked to T as they are read.",
-        "template <typename T, typename Format, bool ALIGNED> struct TokenStorage {",
-        "    typedef T Element;",
-        "    static constexpr int CHUNK = 16 / (int)sizeof(T);",
-        "    static constexpr bool CAN_BE_COPIED = ALIGNED && std::is_same_v<Format, Unquantised>;",
-        "",
-        "    const Byte *data;",
-        "    Index width, stride;",
-        "",
-        "    // With zeros past the width.",
-        "    __device__ uint4 read_chunk(Index token, int column) const {",
-        "        GlobalMatrix<T, true, 1, Format> matrix = {data};",
-        "        if constexpr (ALIGNED) {",
-        "            return matrix.read_chunk(token + column);",
-        "        } else {",
-        "            uint4 chunk = make_uint4(0, 0, 0, 0);",
-        "#pragma unroll",
-        "            for (int i = 0; i < CHUNK; i++)",
-        "                if (column + i < width) put_element(chunk, i, matrix.elements()[token + (column + i) * stride]);",
-        "            return chunk;",
-        "        }",
-        "    }",
-        "};",
-        "",
         "// A line that doesn't exist is filled with zeros.",
         "struct Line {",
         "    Index offset;",
         "    bool exists;",
+        "};",
+        "",
+        "// Tokens in global memory. A chunk is fetched, and unpacked to T when it is due, so that many are on their way at once.",
+        "// Quantised tokens are whole blocks, with no offset.",
+        "template <typename T, typename Format, bool ALIGNED> struct TokenStorage {",
+        "    typedef T Element;",
+        "    static constexpr int CHUNK = 16 / (int)sizeof(T);",
+        "    static constexpr bool CAN_BE_COPIED = false;",
+        "    static_assert(!Format::HAS_OFFSET, \"a fetched chunk has only a factor\");",
+        "",
+        "    const Byte *data;",
+        "    Index width, stride;",
+        "",
+        "    // Gives four quants in each of x and y, and their factor in z.",
+        "    __device__ uint4 fetch(Line line, int column) const {",
+        "        const Unsigned offset = line.exists ? line.offset + column : 0,",
+        "                       in_block = (unsigned)column % Format::BLOCK_ELEMENTS;",
+        "        const unsigned short *block =",
+        "            (const unsigned short *)data + (Index)offset / Format::BLOCK_ELEMENTS * (Format::BLOCK_BYTES / 2);",
+        "        const GlobalBytes header = {block}, own = {block + in_block % RUN_ELEMENTS / 2};",
+        "        unsigned words[2] = {0, 0};",
+        "#pragma unroll",
+        "        for (int i = 0; i < CHUNK; i += 2) {",
+        "            Quants quants = Format::quants(own, i, (unsigned)in_block / RUN_ELEMENTS);",
+        "            words[i / 4] |= (quants.bytes >> quants.shift) << i % 4 * 8;",
+        "        }",
+        "        float factor = Format::scale(header, 0, (unsigned)in_block / RUN_ELEMENTS).factor;",
+        "        return make_uint4(words[0], words[1], line.exists ? __float_as_uint(factor) : 0, 0);",
+        "    }",
+        "",
+        "    static __device__ uint4 unpack(uint4 fetched) {",
+        "        const Scale scale = {__uint_as_float(fetched.z), 0};",
+        "        float values[CHUNK];",
+        "        uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "        for (int i = 0; i < CHUNK; i++) {",
+        "            values[i] =",
+        "                scale.factor * quant_value<Format>((i < 4 ? fetched.x : fetched.y) >> (i & 2) * 8, i % 2 * 8, 0);",
+        "            put_element(chunk, i, convert<T>(values[i]));",
+        "        }",
+        "        if constexpr (std::is_same_v<T, half>) check_fits_half<Format>(scale, values);",
+        "        return chunk;",
+        "    }",
+        "};",
+        "",
+        "// Aligned tokens are whole, aligned chunks.",
+        "template <typename T, bool ALIGNED> struct TokenStorage<T, Unquantised, ALIGNED> {",
+        "    typedef T Element;",
+        "    static constexpr int CHUNK = 16 / (int)sizeof(T);",
+        "    static constexpr bool CAN_BE_COPIED = ALIGNED;",
+        "",
+        "    const Byte *data;",
+        "    Index width, stride;",
+        "",
+        "    __device__ uint4 fetch(Line line, int column) const {",
+        "        const T *token = (const T *)data + line.offset;",
+        "        uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "        if constexpr (ALIGNED) {",
+        "            if (line.exists) chunk = *(const uint4 *)(token + column);",
+        "        } else {",
+        "#pragma unroll",
+        "            for (int i = 0; i < CHUNK; i++)",
+        "                if (line.exists && column + i < width) put_element(chunk, i, token[(column + i) * stride]);",
+        "        }",
+        "        return chunk;",
+        "    }",
+        "",
+        "    static __device__ uint4 unpack(uint4 fetched) { return fetched; }",
         "};",
         "",
         "// These two say where the lines of a tile are.",
@@ -38912,8 +39125,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                const typename Storage::Element *token = (const typename Storage::Element *)storage.data + line.offset;",
         "                if (has_chunk(pass, panel)) tile.copy_chunk(own_line(pass), own_chunk(panel), token + column, exists);",
         "            } else {",
-        "                fetched[panel] = make_uint4(0, 0, 0, 0);",
-        "                if (has_chunk(pass, panel) && exists) fetched[panel] = storage.read_chunk(line.offset, column);",
+        "                fetched[panel] = storage.fetch({line.offset, has_chunk(pass, panel) && exists}, column);",
         "            }",
         "        }",
         "    }",
@@ -38921,7 +39133,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <typename Tile> static __device__ void finish_pass(Tile tile, int pass, const uint4 (&fetched)[PANELS]) {",
         "#pragma unroll",
         "        for (int panel = 0; panel < PANELS; panel++)",
-        "            if (!IS_COPIED && has_chunk(pass, panel)) tile.put_chunk(own_line(pass), own_chunk(panel), fetched[panel]);",
+        "            if (!IS_COPIED && has_chunk(pass, panel))",
+        "                tile.put_chunk(own_line(pass), own_chunk(panel), Storage::unpack(fetched[panel]));",
         "    }",
         "",
         "    template <typename Lines, typename Tile>",
@@ -38935,19 +39148,22 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        for (int pass = 0; pass < PASSES; pass++) finish_pass(tile, pass, chunks[pass]);",
         "    }",
         "",
-        "    // Both, in few registers.",
-        "    template <typename Lines, typename Tile>",
+        "    // Both, in few registers: AT_ONCE passes are on their way together.",
+        "    template <int AT_ONCE = 1, typename Lines, typename Tile>",
         "    static __device__ void load(const Storage &storage, const Lines &lines, Tile tile) {",
+        "        constexpr int GROUP = smaller(AT_ONCE, PASSES & -PASSES);",
         "#pragma unroll 1",
-        "        for (int pass = 0; pass < PASSES; pass++) {",
-        "            uint4 fetched[PANELS];",
-        "            begin_pass(storage, lines, 0, tile, pass, fetched);",
-        "            finish_pass(tile, pass, fetched);",
+        "        for (int first = 0; first < PASSES; first += GROUP) {",
+        "            uint4 fetched[GROUP][PANELS];",
+        "#pragma unroll",
+        "            for (int i = 0; i < GROUP; i++) begin_pass(storage, lines, 0, tile, first + i, fetched[i]);",
+        "#pragma unroll",
+        "            for (int i = 0; i < GROUP; i++) finish_pass(tile, first + i, fetched[i]);",
         "        }",
         "    }",
         "};",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_35[] = {
         "// Complex numbers, laid out as in C and NumPy. Their arithmetic is in complex_maths.cuh.",
         "#pragma once",
         "",
@@ -38963,7 +39179,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Complex<float> complex64;",
         "typedef Complex<double> complex128;",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_36[] = {
         "// Arithmetic on complex numbers, under the names that C++ gives it. A real operand may have any type, and the result",
         "// has the wider precision of the two.",
         "#pragma once",
@@ -39065,7 +39281,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return Complex<Real>(cos(z.real) * cosh(z.imag), -sin(z.real) * sinh(z.imag));",
         "}",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_37[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "#include \"kernels/common/complex.cuh\"",
@@ -39318,7 +39534,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_38[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -39375,7 +39591,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_39[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -39413,7 +39629,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_40[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -39473,7 +39689,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_41[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -39481,7 +39697,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_42[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16 or bf16. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
@@ -39589,7 +39805,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;",
         "};",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_43[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16 into floats, or bytes into ints.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -39672,7 +39888,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_44[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -39702,7 +39918,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<Sum, SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_45[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -39775,7 +39991,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_46[] = {
         "// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums are a",
         "// RegisterTile, and become an operand without passing through shared memory.",
         "//",
@@ -39783,6 +39999,42 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma once",
         "#include \"kernels/engines/coopmat.cuh\"",
         "#include \"kernels/engines/mma.cuh\"",
+        "",
+        "// The driver's number for the element that MmaLayout calls the i-th of a block.",
+        "constexpr int open_element(int i, bool swaps) { return swaps ? i % 2 + i / 4 * 2 + i / 2 % 2 * 4 : i; }",
+        "",
+        "// An element's number must be a constant, so these count by recursion.",
+        "template <int I = 0, typename Block, int COUNT>",
+        "__device__ void insert_sums(Block &block, const float (&values)[COUNT], int first) {",
+        "#if __GPUCORE_SPIRV",
+        "    __native(\"$0 = CompositeInsert($2, $0, #1)\", block.matrix, open_element(I, EXPERIMENT & 2), values[first + I]);",
+        "#else",
+        "    __native(\"$0[$1] = $2;\", block.matrix, open_element(I, EXPERIMENT & 2), values[first + I]);",
+        "#endif",
+        "    if constexpr (I < 7) insert_sums<I + 1>(block, values, first);",
+        "}",
+        "",
+        "template <int I = 0, typename Block, int COUNT>",
+        "__device__ void extract_sums(const Block &block, float (&values)[COUNT], int first) {",
+        "#if __GPUCORE_SPIRV",
+        "    __native(\"$0 = CompositeExtract($1, #2)\", values[first + I], block.matrix, open_element(I, EXPERIMENT & 2));",
+        "#else",
+        "    __native(\"$0 = $1[$2];\", values[first + I], block.matrix, open_element(I, EXPERIMENT & 2));",
+        "#endif",
+        "    if constexpr (I < 7) extract_sums<I + 1>(block, values, first);",
+        "}",
+        "",
+        "template <int I = 0, typename Block, int COUNT>",
+        "__device__ void insert_operand(Block &block, const float (&values)[COUNT], int first) {",
+        "#if __GPUCORE_SPIRV",
+        "    __native(\"$0 = CompositeInsert(FConvert<$3>($2), $0, #1)\", block.matrix, open_element(I, EXPERIMENT & 4),",
+        "             values[first + I], typename Block::Scalar);",
+        "#else",
+        "    __native(\"$0[$1] = $3($2);\", block.matrix, open_element(I, EXPERIMENT & 4), values[first + I],",
+        "             typename Block::Scalar);",
+        "#endif",
+        "    if constexpr (I < 7) insert_operand<I + 1>(block, values, first);",
+        "}",
         "",
         "template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {",
         "    static constexpr bool IS_OPAQUE = false, PACKS_OPERANDS = true;",
@@ -39795,11 +40047,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "        Block blocks[M / 16 * ACROSS];",
         "",
-        "        template <typename Registers> __device__ void take(const Registers &sums, int scratch) {",
-        "#pragma unroll",
-        "            for (int i = 0; i < Registers::COUNT; i++)",
-        "                __native(\"$0[$1] = $2($3);\", blocks[i / BLOCK_VALUES].matrix, i % BLOCK_VALUES, typename Block::Scalar,",
-        "                         sums.values[i]);",
+        "        template <int I = 0, typename Registers> __device__ void take(const Registers &sums, int scratch) {",
+        "#if __GPUCORE_SPIRV",
+        "            __native(\"$0 = CompositeConstruct(FConvert<$2>($1))\", blocks[I].matrix, 0.0f, typename Block::Scalar);",
+        "#else",
+        "            __native(\"$0 = $1($2(0));\", blocks[I].matrix, typename Block::Matrix, typename Block::Scalar);",
+        "#endif",
+        "            insert_operand(blocks[I], sums.values, I * BLOCK_VALUES);",
+        "            if constexpr (I + 1 < M / 16 * ACROSS) take<I + 1>(sums, scratch);",
         "        }",
         "",
         "        __device__ void read(int k, Fragment &fragment) const {",
@@ -39814,11 +40069,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        template <typename A, typename B> __device__ void multiply_add_block(const A &a, const B &b, int first) {",
         "            SumMatrix<SUBGROUP_SCOPE, 16, 16> block;",
         "            block.clear();",
-        "#pragma unroll",
-        "            for (int i = 0; i < BLOCK_VALUES; i++) __native(\"$0[$1] = $2;\", block.matrix, i, this->values[first + i]);",
+        "            insert_sums(block, this->values, first);",
         "            block.multiply_add(a, b);",
-        "#pragma unroll",
-        "            for (int i = 0; i < BLOCK_VALUES; i++) __native(\"$0 = $1[$2];\", this->values[first + i], block.matrix, i);",
+        "            extract_sums(block, this->values, first);",
         "        }",
         "",
         "        template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {",
@@ -39834,7 +40087,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_47[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -39962,7 +40215,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_48[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of K from each lane, so a chunk feeds two of them.",
@@ -39998,7 +40251,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T> using Mfma = Amd<T, MfmaInstruction<T>>;",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_49[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -40177,7 +40430,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_50[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -40294,7 +40547,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_51[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
@@ -40334,7 +40587,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int GENERATION> using Wmma = Amd<T, WmmaInstruction<T, GENERATION>>;",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_52[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -40368,7 +40621,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_53[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -40393,7 +40646,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_54[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -40414,7 +40667,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_55[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -40445,7 +40698,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_56[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -40458,7 +40711,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_57[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -40552,7 +40805,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_58[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -40568,7 +40821,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_59[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -40586,7 +40839,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_60[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -40629,7 +40882,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_61[] = {
         "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
         "#pragma once",
         "#include \"kernels/common/finish.cuh\"",
@@ -40696,7 +40949,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_62[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -40765,7 +41018,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_63[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -40843,7 +41096,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_64[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -40955,7 +41208,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_65[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -41001,7 +41254,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_66[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -41042,7 +41295,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_67[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -41122,7 +41375,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_68[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -41265,7 +41518,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_69[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -41291,7 +41544,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_70[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -41341,7 +41594,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_71[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -41404,7 +41657,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_72[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -41493,7 +41746,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_73[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -41543,7 +41796,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_74[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -41706,7 +41959,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_75[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -41772,7 +42025,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_76[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -41814,7 +42067,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_77[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -41864,7 +42117,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_77[] = {
+    static const char *const file_78[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -42015,7 +42268,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_78[] = {
+    static const char *const file_79[] = {
         "// The operands of a user's statements. Each is one parameter of the kernel.",
         "//",
         "// The host writes two files (src/ops/fusion_source.c). \"operands\" has a typedef OperandN for each, and the macros",
@@ -42065,7 +42318,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_79[] = {
+    static const char *const file_80[] = {
         "// A partial result of a reduction of a user's terms: one state for each output.",
         "//",
         "//   HOW and the other macros of reduce/operators.cuh; if it is undefined, the user's `combine` and `identity` serve",
@@ -42142,7 +42395,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_80[] = {
+    static const char *const file_81[] = {
         "// How threads share out the elements of a user's statements. The layout is all in the arguments, so one kernel serves",
         "// every shape and every set of strides.",
         "//",
@@ -42307,7 +42560,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ void gpucore_statements(fused::Values &gpucore_values);",
         "}",
         NULL};
-    static const char *const file_81[] = {
+    static const char *const file_82[] = {
         "// Sums, means and products of complex numbers.",
         "#pragma once",
         "#include \"kernels/common/complex_maths.cuh\"",
@@ -42325,7 +42578,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
         "}",
         NULL};
-    static const char *const file_82[] = {
+    static const char *const file_83[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -42378,7 +42631,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_83[] = {
+    static const char *const file_84[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
@@ -42429,7 +42682,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_84[] = {
+    static const char *const file_85[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -42484,7 +42737,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_85[] = {
+    static const char *const file_86[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -42506,7 +42759,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_86[] = {
+    static const char *const file_87[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -42554,7 +42807,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_87[] = {
+    static const char *const file_88[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -42582,7 +42835,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_88[] = {
+    static const char *const file_89[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -42629,7 +42882,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_89[] = {
+    static const char *const file_90[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -42683,7 +42936,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_90[] = {
+    static const char *const file_91[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -42732,7 +42985,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_91[] = {
+    static const char *const file_92[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -42775,7 +43028,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_92[] = {
+    static const char *const file_93[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -42826,7 +43079,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_93[] = {
+    static const char *const file_94[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -42855,7 +43108,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_94[] = {
+    static const char *const file_95[] = {
         "// Hopper's barriers, by which producers and consumers hand over stages of shared memory.",
         "#pragma once",
         "#include \"kernels/tile/shared.cuh\"",
@@ -42910,7 +43163,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"bar.arrive %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_95[] = {
+    static const char *const file_96[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -42979,7 +43232,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_96[] = {
+    static const char *const file_97[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -43030,7 +43283,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_97[] = {
+    static const char *const file_98[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -43089,7 +43342,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_98[] = {
+    static const char *const file_99[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -43216,7 +43469,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_99[] = {
+    static const char *const file_100[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -43293,7 +43546,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_100[] = {
+    static const char *const file_101[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -43376,7 +43629,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_101[] = {
+    static const char *const file_102[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -43432,7 +43685,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_102[] = {
+    static const char *const file_103[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -43471,21 +43724,23 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                 : \"memory\");",
         "}",
         "",
-        "template <int AXIS = 0, int RANK>",
-        "__device__ void describe_axes(unsigned draft, const Index (&extents)[RANK], const Index (&strides)[RANK], int lines) {",
-        "    describe_axis<AXIS>(draft, extents[AXIS], AXIS == 0 ? 64 : AXIS == 1 ? lines : 1);",
-        "    if constexpr (AXIS > 0) describe_stride<AXIS>(draft, strides[AXIS]);",
-        "    if constexpr (AXIS + 1 < RANK) describe_axes<AXIS + 1>(draft, extents, strides, lines);",
+        "// Its stride counts elements. The first axis has a stride of 1, and a box of 64.",
+        "struct TmaAxis {",
+        "    Index extent, stride;",
+        "    int box;",
+        "};",
+        "",
+        "template <int AXIS = 0, int RANK> __device__ void describe_axes(unsigned draft, const TmaAxis (&axes)[RANK]) {",
+        "    describe_axis<AXIS>(draft, axes[AXIS].extent, axes[AXIS].box);",
+        "    if constexpr (AXIS > 0) describe_stride<AXIS>(draft, axes[AXIS].stride);",
+        "    if constexpr (AXIS + 1 < RANK) describe_axes<AXIS + 1>(draft, axes);",
         "}",
         "",
         "// One thread drafts it in zeroed shared memory. Its whole warp then publishes it, acquires it, and awaits the maps.",
         "struct TensorMap {",
         "    uint4 *map; // TMA reads it from global memory, through a cache of its own",
         "",
-        "    // A box is so many lines of 64 elements.",
-        "    template <int RANK>",
-        "    static __device__ void draft(int start, const Byte *data, const Index (&extents)[RANK],",
-        "                                 const Index (&strides)[RANK], int lines) {",
+        "    template <int RANK> static __device__ void draft(int start, const Byte *data, const TmaAxis (&axes)[RANK]) {",
         "        constexpr int UINT16 = 1, SWIZZLE_128_BYTES = 3;",
         "        unsigned at = shared_address(start);",
         "        asm volatile(\"tensormap.replace.tile.global_address.shared::cta.b1024.b64 [%0], %1;\"",
@@ -43504,7 +43759,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                     :",
         "                     : \"r\"(at), \"n\"(SWIZZLE_128_BYTES)",
         "                     : \"memory\");",
-        "        describe_axes(at, extents, strides, lines);",
+        "        describe_axes(at, axes);",
         "    }",
         "",
         "    __device__ void publish(int start) const {",
@@ -43547,9 +43802,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static_assert(sizeof(typename Shape::Element) == 2 && Shape::K == 64, \"a box is lines of 64 16-bit elements\");",
         "",
         "    static __device__ void draft_matrices(int start, TmaMatrices of) {",
-        "        const Index extents[3] = {K_MAJOR ? of.k : of.mn, K_MAJOR ? of.mn : of.k, of.count};",
-        "        const Index strides[3] = {1, K_MAJOR ? of.mn_stride : of.k_stride, of.batch_stride};",
-        "        TensorMap::draft(start, of.data, extents, strides, BOX_MN);",
+        "        const TmaAxis axes[3] = {{K_MAJOR ? of.k : of.mn, 1, 64},",
+        "                                 {K_MAJOR ? of.mn : of.k, K_MAJOR ? of.mn_stride : of.k_stride, BOX_MN},",
+        "                                 {of.count, of.batch_stride, 1}};",
+        "        TensorMap::draft(start, of.data, axes);",
         "    }",
         "",
         "    __device__ void request_tile(Tile tile, int mn, int k, int matrix, unsigned barrier) const {",
@@ -43567,7 +43823,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_103[] = {
+    static const char *const file_104[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -43620,7 +43876,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_104[] = {
+    static const char *const file_105[] = {
         "// For the operations that sum over the members of each group, and then write each member from its group's sums. A group",
         "// is a channel for batch norm, and a row for the others. A team of LANES threads takes a group, or a run of groups.",
         "//",
@@ -43863,7 +44119,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_105[] = {
+    static const char *const file_106[] = {
         "// A group's mean and variance, and the gradients of what normalises by them.",
         "//",
         "//   HAS_WEIGHT_GRADIENT, WEIGHT_GRADIENT_TYPE, HAS_BIAS_GRADIENT, BIAS_GRADIENT_TYPE",
@@ -43966,7 +44222,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_106[] = {
+    static const char *const file_107[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -44071,7 +44327,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_107[] = {
+    static const char *const file_108[] = {
         "/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_LAYOUTS_H",
@@ -44087,18 +44343,19 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return q_chunks + 2 * buffer_chunks + scratch_chunks;",
         "}",
         "",
-        "/* ---- hopper: q, the stages of k, those of v, two tensor maps, the work, and two barriers for each tile ---- */",
+        "/* ---- hopper: the stages of q, k and v, a tensor map for each, the work of each q, and two barriers a stage ---- */",
         "",
-        "enum { GPUCORE_ATTENTION_MAP_CHUNKS = 16, GPUCORE_ATTENTION_WORK_CHUNKS = 5 };",
+        "enum { GPUCORE_ATTENTION_MAP_CHUNKS = 8, GPUCORE_ATTENTION_WORK_CHUNKS = 4 };",
         "",
-        "GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_chunks, int stages, int stage_chunks) {",
-        "    return q_chunks + stages * stage_chunks + GPUCORE_ATTENTION_MAP_CHUNKS + GPUCORE_ATTENTION_WORK_CHUNKS + 1 +",
-        "           2 * stages;",
+        "GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_stages, int q_chunks, int stages, int k_and_v_chunks) {",
+        "    const int ticket_chunks = 1;",
+        "    return q_stages * (q_chunks + GPUCORE_ATTENTION_WORK_CHUNKS + 1) + stages * (k_and_v_chunks + 2) +",
+        "           3 * GPUCORE_ATTENTION_MAP_CHUNKS + ticket_chunks;",
         "}",
         "",
         "#endif",
         NULL};
-    static const char *const file_108[] = {
+    static const char *const file_109[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -44144,7 +44401,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_109[] = {
+    static const char *const file_110[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -44227,114 +44484,115 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
     static const gpucore_embedded_file files[] = {
         {"kernels/attention.cu", file_0},
         {"kernels/attention_combine.cu", file_1},
-        {"kernels/batch_norm.cu", file_2},
-        {"kernels/clear_word.cu", file_3},
-        {"kernels/convert.cu", file_4},
-        {"kernels/cross_entropy.cu", file_5},
-        {"kernels/depthwise.cu", file_6},
-        {"kernels/depthwise_gradient.cu", file_7},
-        {"kernels/gemm.cu", file_8},
-        {"kernels/gemm_finish.cu", file_9},
-        {"kernels/map.cu", file_10},
-        {"kernels/map_reduce.cu", file_11},
-        {"kernels/norm.cu", file_12},
-        {"kernels/norm_gradient.cu", file_13},
-        {"kernels/pad.cu", file_14},
-        {"kernels/pool.cu", file_15},
-        {"kernels/pool_gradient.cu", file_16},
-        {"kernels/quantise.cu", file_17},
-        {"kernels/random.cu", file_18},
-        {"kernels/reduce.cu", file_19},
-        {"kernels/softmax.cu", file_20},
-        {"kernels/softmax_gradient.cu", file_21},
-        {"kernels/trial.cu", file_22},
-        {"kernels/attention/alternating.cuh", file_23},
-        {"kernels/attention/exponential.cuh", file_24},
-        {"kernels/attention/hopper/consumer.cuh", file_25},
-        {"kernels/attention/hopper/producer.cuh", file_26},
-        {"kernels/attention/hopper/stages.cuh", file_27},
-        {"kernels/attention/hopper.cuh", file_28},
-        {"kernels/attention/problem.cuh", file_29},
-        {"kernels/attention/results.cuh", file_30},
-        {"kernels/attention/scores.cuh", file_31},
-        {"kernels/attention/softmax.cuh", file_32},
-        {"kernels/attention/tokens.cuh", file_33},
-        {"kernels/common/complex.cuh", file_34},
-        {"kernels/common/complex_maths.cuh", file_35},
-        {"kernels/common/elements.cuh", file_36},
-        {"kernels/common/finish.cuh", file_37},
-        {"kernels/common/geometry.cuh", file_38},
-        {"kernels/common/index.cuh", file_39},
-        {"kernels/common/multiply_add.cuh", file_40},
-        {"kernels/engines/amd.cuh", file_41},
-        {"kernels/engines/cooperative.cuh", file_42},
-        {"kernels/engines/coopmat.cuh", file_43},
-        {"kernels/engines/coopmat2.cuh", file_44},
-        {"kernels/engines/coopmat_open.cuh", file_45},
-        {"kernels/engines/fma.cuh", file_46},
-        {"kernels/engines/mfma.cuh", file_47},
-        {"kernels/engines/mma.cuh", file_48},
-        {"kernels/engines/wgmma.cuh", file_49},
-        {"kernels/engines/wmma.cuh", file_50},
-        {"kernels/formats/Q4_0.cuh", file_51},
-        {"kernels/formats/Q4_K.cuh", file_52},
-        {"kernels/formats/Q6_K.cuh", file_53},
-        {"kernels/formats/Q8_0.cuh", file_54},
-        {"kernels/formats/chosen.cuh", file_55},
-        {"kernels/formats/decode.cuh", file_56},
-        {"kernels/formats/encode.cuh", file_57},
-        {"kernels/gemm/chosen_epilogue.cuh", file_58},
-        {"kernels/gemm/direct.cuh", file_59},
-        {"kernels/gemm/epilogue.cuh", file_60},
-        {"kernels/gemm/hopper/consumer.cuh", file_61},
-        {"kernels/gemm/hopper/producer.cuh", file_62},
-        {"kernels/gemm/hopper/results.cuh", file_63},
-        {"kernels/gemm/hopper/ring.cuh", file_64},
-        {"kernels/gemm/hopper.cuh", file_65},
-        {"kernels/gemm/im2col.cuh", file_66},
-        {"kernels/gemm/multistage.cuh", file_67},
-        {"kernels/gemm/operands.cuh", file_68},
-        {"kernels/gemm/problem.cuh", file_69},
-        {"kernels/gemm/scheduler.cuh", file_70},
-        {"kernels/gemm/slabs.cuh", file_71},
-        {"kernels/gemm/stages.cuh", file_72},
-        {"kernels/gemm/stream/blocks.cuh", file_73},
-        {"kernels/gemm/stream/chunks.cuh", file_74},
-        {"kernels/gemm/stream/groups.cuh", file_75},
-        {"kernels/gemm/stream/streaming.cuh", file_76},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_77},
-        {"kernels/map/operands.cuh", file_78},
-        {"kernels/map/partials.cuh", file_79},
-        {"kernels/map/tiles.cuh", file_80},
-        {"kernels/reduce/complex.cuh", file_81},
-        {"kernels/reduce/held.cuh", file_82},
-        {"kernels/reduce/integers.cuh", file_83},
-        {"kernels/reduce/log_sum_exp.cuh", file_84},
-        {"kernels/reduce/moments.cuh", file_85},
-        {"kernels/reduce/operators.cuh", file_86},
-        {"kernels/reduce/order.cuh", file_87},
-        {"kernels/reduce/picks.cuh", file_88},
-        {"kernels/reduce/product.cuh", file_89},
-        {"kernels/reduce/scales.cuh", file_90},
-        {"kernels/reduce/sums.cuh", file_91},
-        {"kernels/reduce/teams.cuh", file_92},
-        {"kernels/tile/async_copy.cuh", file_93},
-        {"kernels/tile/barriers.cuh", file_94},
-        {"kernels/tile/blocks.cuh", file_95},
-        {"kernels/tile/engine.cuh", file_96},
-        {"kernels/tile/global.cuh", file_97},
-        {"kernels/tile/loader.cuh", file_98},
-        {"kernels/tile/multiply.cuh", file_99},
-        {"kernels/tile/registers.cuh", file_100},
-        {"kernels/tile/shared.cuh", file_101},
-        {"kernels/tile/tma.cuh", file_102},
-        {"kernels/tile/unpack.cuh", file_103},
-        {"kernels/training/groups.cuh", file_104},
-        {"kernels/training/statistics.cuh", file_105},
-        {"kernels/window/walk.cuh", file_106},
-        {"kernels/attention/layouts.h", file_107},
-        {"kernels/engines/layouts.h", file_108},
-        {"kernels/gemm/layouts.h", file_109},
+        {"kernels/attention_extents.cu", file_2},
+        {"kernels/batch_norm.cu", file_3},
+        {"kernels/clear_words.cu", file_4},
+        {"kernels/convert.cu", file_5},
+        {"kernels/cross_entropy.cu", file_6},
+        {"kernels/depthwise.cu", file_7},
+        {"kernels/depthwise_gradient.cu", file_8},
+        {"kernels/gemm.cu", file_9},
+        {"kernels/gemm_finish.cu", file_10},
+        {"kernels/map.cu", file_11},
+        {"kernels/map_reduce.cu", file_12},
+        {"kernels/norm.cu", file_13},
+        {"kernels/norm_gradient.cu", file_14},
+        {"kernels/pad.cu", file_15},
+        {"kernels/pool.cu", file_16},
+        {"kernels/pool_gradient.cu", file_17},
+        {"kernels/quantise.cu", file_18},
+        {"kernels/random.cu", file_19},
+        {"kernels/reduce.cu", file_20},
+        {"kernels/softmax.cu", file_21},
+        {"kernels/softmax_gradient.cu", file_22},
+        {"kernels/trial.cu", file_23},
+        {"kernels/attention/alternating.cuh", file_24},
+        {"kernels/attention/exponential.cuh", file_25},
+        {"kernels/attention/hopper/consumer.cuh", file_26},
+        {"kernels/attention/hopper/producer.cuh", file_27},
+        {"kernels/attention/hopper/stages.cuh", file_28},
+        {"kernels/attention/hopper.cuh", file_29},
+        {"kernels/attention/problem.cuh", file_30},
+        {"kernels/attention/results.cuh", file_31},
+        {"kernels/attention/scores.cuh", file_32},
+        {"kernels/attention/softmax.cuh", file_33},
+        {"kernels/attention/tokens.cuh", file_34},
+        {"kernels/common/complex.cuh", file_35},
+        {"kernels/common/complex_maths.cuh", file_36},
+        {"kernels/common/elements.cuh", file_37},
+        {"kernels/common/finish.cuh", file_38},
+        {"kernels/common/geometry.cuh", file_39},
+        {"kernels/common/index.cuh", file_40},
+        {"kernels/common/multiply_add.cuh", file_41},
+        {"kernels/engines/amd.cuh", file_42},
+        {"kernels/engines/cooperative.cuh", file_43},
+        {"kernels/engines/coopmat.cuh", file_44},
+        {"kernels/engines/coopmat2.cuh", file_45},
+        {"kernels/engines/coopmat_open.cuh", file_46},
+        {"kernels/engines/fma.cuh", file_47},
+        {"kernels/engines/mfma.cuh", file_48},
+        {"kernels/engines/mma.cuh", file_49},
+        {"kernels/engines/wgmma.cuh", file_50},
+        {"kernels/engines/wmma.cuh", file_51},
+        {"kernels/formats/Q4_0.cuh", file_52},
+        {"kernels/formats/Q4_K.cuh", file_53},
+        {"kernels/formats/Q6_K.cuh", file_54},
+        {"kernels/formats/Q8_0.cuh", file_55},
+        {"kernels/formats/chosen.cuh", file_56},
+        {"kernels/formats/decode.cuh", file_57},
+        {"kernels/formats/encode.cuh", file_58},
+        {"kernels/gemm/chosen_epilogue.cuh", file_59},
+        {"kernels/gemm/direct.cuh", file_60},
+        {"kernels/gemm/epilogue.cuh", file_61},
+        {"kernels/gemm/hopper/consumer.cuh", file_62},
+        {"kernels/gemm/hopper/producer.cuh", file_63},
+        {"kernels/gemm/hopper/results.cuh", file_64},
+        {"kernels/gemm/hopper/ring.cuh", file_65},
+        {"kernels/gemm/hopper.cuh", file_66},
+        {"kernels/gemm/im2col.cuh", file_67},
+        {"kernels/gemm/multistage.cuh", file_68},
+        {"kernels/gemm/operands.cuh", file_69},
+        {"kernels/gemm/problem.cuh", file_70},
+        {"kernels/gemm/scheduler.cuh", file_71},
+        {"kernels/gemm/slabs.cuh", file_72},
+        {"kernels/gemm/stages.cuh", file_73},
+        {"kernels/gemm/stream/blocks.cuh", file_74},
+        {"kernels/gemm/stream/chunks.cuh", file_75},
+        {"kernels/gemm/stream/groups.cuh", file_76},
+        {"kernels/gemm/stream/streaming.cuh", file_77},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_78},
+        {"kernels/map/operands.cuh", file_79},
+        {"kernels/map/partials.cuh", file_80},
+        {"kernels/map/tiles.cuh", file_81},
+        {"kernels/reduce/complex.cuh", file_82},
+        {"kernels/reduce/held.cuh", file_83},
+        {"kernels/reduce/integers.cuh", file_84},
+        {"kernels/reduce/log_sum_exp.cuh", file_85},
+        {"kernels/reduce/moments.cuh", file_86},
+        {"kernels/reduce/operators.cuh", file_87},
+        {"kernels/reduce/order.cuh", file_88},
+        {"kernels/reduce/picks.cuh", file_89},
+        {"kernels/reduce/product.cuh", file_90},
+        {"kernels/reduce/scales.cuh", file_91},
+        {"kernels/reduce/sums.cuh", file_92},
+        {"kernels/reduce/teams.cuh", file_93},
+        {"kernels/tile/async_copy.cuh", file_94},
+        {"kernels/tile/barriers.cuh", file_95},
+        {"kernels/tile/blocks.cuh", file_96},
+        {"kernels/tile/engine.cuh", file_97},
+        {"kernels/tile/global.cuh", file_98},
+        {"kernels/tile/loader.cuh", file_99},
+        {"kernels/tile/multiply.cuh", file_100},
+        {"kernels/tile/registers.cuh", file_101},
+        {"kernels/tile/shared.cuh", file_102},
+        {"kernels/tile/tma.cuh", file_103},
+        {"kernels/tile/unpack.cuh", file_104},
+        {"kernels/training/groups.cuh", file_105},
+        {"kernels/training/statistics.cuh", file_106},
+        {"kernels/window/walk.cuh", file_107},
+        {"kernels/attention/layouts.h", file_108},
+        {"kernels/engines/layouts.h", file_109},
+        {"kernels/gemm/layouts.h", file_110},
         {NULL, NULL}};
     return files;
 }
@@ -47881,6 +48139,8 @@ typedef struct gpucore_attention_tiling {
     gpucore_config config;
     gpucore_resources resources;
     int pieces, width, value_width; /* the widths are padded to whole pieces */
+    int q_stages, q_uses_tma;       /* wgmma: the config's `stages` and `tma` are those of k and v */
+    int trims_to_mask;              /* a first pass finds the keys that the mask hides from a whole tile */
     int is_open;                    /* coopmat: the layout of the sums is known */
 } gpucore_attention_tiling;
 
@@ -47904,9 +48164,10 @@ GPUCORE_INTERNAL int64_t gpucore_attention_row_tiles(const gpucore_attention_cal
 
 /* ---- Its launches ---- */
 
-/* Scratch memory has the workspace of the Hopper mainloop, and then each split's rows and their log-sum-exp. */
+/* Scratch memory has the workspace of the Hopper mainloop, the counters, and then each split's rows and their
+ * log-sum-exp. */
 GPUCORE_INTERNAL size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
-                                                        const gpucore_config *config);
+                                                        const gpucore_attention_tiling *tiling);
 GPUCORE_INTERNAL gpucore_status gpucore_attention_queue(gpucore_queue *queue, const gpucore_attention_call *call,
                                                         const gpucore_attention_tiling *tiling,
                                                         gpucore_buffer *scratch);
@@ -48149,7 +48410,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_run(gpucore_queue *q
     gpucore_attention_tiling tiling;
     gpucore_buffer *scratch = NULL;
     GPUCORE_TRY(gpucore_attention_choose(queue, call, gpucore_queue_scratch_limit(queue), &tiling));
-    size_t scratch_bytes = gpucore_attention_scratch_bytes(call, &tiling.config);
+    size_t scratch_bytes = gpucore_attention_scratch_bytes(call, &tiling);
     if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
         GPUCORE_TRY(gpucore_attention_choose(queue, call, 0, &tiling));
     return gpucore_attention_queue(queue, call, &tiling, scratch);
@@ -48181,13 +48442,14 @@ GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffer_chunks, i
     return q_chunks + 2 * buffer_chunks + scratch_chunks;
 }
 
-/* ---- hopper: q, the stages of k, those of v, two tensor maps, the work, and two barriers for each tile ---- */
+/* ---- hopper: the stages of q, k and v, a tensor map for each, the work of each q, and two barriers a stage ---- */
 
-enum { GPUCORE_ATTENTION_MAP_CHUNKS = 16, GPUCORE_ATTENTION_WORK_CHUNKS = 5 };
+enum { GPUCORE_ATTENTION_MAP_CHUNKS = 8, GPUCORE_ATTENTION_WORK_CHUNKS = 4 };
 
-GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_chunks, int stages, int stage_chunks) {
-    return q_chunks + stages * stage_chunks + GPUCORE_ATTENTION_MAP_CHUNKS + GPUCORE_ATTENTION_WORK_CHUNKS + 1 +
-           2 * stages;
+GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_stages, int q_chunks, int stages, int k_and_v_chunks) {
+    const int ticket_chunks = 1;
+    return q_stages * (q_chunks + GPUCORE_ATTENTION_WORK_CHUNKS + 1) + stages * (k_and_v_chunks + 2) +
+           3 * GPUCORE_ATTENTION_MAP_CHUNKS + ticket_chunks;
 }
 
 #endif
@@ -48208,9 +48470,12 @@ static const gpucore_attention_candidate gpucore_attention_candidates[] = {
     {GPUCORE_ENGINE_WGMMA,    192,         65, 128,  96, 256,     64,      1},
     {GPUCORE_ENGINE_WGMMA,    256,         65, 128,  80, 256,     64,      1},
     {GPUCORE_ENGINE_MMA,      128,         65, 128,  64, 256,     32,      2},
+    {GPUCORE_ENGINE_MMA,       64,         33,  64,  64, 256,     16,      4},
     {GPUCORE_ENGINE_MMA,      256,         33,  64,  64, 256,     16,      2},
     {GPUCORE_ENGINE_MMA,      256,         17,  32,  32, 256,     16,      4},
-    {GPUCORE_ENGINE_MMA,      256,          0,  16,  32, 256,     16,      8},
+    {GPUCORE_ENGINE_MMA,       64,          0,  16,  64, 256,     16,     10},
+    {GPUCORE_ENGINE_MMA,      128,          0,  16,  64, 256,     16,      5},
+    {GPUCORE_ENGINE_MMA,      256,          0,  16,  32, 256,     16,      5},
     {GPUCORE_ENGINE_COOPMAT,   64,         65, 128,  64,  64,     32,      2},
     {GPUCORE_ENGINE_COOPMAT,  128,         65, 128,  48,  64,     32,      2},
     {GPUCORE_ENGINE_COOPMAT,  256,         17,  64,  32, 128,     16,      2},
@@ -48270,14 +48535,18 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_alternating_layout(gpucore_attention_tili
         teams * scratch);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_ring_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {
+/* A second stage of q lets the producer run ahead into the next work, where there is room for it. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_ring_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team, size_t shared_bytes) {
     const gpucore_config *config = &tiling->config;
-    const int k_pitch = (int)gpucore_round_up(tiling->width, 64),
-              v_pitch = (int)gpucore_round_up(tiling->value_width, 64);
+    const int k_pitch = (int)gpucore_round_up(tiling->width, 64);
+    const int q_chunks = gpucore_swizzled_tile_chunks(config->m, k_pitch, 2);
+    const int k_and_v_chunks =
+        gpucore_swizzled_tile_chunks(config->n, k_pitch + (int)gpucore_round_up(tiling->value_width, 64), 2);
+    const size_t with_two = (size_t)gpucore_attention_ring_chunks(2, q_chunks, config->stages, k_and_v_chunks);
+    tiling->q_stages = with_two * GPUCORE_CHUNK_BYTES <= shared_bytes ? 2 : 1;
     tiling->resources.mainloop = GPUCORE_MAINLOOP_HOPPER;
     tiling->resources.threads = (1 + config->m / config->warp_m) * team->lanes;
-    return gpucore_attention_ring_chunks(gpucore_swizzled_tile_chunks(config->m, k_pitch, 2), config->stages,
-                                         gpucore_swizzled_tile_chunks(config->n, k_pitch + v_pitch, 2));
+    return gpucore_attention_ring_chunks(tiling->q_stages, q_chunks, config->stages, k_and_v_chunks);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_tma_reads(const gpucore_tensor *cache) {
@@ -48352,11 +48621,17 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_lay_out(gpucore_hardwar
 
     memset(&tiling->resources, 0, sizeof tiling->resources);
     tiling->resources.matrix = team.unit;
-    tiling->resources.shared_bytes =
-        (is_ring ? gpucore_ring_layout(tiling, &team) : gpucore_alternating_layout(tiling, &team)) *
-        GPUCORE_CHUNK_BYTES;
+    tiling->q_stages = 1;
+    tiling->q_uses_tma = config->tma && gpucore_tma_reads(&call->q) && config->m % (call->heads / call->key_heads) == 0;
+    tiling->resources.shared_bytes = (is_ring ? gpucore_ring_layout(tiling, &team, hardware.traits->shared_bytes)
+                                              : gpucore_alternating_layout(tiling, &team)) *
+                                     GPUCORE_CHUNK_BYTES;
     if (tiling->resources.threads > hardware.info->max_threads) return "it has more threads than the device allows";
-    if ((size_t)tiling->resources.shared_bytes > hardware.traits->shared_bytes)
+    /* A block's vote takes a word, and emulated shuffles take some for each thread. */
+    const int kept_bytes = config->engine == GPUCORE_ENGINE_FMA ? 8 * tiling->resources.threads
+                           : team.is_opaque                     ? 64
+                                                                : 0;
+    if ((size_t)(tiling->resources.shared_bytes + kept_bytes) > hardware.traits->shared_bytes)
         return "it needs more shared memory than the device has";
     return NULL;
 }
@@ -48404,11 +48679,15 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_try(gpucore_hardware ha
     gpucore_config *config = &tiling->config;
     const char *reason = gpucore_attention_lay_out(hardware, call, tiling);
     if (reason) return reason;
+    /* A small problem wouldn't repay the launch. */
+    tiling->trims_to_mask =
+        call->options.mask.buffer && call->queries >= 64 && call->keys >= 256 && call->keys <= INT32_MAX;
     if (request->splits == GPUCORE_UNSET) {
         config->splits = gpucore_attention_splits(hardware, call, config);
-        while (config->splits > 1 && gpucore_attention_scratch_bytes(call, config) > scratch_limit) config->splits /= 2;
+        while (config->splits > 1 && gpucore_attention_scratch_bytes(call, tiling) > scratch_limit) config->splits /= 2;
     }
-    return gpucore_attention_scratch_bytes(call, config) > scratch_limit
+    if (gpucore_attention_scratch_bytes(call, tiling) > scratch_limit) tiling->trims_to_mask = 0;
+    return gpucore_attention_scratch_bytes(call, tiling) > scratch_limit
                ? "it needs more scratch memory than the queue has"
                : NULL;
 }
@@ -48443,7 +48722,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_choose(gpucore_qu
 
 static const gpucore_template gpucore_attention_template = {"kernels/attention.cu", "attention"};
 static const gpucore_template gpucore_combine_template = {"kernels/attention_combine.cu", "attention_combine"};
-static const gpucore_template gpucore_clear_word_template = {"kernels/clear_word.cu", "clear_word"};
+static const gpucore_template gpucore_extents_template = {"kernels/attention_extents.cu", "attention_extents"};
+static const gpucore_template gpucore_clear_words_template = {"kernels/clear_words.cu", "clear_words"};
 
 enum { GPUCORE_RESULT_RUN = 4 };
 
@@ -48455,18 +48735,31 @@ GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_part_width(const gpucore_attention_ca
     return gpucore_round_up(gpucore_larger(call->value_width, 1), GPUCORE_RESULT_RUN);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
-                                                        const gpucore_config *config) {
-    if (config->splits == 1) return config->engine == GPUCORE_ENGINE_WGMMA ? GPUCORE_WORKSPACE_BYTES : 0;
-    const double floats =
-        (double)gpucore_attention_rows(call) * config->splits * (double)(gpucore_part_width(call) + 1);
-    return floats > GPUCORE_MOST_SCRATCH_BYTES / sizeof(float)
-               ? SIZE_MAX
-               : GPUCORE_WORKSPACE_BYTES + (size_t)floats * sizeof(float);
+/* The tiles whose extent under the mask is looked for beforehand. */
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_masked_tiles(const gpucore_attention_call *call, const gpucore_attention_tiling *tiling) {
+    const gpucore_tensor *mask = &call->options.mask;
+    if (!tiling->trims_to_mask) return 0;
+    return (gpucore_stride_of(mask, GPUCORE_BATCH_AXIS) ? call->batches : 1) *
+           (gpucore_stride_of(mask, GPUCORE_HEAD_AXIS) ? call->key_heads : 1) *
+           gpucore_attention_row_tiles(call, &tiling->config);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call, int splits,
-                                                    gpucore_buffer *scratch) {
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_counter_count(const gpucore_attention_call *call, const gpucore_attention_tiling *tiling) {
+    return gpucore_round_up(1 + 2 * gpucore_masked_tiles(call, tiling), GPUCORE_RESULT_RUN);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
+                                                        const gpucore_attention_tiling *tiling) {
+    const int splits = tiling->config.splits;
+    if (splits == 1 && !tiling->trims_to_mask && tiling->config.engine != GPUCORE_ENGINE_WGMMA) return 0;
+    double words = (double)gpucore_counter_count(call, tiling);
+    if (splits > 1) words += (double)gpucore_attention_rows(call) * splits * (double)(gpucore_part_width(call) + 1);
+    return 4 * words > GPUCORE_MOST_SCRATCH_BYTES ? SIZE_MAX : GPUCORE_WORKSPACE_BYTES + 4 * (size_t)words;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call,
+                                                    const gpucore_attention_tiling *tiling, gpucore_buffer *scratch) {
+    const int splits = tiling->config.splits;
     gpucore_attention_outputs outputs = {call->y, call->options.log_sum_exp, 0, 0};
     if (splits == 1) return outputs;
     const int64_t shape[] = {call->batches, call->heads, call->queries, gpucore_part_width(call)};
@@ -48474,7 +48767,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_attention_outputs gpucore_outputs_of(const gp
     outputs.log_sum_exp = gpucore_view(scratch, GPUCORE_F32, 3, shape);
     outputs.log_sum_exp_split_stride = gpucore_attention_rows(call);
     outputs.y_split_stride = outputs.log_sum_exp_split_stride * shape[3];
-    outputs.y.offset = GPUCORE_WORKSPACE_BYTES;
+    outputs.y.offset = GPUCORE_WORKSPACE_BYTES + (size_t)gpucore_counter_count(call, tiling) * sizeof(unsigned);
     outputs.log_sum_exp.offset = outputs.y.offset + (size_t)(outputs.y_split_stride * splits) * sizeof(float);
     return outputs;
 }
@@ -48647,9 +48940,13 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_attend_step(gpucore_hardware hardware, c
     gpucore_attention_define(hardware, call, tiling, &step->instance);
     gpucore_define_word(&step->instance, "MAINLOOP_FILE", is_ring,
                         is_ring ? "\"kernels/attention/hopper.cuh\"" : "\"kernels/attention/alternating.cuh\"");
+    gpucore_define_number(&step->instance, "QUERY_STAGES", tiling->q_stages);
+    gpucore_define_number(&step->instance, "WITH_QUERY_TMA", tiling->q_uses_tma);
     gpucore_define_type(&step->instance, "Y_TYPE", outputs->y.type);
     gpucore_define_number(&step->instance, "Y_ALIGNED", gpucore_tokens_have_runs(&outputs->y, GPUCORE_RESULT_RUN));
+    gpucore_define_number(&step->instance, "WITH_EXTENTS", tiling->trims_to_mask);
     gpucore_set_buffer(step, "workspace", scratch, 0);
+    gpucore_set_buffer(step, "counters", scratch, GPUCORE_WORKSPACE_BYTES);
     gpucore_set_attention_tensors(step, call, outputs);
     gpucore_set_attention_problem(step, hardware.info, call, config, outputs);
 
@@ -48692,10 +48989,25 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_combine_step(gpucore_hardware hardware, 
     step->blocks = gpucore_attention_rows(call);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_clear_word_step(gpucore_buffer *scratch, gpucore_step *step) {
-    gpucore_step_begin(step, &gpucore_clear_word_template, 1, 0);
-    gpucore_set_buffer(step, "word", scratch, 0);
-    step->blocks = 1;
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_clear_counters_step(const gpucore_device_info *info, int64_t count, gpucore_buffer *scratch,
+                                        gpucore_step *step) {
+    gpucore_step_begin(step, &gpucore_clear_words_template, gpucore_streaming_threads(info), 0);
+    gpucore_set_buffer(step, "words", scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_set_integer(gpucore_struct_parameter(step, "problem"), "count", count);
+    step->blocks = gpucore_divide_up(count, step->instance.threads);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_extents_step(const gpucore_device_info *info, const gpucore_attention_call *call,
+                                 const gpucore_attention_tiling *tiling, const gpucore_attention_outputs *outputs,
+                                 gpucore_buffer *scratch, gpucore_step *step) {
+    const int strip = (int)gpucore_smaller(gpucore_streaming_threads(info), 128);
+    gpucore_step_begin(step, &gpucore_extents_template, strip, gpucore_attention_is_wide(call));
+    gpucore_define_type(&step->instance, "MASK_TYPE", call->options.mask.type);
+    gpucore_define_number(&step->instance, "TILE_ROWS", tiling->config.m);
+    gpucore_set_buffer(step, "counters", scratch, GPUCORE_WORKSPACE_BYTES);
+    gpucore_set_tensor(step, "mask", &call->options.mask);
+    gpucore_set_attention_problem(step, info, call, &tiling->config, outputs);
+    step->blocks = gpucore_masked_tiles(call, tiling) * gpucore_divide_up(call->keys, strip);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD double gpucore_attention_bytes(const gpucore_attention_call *call) {
@@ -48709,13 +49021,15 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_queue(gpucore_que
                                                         const gpucore_attention_tiling *tiling,
                                                         gpucore_buffer *scratch) {
     const gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
-    const gpucore_attention_outputs outputs = gpucore_outputs_of(call, tiling->config.splits, scratch);
-    gpucore_step steps[3], *attend = &steps[1], *first = attend, *end = attend + 1;
+    const gpucore_attention_outputs outputs = gpucore_outputs_of(call, tiling, scratch);
+    gpucore_step steps[4], *attend = &steps[2], *first = attend, *end = attend + 1;
     gpucore_attend_step(hardware, call, tiling, &outputs, scratch, attend);
-    if (tiling->resources.mainloop == GPUCORE_MAINLOOP_HOPPER && attend->blocks > hardware.info->compute_units) {
-        attend->blocks = hardware.info->compute_units;
-        gpucore_clear_word_step(scratch, --first);
-    }
+    const int takes_tickets =
+        tiling->resources.mainloop == GPUCORE_MAINLOOP_HOPPER && attend->blocks > hardware.info->compute_units;
+    if (takes_tickets) attend->blocks = hardware.info->compute_units;
+    if (tiling->trims_to_mask) gpucore_extents_step(hardware.info, call, tiling, &outputs, scratch, --first);
+    if (tiling->trims_to_mask || takes_tickets)
+        gpucore_clear_counters_step(hardware.info, gpucore_counter_count(call, tiling), scratch, --first);
     if (tiling->config.splits > 1) gpucore_combine_step(hardware, call, tiling->config.splits, &outputs, end++);
     GPUCORE_TRY(gpucore_steps_run_on(queue, first, (int)(end - first), scratch, GPUCORE_PASS_QUEUE));
     gpucore_operation_report(queue, "attention", (int)(end - first),

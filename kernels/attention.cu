@@ -23,7 +23,8 @@ struct Attention {
     static constexpr int M = TILE_ROWS, N = TILE_KEYS, TEAM_M = TEAM_ROWS, STAGES = RING_STAGES;
     static constexpr int Q_STAGES = QUERY_STAGES;
     static constexpr int BLOCK_THREADS = THREADS;
-    static constexpr bool USES_TMA = WITH_TMA, Q_USES_TMA = WITH_QUERY_TMA, IS_Y_ALIGNED = Y_ALIGNED, IS_PAGED = WITH_PAGES;
+    static constexpr bool USES_TMA = WITH_TMA, Q_USES_TMA = WITH_QUERY_TMA, IS_Y_ALIGNED = Y_ALIGNED,
+                          IS_PAGED = WITH_PAGES;
     static constexpr bool HAS_MASK = WITH_MASK, HAS_EXTENTS = WITH_EXTENTS, HAS_ALIBI = WITH_ALIBI, HAS_CAP = WITH_CAP;
     // Otherwise the scale is positive, and is applied for free along with the exponential.
     static constexpr bool SCALES_FIRST = WITH_SCALE_FIRST;
@@ -36,8 +37,8 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     attention(const Byte *__restrict__ q, const Byte *__restrict__ k, const Byte *__restrict__ v, Y_TYPE *y,
               float *log_sum_exp, const MASK_TYPE *__restrict__ mask, const float *__restrict__ slopes,
               const float *__restrict__ sinks, const int *__restrict__ query_lengths,
-              const int *__restrict__ key_lengths, const int *__restrict__ block_table, uint4 *workspace, unsigned *counters,
-              Problem problem) {
-    Mainloop<Attention>::run(
-        problem, {q, k, v, y, log_sum_exp, mask, slopes, sinks, query_lengths, key_lengths, block_table, workspace, counters});
+              const int *__restrict__ key_lengths, const int *__restrict__ block_table, uint4 *workspace,
+              unsigned *counters, Problem problem) {
+    Mainloop<Attention>::run(problem, {q, k, v, y, log_sum_exp, mask, slopes, sinks, query_lengths, key_lengths,
+                                       block_table, workspace, counters});
 }

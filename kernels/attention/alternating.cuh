@@ -159,8 +159,9 @@ template <typename Attention> struct Mainloop {
         const int m = (int)Engine::team() * Own::M;
         Cache cache = {problem, tensors, work};
         cache.begin_keys(work.end_key - N, 0);
-        TokenLoader<Engine, typename Attention::Q, M, Attention::WIDTH, Cache::LOADERS>::template load<Engine::STEP_K < 8 ? 1 : 4>(
-            {tensors.q, problem.width, problem.q.width}, QueryLines{problem, work, problem.q}, QTile{0});
+        TokenLoader<Engine, typename Attention::Q, M, Attention::WIDTH, Cache::LOADERS>::template load <
+            Engine::STEP_K<8 ? 1 : 4>({tensors.q, problem.width, problem.q.width}, QueryLines{problem, work, problem.q},
+                                      QTile{0});
 
         Scorer<Attention, Layout> scorer;
         Own team;

@@ -11,7 +11,7 @@ template <typename Attention, typename Layout> struct Results {
     typedef typename Attention::Y Y;
     static constexpr int ROWS = Layout::ROWS;
     static constexpr bool SWAPS_PAIRS = Attention::IS_Y_ALIGNED && sizeof(Y) == 2 && !Attention::Engine::IS_OPAQUE &&
- Layout::LOW_FLIP == 1 && Layout::HIGH_FLIP == 2;
+                                        Layout::LOW_FLIP == 1 && Layout::HIGH_FLIP == 2;
 
     Index offsets[ROWS];
     float inverses[ROWS];

@@ -23,7 +23,8 @@ template <typename T, typename Format, bool ALIGNED> struct TokenStorage {
 
     // Gives four quants in each of x and y, and their factor in z.
     __device__ uint4 fetch(Line line, int column) const {
-        const Unsigned offset = line.exists ? line.offset + column : 0, in_block = (unsigned)column % Format::BLOCK_ELEMENTS;
+        const Unsigned offset = line.exists ? line.offset + column : 0,
+                       in_block = (unsigned)column % Format::BLOCK_ELEMENTS;
         const unsigned short *block =
             (const unsigned short *)data + (Index)offset / Format::BLOCK_ELEMENTS * (Format::BLOCK_BYTES / 2);
         const GlobalBytes header = {block}, own = {block + in_block % RUN_ELEMENTS / 2};
@@ -43,7 +44,8 @@ template <typename T, typename Format, bool ALIGNED> struct TokenStorage {
         uint4 chunk = make_uint4(0, 0, 0, 0);
 #pragma unroll
         for (int i = 0; i < CHUNK; i++) {
-            values[i] = scale.factor * quant_value<Format>((i < 4 ? fetched.x : fetched.y) >> (i & 2) * 8, i % 2 * 8, 0);
+            values[i] =
+                scale.factor * quant_value<Format>((i < 4 ? fetched.x : fetched.y) >> (i & 2) * 8, i % 2 * 8, 0);
             put_element(chunk, i, convert<T>(values[i]));
         }
         if constexpr (std::is_same_v<T, half>) check_fits_half<Format>(scale, values);
@@ -169,7 +171,8 @@ template <typename Engine, typename Storage, int LINES, int WIDTH, int LOADERS> 
     template <typename Tile> static __device__ void finish_pass(Tile tile, int pass, const uint4 (&fetched)[PANELS]) {
 #pragma unroll
         for (int panel = 0; panel < PANELS; panel++)
-            if (!IS_COPIED && has_chunk(pass, panel)) tile.put_chunk(own_line(pass), own_chunk(panel), Storage::unpack(fetched[panel]));
+            if (!IS_COPIED && has_chunk(pass, panel))
+                tile.put_chunk(own_line(pass), own_chunk(panel), Storage::unpack(fetched[panel]));
     }
 
     template <typename Lines, typename Tile>

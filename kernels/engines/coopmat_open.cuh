@@ -10,7 +10,8 @@
 constexpr int open_element(int i, bool swaps) { return swaps ? i % 2 + i / 4 * 2 + i / 2 % 2 * 4 : i; }
 
 // An element's number must be a constant, so these count by recursion.
-template <int I = 0, typename Block, int COUNT> __device__ void insert_sums(Block &block, const float (&values)[COUNT], int first) {
+template <int I = 0, typename Block, int COUNT>
+__device__ void insert_sums(Block &block, const float (&values)[COUNT], int first) {
 #if __GPUCORE_SPIRV
     __native("$0 = CompositeInsert($2, $0, #1)", block.matrix, open_element(I, EXPERIMENT & 2), values[first + I]);
 #else
@@ -19,7 +20,8 @@ template <int I = 0, typename Block, int COUNT> __device__ void insert_sums(Bloc
     if constexpr (I < 7) insert_sums<I + 1>(block, values, first);
 }
 
-template <int I = 0, typename Block, int COUNT> __device__ void extract_sums(const Block &block, float (&values)[COUNT], int first) {
+template <int I = 0, typename Block, int COUNT>
+__device__ void extract_sums(const Block &block, float (&values)[COUNT], int first) {
 #if __GPUCORE_SPIRV
     __native("$0 = CompositeExtract($1, #2)", values[first + I], block.matrix, open_element(I, EXPERIMENT & 2));
 #else
@@ -28,11 +30,14 @@ template <int I = 0, typename Block, int COUNT> __device__ void extract_sums(con
     if constexpr (I < 7) extract_sums<I + 1>(block, values, first);
 }
 
-template <int I = 0, typename Block, int COUNT> __device__ void insert_operand(Block &block, const float (&values)[COUNT], int first) {
+template <int I = 0, typename Block, int COUNT>
+__device__ void insert_operand(Block &block, const float (&values)[COUNT], int first) {
 #if __GPUCORE_SPIRV
-    __native("$0 = CompositeInsert(FConvert<$3>($2), $0, #1)", block.matrix, open_element(I, EXPERIMENT & 4), values[first + I], typename Block::Scalar);
+    __native("$0 = CompositeInsert(FConvert<$3>($2), $0, #1)", block.matrix, open_element(I, EXPERIMENT & 4),
+             values[first + I], typename Block::Scalar);
 #else
-    __native("$0[$1] = $3($2);", block.matrix, open_element(I, EXPERIMENT & 4), values[first + I], typename Block::Scalar);
+    __native("$0[$1] = $3($2);", block.matrix, open_element(I, EXPERIMENT & 4), values[first + I],
+             typename Block::Scalar);
 #endif
     if constexpr (I < 7) insert_operand<I + 1>(block, values, first);
 }

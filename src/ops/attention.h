@@ -74,7 +74,8 @@ GPUCORE_INTERNAL int64_t gpucore_attention_row_tiles(const gpucore_attention_cal
 
 /* ---- Its launches ---- */
 
-/* Scratch memory has the workspace of the Hopper mainloop, the counters, and then each split's rows and their log-sum-exp. */
+/* Scratch memory has the workspace of the Hopper mainloop, the counters, and then each split's rows and their
+ * log-sum-exp. */
 GPUCORE_INTERNAL size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
                                                         const gpucore_attention_tiling *tiling);
 GPUCORE_INTERNAL gpucore_status gpucore_attention_queue(gpucore_queue *queue, const gpucore_attention_call *call,

@@ -171,11 +171,15 @@ static const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gp
     tiling->resources.matrix = team.unit;
     tiling->q_stages = 1;
     tiling->q_uses_tma = config->tma && gpucore_tma_reads(&call->q) && config->m % (call->heads / call->key_heads) == 0;
-    tiling->resources.shared_bytes =
-        (is_ring ? gpucore_ring_layout(tiling, &team, hardware.traits->shared_bytes) : gpucore_alternating_layout(tiling, &team)) *
-        GPUCORE_CHUNK_BYTES;
+    tiling->resources.shared_bytes = (is_ring ? gpucore_ring_layout(tiling, &team, hardware.traits->shared_bytes)
+                                              : gpucore_alternating_layout(tiling, &team)) *
+                                     GPUCORE_CHUNK_BYTES;
     if (tiling->resources.threads > hardware.info->max_threads) return "it has more threads than the device allows";
-    if ((size_t)tiling->resources.shared_bytes > hardware.traits->shared_bytes)
+    /* A block's vote takes a word, and emulated shuffles take some for each thread. */
+    const int kept_bytes = config->engine == GPUCORE_ENGINE_FMA ? 8 * tiling->resources.threads
+                           : team.is_opaque                     ? 64
+                                                                : 0;
+    if ((size_t)(tiling->resources.shared_bytes + kept_bytes) > hardware.traits->shared_bytes)
         return "it needs more shared memory than the device has";
     return NULL;
 }
@@ -224,8 +228,8 @@ static const char *gpucore_attention_try(gpucore_hardware hardware, const gpucor
     const char *reason = gpucore_attention_lay_out(hardware, call, tiling);
     if (reason) return reason;
     /* A small problem wouldn't repay the launch. */
-    tiling->trims_to_mask = call->options.mask.buffer && call->queries >= 64 && call->keys >= 256 &&
-                            call->keys <= INT32_MAX;
+    tiling->trims_to_mask =
+        call->options.mask.buffer && call->queries >= 64 && call->keys >= 256 && call->keys <= INT32_MAX;
     if (request->splits == GPUCORE_UNSET) {
         config->splits = gpucore_attention_splits(hardware, call, config);
         while (config->splits > 1 && gpucore_attention_scratch_bytes(call, tiling) > scratch_limit) config->splits /= 2;

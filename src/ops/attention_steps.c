@@ -40,7 +40,8 @@ GPUCORE_INTERNAL size_t gpucore_attention_scratch_bytes(const gpucore_attention_
     return 4 * words > GPUCORE_MOST_SCRATCH_BYTES ? SIZE_MAX : GPUCORE_WORKSPACE_BYTES + 4 * (size_t)words;
 }
 
-static gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call, const gpucore_attention_tiling *tiling, gpucore_buffer *scratch) {
+static gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call,
+                                                    const gpucore_attention_tiling *tiling, gpucore_buffer *scratch) {
     const int splits = tiling->config.splits;
     gpucore_attention_outputs outputs = {call->y, call->options.log_sum_exp, 0, 0};
     if (splits == 1) return outputs;

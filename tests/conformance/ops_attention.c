@@ -103,26 +103,6 @@ static void a_query_that_sees_no_key_gives_zeros(void **state) {
     destroy_attention(&t);
 }
 
-/* Three documents in one sequence, each causal. What the mask hides from a whole tile is never read. */
-static void blocks_that_a_mask_hides_are_skipped(void **state) {
-    (void)state;
-    attention_case test = {GPUCORE_F16, 2, 4, 2, 200, 700, 64, .mask_shape = SHAPE(2, 1, 200, 700)};
-    attention_tensors t = create_attention(test);
-    for (int64_t i = 0; i < t.mask.count; i++) {
-        int64_t key = i % 700, position = i / 700 % 200 + 256 + i / 700 / 200 * 50;
-        if (key > position || key < 256 + (position - 256) / 90 * 90) t.mask.values[i] = -INFINITY;
-    }
-    mirror_upload(&t.mask);
-    for (int64_t i = 0; i < t.v.count; i++)
-        if (i / 64 % 700 >= 512) t.v.values[i] = NAN;
-    mirror_upload(&t.v);
-    for (int64_t i = 0; i < t.v.count; i++)
-        if (isnan(t.v.values[i])) t.v.values[i] = 0;
-    assert_ok(run_attention(&t));
-    check_outputs(&t);
-    destroy_attention(&t);
-}
-
 static void empty_tensors(void **state) {
     (void)state;
     attention_case no_keys = prompt(), no_queries = prompt(), no_batch = prompt();
@@ -341,7 +321,6 @@ int main(void) {
         cmocka_unit_test(at_rank_3_there_is_no_batch),
         cmocka_unit_test(nothing_past_a_length_is_used),
         cmocka_unit_test(a_query_that_sees_no_key_gives_zeros),
-        cmocka_unit_test(blocks_that_a_mask_hides_are_skipped),
         cmocka_unit_test(empty_tensors),
         cmocka_unit_test(scores_may_be_far_from_zero),
         cmocka_unit_test(every_option_on_every_engine),

@@ -1,6 +1,7 @@
 // A consumer. Exponentials take about half as long as the products, so it hides them twice over: it weighs one block's
 // scores while the block before is multiplied by v, and the consumers take turns at the tensor cores. That block before
-// may be the last of other work, so the tensor cores don't idle between two. Work with no keys has one block, all hidden.
+// may be the last of other work, so the tensor cores don't idle between two. Work with no keys has one block, all
+// hidden.
 #pragma once
 #include "kernels/attention/hopper/stages.cuh"
 #include "kernels/attention/results.cuh"
@@ -85,7 +86,8 @@ template <typename Attention> struct Consumer {
         queries.await_filled();
         if (!Attention::Q_USES_TMA) Engine::fence_tiles();
         next = Shared::work(queries);
-        // Shuffles show the compiler that the whole warp takes the same turns, so it keeps the rings in shared registers.
+        // Shuffles show the compiler that the whole warp takes the same turns, so it keeps the rings in shared
+        // registers.
         next.batch = __shfl_sync(~0u, next.batch, 0);
         next.first_key = __shfl_sync(~0u, next.first_key, 0);
         next.end_key = __shfl_sync(~0u, next.end_key, 0);
@@ -124,8 +126,7 @@ template <typename Attention> struct Consumer {
         pass_turn();
     }
 
-    __device__ void finish_products(const Problem &problem, const Tensors<Attention> &tensors,
-                                    float (&factors)[ROWS]) {
+    __device__ void finish_products(const Problem &problem, const Tensors<Attention> &tensors, float (&factors)[ROWS]) {
         Engine::template await_products<1>();
         weigh(problem, tensors, factors);
         finish_sums();
@@ -152,7 +153,8 @@ template <typename Attention> struct Consumer {
                 first -= N;
                 start_products();
                 finish_products(problem, tensors, factors);
-                if (!(EXPERIMENT & 2) || __any_sync(~0u, factors[0] != 1 || factors[1] != 1)) sums.map_rows(Times(), factors);
+                if (!(EXPERIMENT & 2) || __any_sync(~0u, factors[0] != 1 || factors[1] != 1))
+                    sums.map_rows(Times(), factors);
             }
             if (!take_work(next)) break;
             await_block(keys);
