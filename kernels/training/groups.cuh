@@ -160,6 +160,17 @@ template <typename State> __device__ void merge_lanes(State (&lanes)[SLOTS][THRE
     __shared_barrier();
 }
 
+// A whole batch has no branch, behind which a compiler would put off one of its reads.
+template <bool IS_WHOLE, typename Summer, typename State>
+__device__ void add_batch(const Summer &summer, const Share &share, const Batch &batch, State (&totals)[SLOTS]) {
+#pragma unroll
+    for (int i = 0; i < IN_FLIGHT; i++) {
+        if (!IS_WHOLE && !batch.has(share, i)) continue;
+#pragma unroll
+        for (int j = 0; j < RUN; j++) summer.add(totals[LANES_ADJACENT ? 0 : j], batch.member(i, j));
+    }
+}
+
 // A thread starts afresh after each stretch, so that no sum grows long enough to lose its terms.
 template <typename Summer, typename State>
 __device__ void sum_members(const Summer &summer, const Tensors &tensors, const Groups &groups, const Share &share,
@@ -176,12 +187,10 @@ __device__ void sum_members(const Summer &summer, const Tensors &tensors, const 
         for (int round = 0; round < STRETCH_ROUNDS && first < share.end; round++, first += share.step) {
             Batch batch;
             batch.read(tensors, groups, share, first);
-#pragma unroll
-            for (int i = 0; i < IN_FLIGHT; i++) {
-                if (!batch.has(share, i)) continue;
-#pragma unroll
-                for (int j = 0; j < RUN; j++) summer.add(totals[LANES_ADJACENT ? 0 : j], batch.member(i, j));
-            }
+            if (batch.has(share, IN_FLIGHT - 1))
+                add_batch<true>(summer, share, batch, totals);
+            else
+                add_batch<false>(summer, share, batch, totals);
         }
 #pragma unroll
         for (int slot = 0; slot < SLOTS; slot++)
