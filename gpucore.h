@@ -1075,7 +1075,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60592
+#line 60608
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -6894,6 +6894,8 @@ enum {
     GPUCORE_TRAIT_IN_F16 = 1 << 21 /* rounds to the target's own 16-bit float */
 };
 
+enum { GPUCORE_TRAIT_TOGETHER = 1 << 25 }; /* of the function __block_keeps_together */
+
 /* Where a pass is at work. */
 typedef struct gpucore_lowering {
     gpucore_compiler *compiler;
@@ -8372,14 +8374,19 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_close_loops(gpucore_compiler *c
     return gpucore_new_block(c, block->token, &statements);
 }
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_keeps_together(const gpucore_lang_module *module) {
+    for (int i = 0; i < module->functions.count; i++)
+        if (gpucore_function_at(module, i)->traits & GPUCORE_TRAIT_TOGETHER) return 1;
+    return 0;
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_converge(gpucore_lang_module *module) {
     gpucore_compiler *c = module->compiler;
     unsigned traits = module->kernel->body->traits;
     module->straightens_barriers = (c->request->device.quirks & GPUCORE_QUIRK_BRANCHED_BARRIERS) != 0;
     /* Whoever writes __shared_barrier() sees to it that the whole block gets there. */
-    int may_miss =
-        (traits & (GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_STOPS | GPUCORE_TRAIT_DEEP)) !=
-        0;
+    unsigned partings = GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_STOPS;
+    int may_miss = traits & GPUCORE_TRAIT_DEEP || (traits & partings && !gpucore_keeps_together(module));
     if (!(traits & GPUCORE_TRAIT_BARRIER) || !(may_miss || module->straightens_barriers)) return;
     gpucore_find_varying(module);
     gpucore_predicate(module, GPUCORE_TRAIT_BARRIER);
@@ -24287,7 +24294,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "0e238c9312c429d0a9fd74f418e00081"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "720f6fcb5399e6f15229f16bbf67e551"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -44039,6 +44046,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         "",
+        "// A whole batch has no branch, behind which a compiler would put off one of its reads.",
+        "template <bool IS_WHOLE, typename Summer, typename State>",
+        "__device__ void add_batch(const Summer &summer, const Share &share, const Batch &batch, State (&totals)[SLOTS]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < IN_FLIGHT; i++) {",
+        "        if (!IS_WHOLE && !batch.has(share, i)) continue;",
+        "#pragma unroll",
+        "        for (int j = 0; j < RUN; j++) summer.add(totals[LANES_ADJACENT ? 0 : j], batch.member(i, j));",
+        "    }",
+        "}",
+        "",
         "// A thread starts afresh after each stretch, so that no sum grows long enough to lose its terms.",
         "template <typename Summer, typename State>",
         "__device__ void sum_members(const Summer &summer, const Tensors &tensors, const Groups &groups, const Share &share,",
@@ -44055,12 +44073,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        for (int round = 0; round < STRETCH_ROUNDS && first < share.end; round++, first += share.step) {",
         "            Batch batch;",
         "            batch.read(tensors, groups, share, first);",
-        "#pragma unroll",
-        "            for (int i = 0; i < IN_FLIGHT; i++) {",
-        "                if (!batch.has(share, i)) continue;",
-        "#pragma unroll",
-        "                for (int j = 0; j < RUN; j++) summer.add(totals[LANES_ADJACENT ? 0 : j], batch.member(i, j));",
-        "            }",
+        "            if (batch.has(share, IN_FLIGHT - 1))",
+        "                add_batch<true>(summer, share, batch, totals);",
+        "            else",
+        "                add_batch<false>(summer, share, batch, totals);",
         "        }",
         "#pragma unroll",
         "        for (int slot = 0; slot < SLOTS; slot++)",

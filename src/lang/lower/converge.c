@@ -70,14 +70,19 @@ static gpucore_node *gpucore_close_loops(gpucore_compiler *c, gpucore_node *bloc
     return gpucore_new_block(c, block->token, &statements);
 }
 
+static int gpucore_keeps_together(const gpucore_lang_module *module) {
+    for (int i = 0; i < module->functions.count; i++)
+        if (gpucore_function_at(module, i)->traits & GPUCORE_TRAIT_TOGETHER) return 1;
+    return 0;
+}
+
 GPUCORE_INTERNAL void gpucore_converge(gpucore_lang_module *module) {
     gpucore_compiler *c = module->compiler;
     unsigned traits = module->kernel->body->traits;
     module->straightens_barriers = (c->request->device.quirks & GPUCORE_QUIRK_BRANCHED_BARRIERS) != 0;
     /* Whoever writes __shared_barrier() sees to it that the whole block gets there. */
-    int may_miss =
-        (traits & (GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_STOPS | GPUCORE_TRAIT_DEEP)) !=
-        0;
+    unsigned partings = GPUCORE_TRAIT_BLOCK_MEETING | GPUCORE_TRAIT_LOCKSTEP | GPUCORE_TRAIT_STOPS;
+    int may_miss = traits & GPUCORE_TRAIT_DEEP || (traits & partings && !gpucore_keeps_together(module));
     if (!(traits & GPUCORE_TRAIT_BARRIER) || !(may_miss || module->straightens_barriers)) return;
     gpucore_find_varying(module);
     gpucore_predicate(module, GPUCORE_TRAIT_BARRIER);

@@ -49,6 +49,8 @@ enum {
     GPUCORE_TRAIT_IN_F16 = 1 << 21 /* rounds to the target's own 16-bit float */
 };
 
+enum { GPUCORE_TRAIT_TOGETHER = 1 << 25 }; /* of the function __block_keeps_together */
+
 /* Where a pass is at work. */
 typedef struct gpucore_lowering {
     gpucore_compiler *compiler;
