@@ -1,7 +1,7 @@
 // The hardware's power of two, which is within 2 ulp, and flushes subnormal results to zero.
 #pragma once
 
-constexpr float LOG2_E = 1.44269504f, LN_2 = 0.693147181f;
+constexpr float LOG2_E = 1.44269504f;
 
 __device__ float power_of_two(float exponent) {
 #if WITH_PTX
@@ -9,6 +9,6 @@ __device__ float power_of_two(float exponent) {
     asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(exponent));
     return power;
 #else
-    return __expf(exponent * LN_2);
+    return __approximate_exp2(exponent);
 #endif
 }

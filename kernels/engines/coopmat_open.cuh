@@ -12,33 +12,20 @@ constexpr int open_element(int i, bool swaps) { return swaps ? i % 2 + i / 4 * 2
 // An element's number must be a constant, so these count by recursion.
 template <int I = 0, typename Block, int COUNT>
 __device__ void insert_sums(Block &block, const float (&values)[COUNT], int first) {
-#if __GPUCORE_SPIRV
     __native("$0 = CompositeInsert($2, $0, #1)", block.matrix, open_element(I, EXPERIMENT & 2), values[first + I]);
-#else
-    __native("$0[$1] = $2;", block.matrix, open_element(I, EXPERIMENT & 2), values[first + I]);
-#endif
     if constexpr (I < 7) insert_sums<I + 1>(block, values, first);
 }
 
 template <int I = 0, typename Block, int COUNT>
 __device__ void extract_sums(const Block &block, float (&values)[COUNT], int first) {
-#if __GPUCORE_SPIRV
     __native("$0 = CompositeExtract($1, #2)", values[first + I], block.matrix, open_element(I, EXPERIMENT & 2));
-#else
-    __native("$0 = $1[$2];", values[first + I], block.matrix, open_element(I, EXPERIMENT & 2));
-#endif
     if constexpr (I < 7) extract_sums<I + 1>(block, values, first);
 }
 
 template <int I = 0, typename Block, int COUNT>
 __device__ void insert_operand(Block &block, const float (&values)[COUNT], int first) {
-#if __GPUCORE_SPIRV
     __native("$0 = CompositeInsert(FConvert<$3>($2), $0, #1)", block.matrix, open_element(I, EXPERIMENT & 4),
              values[first + I], typename Block::Scalar);
-#else
-    __native("$0[$1] = $3($2);", block.matrix, open_element(I, EXPERIMENT & 4), values[first + I],
-             typename Block::Scalar);
-#endif
     if constexpr (I < 7) insert_operand<I + 1>(block, values, first);
 }
 
@@ -54,11 +41,7 @@ template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {
         Block blocks[M / 16 * ACROSS];
 
         template <int I = 0, typename Registers> __device__ void take(const Registers &sums, int scratch) {
-#if __GPUCORE_SPIRV
             __native("$0 = CompositeConstruct(FConvert<$2>($1))", blocks[I].matrix, 0.0f, typename Block::Scalar);
-#else
-            __native("$0 = $1($2(0));", blocks[I].matrix, typename Block::Matrix, typename Block::Scalar);
-#endif
             insert_operand(blocks[I], sums.values, I * BLOCK_VALUES);
             if constexpr (I + 1 < M / 16 * ACROSS) take<I + 1>(sums, scratch);
         }
@@ -73,7 +56,7 @@ template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {
         static constexpr int M = TILE_M, N = TILE_N;
 
         template <typename A, typename B> __device__ void multiply_add_block(const A &a, const B &b, int first) {
-            SumMatrix<SUBGROUP_SCOPE, 16, 16> block;
+            SumMatrix<float, SUBGROUP_SCOPE, 16, 16> block;
             block.clear();
             insert_sums(block, this->values, first);
             block.multiply_add(a, b);
