@@ -2,12 +2,13 @@
 // same number on the kept axes.
 //
 //   MAP_KEEPS     which of a tile's two axes is kept, if either: 1 for its columns, 2 for its rows
+//   RESIDENT_BLOCKS   bounds the registers, which the unaligned paths would otherwise take
 //   LONG_CHAINS   1 if a thread has so many tiles that it must sum a stretch at a time to stay accurate
 //
 // A long reduction is split. The first launch leaves each part's results in `parts`, and a second merges them.
 // For the arg forms, the last slot has the strides of a term's position.
 //
-// Example: map_reduce, MAP_AXES=9, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8, MAP_KEEPS=1, LONG_CHAINS=0
+// Example: map_reduce, MAP_AXES=9, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8, MAP_KEEPS=1, LONG_CHAINS=0, RESIDENT_BLOCKS=3
 #include "kernels/map/partials.cuh"
 
 namespace fused {
@@ -41,26 +42,37 @@ __device__ Seat own_seat(const Deal &deal) {
 #define LOAD_INPUT(n)                                                                                                  \
     if constexpr (Operand##n::KIND == INPUT) load_tile<Operand##n>(arguments.operand##n, space, tile, loaded.rows##n);
 
+// The first `count` of a row's terms go to the results that they belong to.
+template <int ROW>
+__device__ void absorb_row(const Arguments &arguments, const Partial (&terms)[RUN], int count,
+                           Partial (&partials)[OWN_RESULTS]) {
+    Partial of_row = terms[0];
+#pragma unroll
+    for (int column = KEEPS_COLUMNS ? 0 : 1; column < RUN; column++) {
+        if (column >= count) continue;
+        if constexpr (KEEPS_COLUMNS)
+            partials[column] = merged(arguments, partials[column], terms[column]);
+        else
+            of_row = merged(arguments, of_row, terms[column]);
+    }
+    if constexpr (!KEEPS_COLUMNS) partials[ROW % OWN_RESULTS] = merged(arguments, partials[ROW % OWN_RESULTS], of_row);
+}
+
 template <int ROW>
 __device__ void absorb_rows(const Arguments &arguments, const Space &space, const Tile &tile, const Loaded &loaded,
                             Partial (&partials)[OWN_RESULTS]) {
-    Partial of_row;
+    Partial terms[RUN];
 #pragma unroll
     for (int column = 0; column < RUN; column++) {
-        Values terms = values_at(arguments, space, tile, loaded, ROW, column);
-        user::gpucore_statements(terms);
-        Index position =
-            GIVES_POSITION ? (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column) : 0;
-        Partial term = partial_of(terms, position);
-        if constexpr (KEEPS_COLUMNS) {
-            if (column < tile.counts[ROW]) partials[column] = merged(arguments, partials[column], term);
-        } else if (column == 0) {
-            of_row = term;
-        } else if (column < tile.counts[ROW]) {
-            of_row = merged(arguments, of_row, term);
-        }
+        Values values = values_at(arguments, space, tile, loaded, ROW, column);
+        user::gpucore_statements(values);
+        Index position = (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column);
+        terms[column] = partial_of(values, GIVES_POSITION ? position : 0);
     }
-    if constexpr (!KEEPS_COLUMNS) partials[ROW % OWN_RESULTS] = merged(arguments, partials[ROW % OWN_RESULTS], of_row);
+    if (tile.counts[ROW] == RUN) // the usual case, with no test for each term
+        absorb_row<ROW>(arguments, terms, RUN, partials);
+    else
+        absorb_row<ROW>(arguments, terms, tile.counts[ROW], partials);
     if constexpr (ROW + 1 < ROWS)
         if (tile.counts[ROW + 1] > 0) absorb_rows<ROW + 1>(arguments, space, tile, loaded, partials);
 }
@@ -179,7 +191,7 @@ __device__ void reduce_terms(const Arguments &arguments, Partial *parts, const S
 
 } // namespace fused
 
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     map_reduce(fused::Partial *parts, fused::Deal deal, fused::Space space EACH_OPERAND(FUSED_PARAMETER)) {
     fused::reduce_terms({EACH_OPERAND(FUSED_ARGUMENT)}, parts, space, deal);
 }

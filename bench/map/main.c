@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../support.h"
+#include "bench/support.h"
 #include "gpucore.h"
 
 enum { SAMPLES = 7, CALLS_PER_SAMPLE = 4, QUEUED_CALLS = 2000, PERIOD = 7 };

@@ -4,6 +4,8 @@
 
 enum { GPUCORE_SHORT_CHAIN_TILES = 32, GPUCORE_MOST_MAP_SPLITS = 65536, GPUCORE_MAP_BLOCKS_PER_UNIT = 32 };
 
+enum { GPUCORE_MAP_RESIDENT_BLOCKS = 3 };
+
 static const gpucore_template gpucore_map_reduce_template = {"kernels/map_reduce.cu", "map_reduce"};
 
 typedef struct gpucore_map_reduction {
@@ -67,6 +69,7 @@ static void gpucore_map_reduce_step(const gpucore_map_reduction *reduction, cons
     gpucore_tiled_step(&reduction->fusion, tiling, &gpucore_map_reduce_template, deal->threads, step);
     gpucore_define_number(&step->instance, "MAP_KEEPS", deal->keeps);
     gpucore_define_number(&step->instance, "LONG_CHAINS", rounds > 4 * GPUCORE_SHORT_CHAIN_TILES);
+    gpucore_define_number(&step->instance, "RESIDENT_BLOCKS", GPUCORE_MAP_RESIDENT_BLOCKS);
     gpucore_reducer reducer = {reduction->value, reduction->value, reduction->how, 0, 0};
     if (reduction->how) gpucore_define_reducer(step, &reducer);
 
