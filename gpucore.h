@@ -488,6 +488,13 @@ typedef struct gpucore_epilogue {
     gpucore_tensor bias;     /* rank 1: a value per column or output channel. Absent while all zero */
     gpucore_tensor residual; /* broadcast to the output. Likewise */
     gpucore_activation activation;
+    /* In place of that formula, statements as for gpucore_map that change the variable `result`, such as
+     * "result = tanhf(result * scale + bias)". They see `bias` and `residual` where those are given, and their
+     * operands, which are broadcast to the output. */
+    const char *statements;
+    const struct gpucore_operand *operands;
+    size_t operand_count;
+    const char *definitions;
 } gpucore_epilogue;
 
 /* c[..., m, n] = alpha * a[..., m, k] b[..., k, n] + beta * c. Leading axes broadcast as in NumPy. */
@@ -1075,12 +1082,12 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60591
+#line 60935
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
 }
-#line 1084
+#line 1091
 #endif
 
 
@@ -36358,8 +36365,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//",
         "//   W_TYPE, ACCUMULATOR_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION",
         "//   STAGED_WEIGHTS   the room for a block's weights in shared memory",
-        "#include \"kernels/common/finish.cuh\"",
         "#include \"kernels/common/multiply_add.cuh\"",
+        "#include \"kernels/map/epilogue.cuh\"",
         "#include \"kernels/window/walk.cuh\"",
         "",
         "typedef W_TYPE W;",
@@ -36407,7 +36414,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__global__ void __launch_bounds__(THREADS)",
         "    depthwise(const X *__restrict__ x, const W *__restrict__ w, Y *y, const Bias *__restrict__ bias,",
-        "              const Residual *residual, Problem problem) {",
+        "              const Residual *residual, Problem problem EPILOGUE_PARAMETERS) {",
         "    Seat seat = own_seat(problem);",
         "    stage_weights(problem, seat.block_channel, w);",
         "    if (!seat.exists || own_spot(seat) >= problem.spots) return;",
@@ -36421,15 +36428,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        multiply_line(line, (number * (int)problem.lanes.value + seat.lane) * LANE_PITCH, sums);",
         "    }",
         "",
+        "    fused::Hook hook = EPILOGUE_ARGUMENTS;",
         "#pragma unroll",
         "    for (int i = 0; i < SPAN; i++) {",
         "        if (i >= walk.outputs) continue;",
-        "        if (HAS_BIAS) add_run(bias + walk.origins.bias, (Sum)1, sums[i]);",
+        "        Sum biases[RUN] = {}, residuals[RUN] = {};",
+        "        if (HAS_BIAS) load_run(bias + walk.origins.bias, biases);",
         "        if (HAS_RESIDUAL)",
-        "            add_run(residual + (walk.origins.residual + i * problem.axes[SLID].residual_stride), (Sum)1, sums[i]);",
-        "#pragma unroll",
-        "        for (int channel = 0; channel < RUN; channel++) sums[i][channel] = activate<ACTIVATION>(sums[i][channel]);",
-        "        store_run(y + (walk.origins.c + i * problem.axes[SLID].c_stride), sums[i]);",
+        "            load_run(residual + (walk.origins.residual + i * problem.axes[SLID].residual_stride), residuals);",
+        "        Index offset = walk.origins.c + i * problem.axes[SLID].c_stride;",
+        "        hook.finish(offset, true, sums[i], biases, residuals);",
+        "        store_run(y + offset, sums[i]);",
         "    }",
         "}",
         NULL};
@@ -36537,8 +36546,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// `workspace` is scratch memory for the mainloop's own use.",
         "__global__ void __launch_bounds__(THREADS, GEMM_RESIDENT_BLOCKS)",
         "    gemm(const Byte *__restrict__ a, const Byte *__restrict__ b, GEMM_C_TYPE *c, const BIAS_TYPE *__restrict__ bias,",
-        "         const RESIDUAL_TYPE *residual, uint4 *workspace, Problem problem) {",
-        "    ChosenEpilogue epilogue = {c, bias, residual};",
+        "         const RESIDUAL_TYPE *residual, uint4 *workspace, Problem problem EPILOGUE_PARAMETERS) {",
+        "    ChosenEpilogue epilogue = {c, bias, residual, EPILOGUE_ARGUMENTS};",
         "    Mainloop<Gemm>::run(problem, {a, b, workspace}, epilogue);",
         "}",
         NULL};
@@ -36554,7 +36563,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__global__ void __launch_bounds__(THREADS)",
         "    gemm_finish(const Sum *__restrict__ parts, GEMM_C_TYPE *c, const BIAS_TYPE *__restrict__ bias,",
-        "                const RESIDUAL_TYPE *residual, Problem problem) {",
+        "                const RESIDUAL_TYPE *residual, Problem problem EPILOGUE_PARAMETERS) {",
         "    __shared__ Sum shares[RUN][THREADS];",
         "    int rows = (int)problem.m.extent, pitch = ((int)problem.n.extent + 7) / 8 * 8;",
         "    int first = (int)(blockIdx.x * BLOCK_RUNS + threadIdx.x % BLOCK_RUNS) * RUN;",
@@ -36577,7 +36586,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            for (int i = 0; i < RUN; i++) run[i] += shares[i][other * BLOCK_RUNS + threadIdx.x];",
         "        }",
         "        int line = first / pitch;",
-        "        ChosenEpilogue epilogue = {c, bias, residual};",
+        "        ChosenEpilogue epilogue = {c, bias, residual, EPILOGUE_ARGUMENTS};",
         "        epilogue.store(problem, origins_of(problem, line / rows), line % rows, first % pitch, run);",
         "    }",
         "}",
@@ -36644,12 +36653,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// same number on the kept axes.",
         "//",
         "//   MAP_KEEPS     which of a tile's two axes is kept, if either: 1 for its columns, 2 for its rows",
+        "//   RESIDENT_BLOCKS   bounds the registers, which the unaligned paths would otherwise take",
         "//   LONG_CHAINS   1 if a thread has so many tiles that it must sum a stretch at a time to stay accurate",
         "//",
         "// A long reduction is split. The first launch leaves each part's results in `parts`, and a second merges them.",
         "// For the arg forms, the last slot has the strides of a term's position.",
         "//",
-        "// Example: map_reduce, MAP_AXES=9, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8, MAP_KEEPS=1, LONG_CHAINS=0",
+        "// Example: map_reduce, MAP_AXES=9, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8, MAP_KEEPS=1, LONG_CHAINS=0, RESIDENT_BLOCKS=3",
         "#include \"kernels/map/partials.cuh\"",
         "",
         "namespace fused {",
@@ -36683,26 +36693,37 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define LOAD_INPUT(n)                                                                                                  \\",
         "    if constexpr (Operand##n::KIND == INPUT) load_tile<Operand##n>(arguments.operand##n, space, tile, loaded.rows##n);",
         "",
+        "// The first `count` of a row's terms go to the results that they belong to.",
+        "template <int ROW>",
+        "__device__ void absorb_row(const Arguments &arguments, const Partial (&terms)[RUN], int count,",
+        "                           Partial (&partials)[OWN_RESULTS]) {",
+        "    Partial of_row = terms[0];",
+        "#pragma unroll",
+        "    for (int column = KEEPS_COLUMNS ? 0 : 1; column < RUN; column++) {",
+        "        if (column >= count) continue;",
+        "        if constexpr (KEEPS_COLUMNS)",
+        "            partials[column] = merged(arguments, partials[column], terms[column]);",
+        "        else",
+        "            of_row = merged(arguments, of_row, terms[column]);",
+        "    }",
+        "    if constexpr (!KEEPS_COLUMNS) partials[ROW % OWN_RESULTS] = merged(arguments, partials[ROW % OWN_RESULTS], of_row);",
+        "}",
+        "",
         "template <int ROW>",
         "__device__ void absorb_rows(const Arguments &arguments, const Space &space, const Tile &tile, const Loaded &loaded,",
         "                            Partial (&partials)[OWN_RESULTS]) {",
-        "    Partial of_row;",
+        "    Partial terms[RUN];",
         "#pragma unroll",
         "    for (int column = 0; column < RUN; column++) {",
-        "        Values terms = values_at(arguments, space, tile, loaded, ROW, column);",
-        "        user::gpucore_statements(terms);",
-        "        Index position =",
-        "            GIVES_POSITION ? (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column) : 0;",
-        "        Partial term = partial_of(terms, position);",
-        "        if constexpr (KEEPS_COLUMNS) {",
-        "            if (column < tile.counts[ROW]) partials[column] = merged(arguments, partials[column], term);",
-        "        } else if (column == 0) {",
-        "            of_row = term;",
-        "        } else if (column < tile.counts[ROW]) {",
-        "            of_row = merged(arguments, of_row, term);",
-        "        }",
+        "        Values values = values_at(arguments, space, tile, loaded, ROW, column);",
+        "        user::gpucore_statements(values);",
+        "        Index position = (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column);",
+        "        terms[column] = partial_of(values, GIVES_POSITION ? position : 0);",
         "    }",
-        "    if constexpr (!KEEPS_COLUMNS) partials[ROW % OWN_RESULTS] = merged(arguments, partials[ROW % OWN_RESULTS], of_row);",
+        "    if (tile.counts[ROW] == RUN) // the usual case, with no test for each term",
+        "        absorb_row<ROW>(arguments, terms, RUN, partials);",
+        "    else",
+        "        absorb_row<ROW>(arguments, terms, tile.counts[ROW], partials);",
         "    if constexpr (ROW + 1 < ROWS)",
         "        if (tile.counts[ROW + 1] > 0) absorb_rows<ROW + 1>(arguments, space, tile, loaded, partials);",
         "}",
@@ -36821,7 +36842,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         "",
-        "__global__ void __launch_bounds__(THREADS)",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
         "    map_reduce(fused::Partial *parts, fused::Deal deal, fused::Space space EACH_OPERAND(FUSED_PARAMETER)) {",
         "    fused::reduce_terms({EACH_OPERAND(FUSED_ARGUMENT)}, parts, space, deal);",
         "}",
@@ -39567,6 +39588,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#if __GPUCORE_PTX",
         "    asm(\"ex2.approx.ftz.f32 %0, %0;\" : \"+f\"(power));",
         "    return power;",
+        "#elif __GPUCORE_SPIRV",
+        "    return __approximate_exp2(power);",
         "#else",
         "    return exp2f(power);",
         "#endif",
@@ -40873,10 +40896,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "};",
         NULL};
     static const char *const file_61[] = {
-        "// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).",
+        "// What happens to a sum before it is stored: alpha * sum + beta * c goes through the hook, with its bias and residual.",
         "#pragma once",
-        "#include \"kernels/common/finish.cuh\"",
         "#include \"kernels/gemm/problem.cuh\"",
+        "#include \"kernels/map/epilogue.cuh\"",
         "",
         "// A result's offsets in C, the residual and the bias, or the share of them that its row or its column gives.",
         "struct Place {",
@@ -40888,11 +40911,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    typedef typename Options::Element Element;",
         "    // The neighbours in a row of C that one access can move.",
         "    static constexpr int RUN = Options::IS_ALIGNED ? 16 / (int)sizeof(Element) : 1;",
-        "    static constexpr bool READS = Options::ADDS_C || Options::ADDS_RESIDUAL || Options::BIAS_ALONG != ALONG_NEITHER;",
+        "    static constexpr bool READS =",
+        "        fused::Hook::READS || Options::ADDS_C || Options::ADDS_RESIDUAL || Options::BIAS_ALONG != ALONG_NEITHER;",
+        "    static constexpr bool ONLY_SCALES =",
+        "        !READS && Options::FUNCTION == 0 && Options::IS_ALIGNED && Options::SCATTERED_ALONG == ALONG_NEITHER;",
         "",
         "    Element *c;",
         "    const typename Options::Bias *bias;",
         "    const typename Options::Residual *residual;",
+        "    fused::Hook hook;",
         "",
         "    template <int ALONG, typename Sizes> static __device__ Place place_along(const Sizes &problem, Index index) {",
         "        Place place = {0, 0, ALONG == Options::BIAS_ALONG ? index * problem.bias_stride : 0};",
@@ -40916,17 +40943,20 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                origins.bias + down.bias + across.bias};",
         "    }",
         "",
-        "    // Turns neighbouring sums of a row into results.",
-        "    template <int COUNT> __device__ void finish(const Problem &problem, const Place &place, Sum (&run)[COUNT]) const {",
-        "        constexpr bool HAS_ROW_BIAS = Options::BIAS_ALONG == ALONG_M;",
-        "        Sum row_bias = HAS_ROW_BIAS ? convert<Sum>(bias[place.bias]) : (Sum)0;",
+        "    // Turns neighbouring sums of a row into results. Unless `is_inside`, the place is only borrowed for its reads.",
+        "    template <int COUNT>",
+        "    __device__ void finish(const Problem &problem, const Place &place, Sum (&run)[COUNT], bool is_inside = true) const {",
+        "        Sum row_bias = Options::BIAS_ALONG == ALONG_M ? convert<Sum>(bias[place.bias]) : (Sum)0;",
+        "        Sum biases[COUNT], residuals[COUNT] = {};",
         "#pragma unroll",
-        "        for (int i = 0; i < COUNT; i++) run[i] *= problem.alpha;",
+        "        for (int i = 0; i < COUNT; i++) {",
+        "            run[i] *= problem.alpha;",
+        "            biases[i] = row_bias;",
+        "        }",
         "        if (Options::ADDS_C) add_run(c + place.c, problem.beta, run);",
-        "        if (Options::BIAS_ALONG == ALONG_N) add_run(bias + place.bias, (Sum)1, run);",
-        "        if (Options::ADDS_RESIDUAL) add_run(residual + place.residual, (Sum)1, run);",
-        "#pragma unroll",
-        "        for (int i = 0; i < COUNT; i++) run[i] = activate<Options::FUNCTION>(HAS_ROW_BIAS ? run[i] + row_bias : run[i]);",
+        "        if (Options::BIAS_ALONG == ALONG_N) load_run(bias + place.bias, biases);",
+        "        if (Options::ADDS_RESIDUAL) load_run(residual + place.residual, residuals);",
+        "        hook.finish(place.c, is_inside, run, biases, residuals);",
         "    }",
         "",
         "    // Finishes and stores them, unless they lie past C's edge.",
@@ -41161,7 +41191,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        Index m = min(work.m + Own::row(first), problem.m.extent - 1),",
         "              n = min(work.n + Own::column(first), problem.n.extent - 2);",
         "        float pair[2] = {sums.values[first], sums.values[first + 1]};",
-        "        epilogue.finish(problem, Epilogue::place_of(problem, work.origins, m, n), pair);",
+        "        bool is_inside = m == work.m + Own::row(first) && n == work.n + Own::column(first);",
+        "        epilogue.finish(problem, Epilogue::place_of(problem, work.origins, m, n), pair, is_inside);",
         "        return pack_pair<typename Epilogue::Element>(pair[0], pair[1]);",
         "    }",
         "",
@@ -42259,6 +42290,131 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
     static const char *const file_79[] = {
+        "// The hook through which every result of a GEMM or a convolution passes on its way to C. Its statements are the user's,",
+        "// or else the built-in ones below, which have no operands.",
+        "//",
+        "//   ACCUMULATOR_TYPE, HAS_BIAS, HAS_RESIDUAL, ACTIVATION",
+        "//   EPILOGUE_AXES, EPILOGUE_SLOTS   with a user's statements",
+        "//",
+        "// The kernel takes EPILOGUE_PARAMETERS last, and makes its Hook from EPILOGUE_ARGUMENTS.",
+        "#pragma once",
+        "#include \"kernels/common/index.cuh\"",
+        "#include \"kernels/map/operands.cuh\"",
+        "",
+        "namespace user {",
+        "#ifdef HAS_STATEMENTS",
+        "__device__ void gpucore_statements(fused::Values &gpucore_values, ACCUMULATOR_TYPE &result, ACCUMULATOR_TYPE bias,",
+        "                                   ACCUMULATOR_TYPE residual);",
+        "#else",
+        "__device__ void gpucore_statements(fused::Values &gpucore_values, ACCUMULATOR_TYPE &result, ACCUMULATOR_TYPE bias,",
+        "                                   ACCUMULATOR_TYPE residual) {",
+        "    if (HAS_BIAS) result += bias;",
+        "    if (HAS_RESIDUAL) result += residual;",
+        "    result = activate<ACTIVATION>(result);",
+        "}",
+        "#endif",
+        "} // namespace user",
+        "",
+        "namespace fused {",
+        "",
+        "#ifdef HAS_STATEMENTS",
+        "// An operand's element is found from the result's offset in C. So the operands need not follow the product through its",
+        "// exchanges, phases and panels.",
+        "struct Locator {",
+        "    Index c_origin;                   // of this launch's C, from the lowest element of the whole",
+        "    Divisor c_strides[EPILOGUE_AXES]; // rising from 1",
+        "    Index origins[EPILOGUE_SLOTS], strides[EPILOGUE_SLOTS][EPILOGUE_AXES];",
+        "};",
+        "",
+        "template <int SLOT> __device__ Index offset_for(const Locator &locator, Index c_offset) {",
+        "    Index rest = locator.c_origin + c_offset, offset = locator.origins[SLOT];",
+        "#pragma unroll",
+        "    for (int axis = EPILOGUE_AXES - 1; axis > 0; axis--) {",
+        "        Index coordinate = divide(rest, locator.c_strides[axis]);",
+        "        rest -= coordinate * locator.c_strides[axis].value;",
+        "        offset += coordinate * locator.strides[SLOT][axis];",
+        "    }",
+        "    return offset + rest * locator.strides[SLOT][0];",
+        "}",
+        "",
+        "// A run of up to ACCESS results meets an aligned run of the operand, and one of up to -ACCESS a single element.",
+        "template <typename Op, int COUNT>",
+        "__device__ void load_operand(typename Op::Argument argument, const Locator &locator, Index c_offset,",
+        "                             typename Op::Value (&run)[COUNT]) {",
+        "    if constexpr (Op::KIND != SCALAR && Op::KIND != COORDINATE && COUNT <= Op::ACCESS) {",
+        "        load_run(argument + offset_for<Op::SLOT>(locator, c_offset), run);",
+        "    } else {",
+        "#pragma unroll",
+        "        for (int i = 0; i < COUNT; i++) {",
+        "            Index offset = offset_for<Op::SLOT>(locator, c_offset + (COUNT <= -Op::ACCESS ? 0 : i));",
+        "            if constexpr (Op::KIND == SCALAR)",
+        "                run[i] = scalar_of<Op>(argument);",
+        "            else if constexpr (Op::KIND == COORDINATE)",
+        "                run[i] = offset;",
+        "            else",
+        "                run[i] = convert<typename Op::Value>(argument[offset]);",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "template <typename Op, int COUNT>",
+        "__device__ void store_operand(typename Op::Element *tensor, const Locator &locator, Index c_offset,",
+        "                              const typename Op::Value (&run)[COUNT]) {",
+        "    if constexpr (COUNT <= Op::ACCESS) {",
+        "        store_run(tensor + offset_for<Op::SLOT>(locator, c_offset), run);",
+        "    } else {",
+        "#pragma unroll",
+        "        for (int i = 0; i < COUNT; i++)",
+        "            tensor[offset_for<Op::SLOT>(locator, c_offset + i)] = convert<typename Op::Element>(run[i]);",
+        "    }",
+        "}",
+        "",
+        "#define EPILOGUE_PARAMETERS , fused::Locator locator EACH_OPERAND(FUSED_PARAMETER)",
+        "#define EPILOGUE_ARGUMENTS                                                                                             \\",
+        "    {                                                                                                                  \\",
+        "        locator, { EACH_OPERAND(FUSED_ARGUMENT) }                                                                      \\",
+        "    }",
+        "#else",
+        "#define EPILOGUE_PARAMETERS",
+        "#define EPILOGUE_ARGUMENTS                                                                                             \\",
+        "    {}",
+        "#endif",
+        "",
+        "#define LOAD_OPERAND_RUN(n)                                                                                            \\",
+        "    Operand##n::Value run##n[COUNT];                                                                                   \\",
+        "    load_operand<Operand##n>(arguments.operand##n, locator, c_offset, run##n);",
+        "#define OPERAND_OF_RUN(n) run##n[i],",
+        "#define KEEP_IN_RUN(n) run##n[i] = values.value##n;",
+        "#define STORE_OPERAND_RUN(n)                                                                                           \\",
+        "    if (is_inside) store_operand<Operand##n>(arguments.operand##n, locator, c_offset, run##n);",
+        "",
+        "struct Hook {",
+        "#ifdef HAS_STATEMENTS",
+        "    Locator locator;",
+        "    Arguments arguments;",
+        "    static constexpr bool READS = true;",
+        "#else",
+        "    static constexpr bool READS = false;",
+        "#endif",
+        "",
+        "    // For neighbouring results, from this offset in C. Unless `is_inside`, they are only copies of those.",
+        "    template <typename Sum, int COUNT>",
+        "    __device__ void finish(Index c_offset, bool is_inside, Sum (&results)[COUNT], const Sum (&bias)[COUNT],",
+        "                           const Sum (&residual)[COUNT]) const {",
+        "        EACH_OPERAND(LOAD_OPERAND_RUN)",
+        "#pragma unroll",
+        "        for (int i = 0; i < COUNT; i++) {",
+        "            Values values = {EACH_OPERAND(OPERAND_OF_RUN)};",
+        "            user::gpucore_statements(values, results[i], bias[i], residual[i]);",
+        "            EACH_OUTPUT(KEEP_IN_RUN)",
+        "        }",
+        "        EACH_OUTPUT(STORE_OPERAND_RUN)",
+        "    }",
+        "};",
+        "",
+        "} // namespace fused",
+        NULL};
+    static const char *const file_80[] = {
         "// The operands of a user's statements. Each is one parameter of the kernel.",
         "//",
         "// The host writes two files (src/ops/fusion_source.c). \"operands\" has a typedef OperandN for each, and the macros",
@@ -42290,7 +42446,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return convert<typename Scalar::Value>(element_of<typename Scalar::Element>(chunk, 0));",
         "}",
         "",
+        "#if __has_include(\"operands\")",
+        "#define HAS_STATEMENTS",
         "#include \"operands\"",
+        "#else",
+        "#define EACH_OPERAND(DO)",
+        "#define EACH_OUTPUT(DO)",
+        "#endif",
         "",
         "#define FUSED_PARAMETER(n) , fused::Operand##n::Argument operand##n",
         "#define FUSED_ARGUMENT(n) operand##n,",
@@ -42308,7 +42470,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_80[] = {
+    static const char *const file_81[] = {
         "// A partial result of a reduction of a user's terms: one state for each output.",
         "//",
         "//   HOW and the other macros of reduce/operators.cuh; if it is undefined, the user's `combine` and `identity` serve",
@@ -42385,7 +42547,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_81[] = {
+    static const char *const file_82[] = {
         "// How threads share out the elements of a user's statements. The layout is all in the arguments, so one kernel serves",
         "// every shape and every set of strides.",
         "//",
@@ -42550,7 +42712,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ void gpucore_statements(fused::Values &gpucore_values);",
         "}",
         NULL};
-    static const char *const file_82[] = {
+    static const char *const file_83[] = {
         "// Sums, means and products of complex numbers.",
         "#pragma once",
         "#include \"kernels/common/complex_maths.cuh\"",
@@ -42568,7 +42730,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
         "}",
         NULL};
-    static const char *const file_83[] = {
+    static const char *const file_84[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -42621,7 +42783,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_84[] = {
+    static const char *const file_85[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
@@ -42672,7 +42834,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_85[] = {
+    static const char *const file_86[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -42681,7 +42843,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/reduce/order.cuh\"",
         "#include \"kernels/reduce/scales.cuh\"",
         "",
-        "__device__ float exponential(float x) { return expf(x); }",
+        "__device__ float exponential(float x) { return __falling_exp(x); } // x is never positive",
         "__device__ float logarithm(float x) { return logf(x); }",
         "__device__ double exponential(double x) { return exp(x); }",
         "__device__ double logarithm(double x) { return log(x); }",
@@ -42727,7 +42889,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_86[] = {
+    static const char *const file_87[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -42749,7 +42911,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_87[] = {
+    static const char *const file_88[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -42797,7 +42959,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_88[] = {
+    static const char *const file_89[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -42825,7 +42987,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_89[] = {
+    static const char *const file_90[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -42872,7 +43034,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_90[] = {
+    static const char *const file_91[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -42926,7 +43088,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_91[] = {
+    static const char *const file_92[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -42975,7 +43137,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_92[] = {
+    static const char *const file_93[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -43018,7 +43180,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_93[] = {
+    static const char *const file_94[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -43069,7 +43231,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_94[] = {
+    static const char *const file_95[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -43098,7 +43260,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_95[] = {
+    static const char *const file_96[] = {
         "// Hopper's barriers, by which producers and consumers hand over stages of shared memory.",
         "#pragma once",
         "#include \"kernels/tile/shared.cuh\"",
@@ -43153,7 +43315,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"bar.arrive %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_96[] = {
+    static const char *const file_97[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -43222,7 +43384,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_97[] = {
+    static const char *const file_98[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -43273,7 +43435,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_98[] = {
+    static const char *const file_99[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -43332,7 +43494,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_99[] = {
+    static const char *const file_100[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -43459,7 +43621,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_100[] = {
+    static const char *const file_101[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -43536,7 +43698,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_101[] = {
+    static const char *const file_102[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -43619,7 +43781,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_102[] = {
+    static const char *const file_103[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -43675,7 +43837,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_103[] = {
+    static const char *const file_104[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -43813,7 +43975,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_104[] = {
+    static const char *const file_105[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -43866,7 +44028,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_105[] = {
+    static const char *const file_106[] = {
         "// For the operations that sum over the members of each group, and then write each member from its group's sums. A group",
         "// is a channel for batch norm, and a row for the others. A team of LANES threads takes a group, or a run of groups.",
         "//",
@@ -44118,7 +44280,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_106[] = {
+    static const char *const file_107[] = {
         "// A group's mean and variance, and the gradients of what normalises by them.",
         "//",
         "//   HAS_WEIGHT_GRADIENT, WEIGHT_GRADIENT_TYPE, HAS_BIAS_GRADIENT, BIAS_GRADIENT_TYPE",
@@ -44221,7 +44383,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_107[] = {
+    static const char *const file_108[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -44326,7 +44488,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_108[] = {
+    static const char *const file_109[] = {
         "/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_LAYOUTS_H",
@@ -44354,7 +44516,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_109[] = {
+    static const char *const file_110[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -44400,7 +44562,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_110[] = {
+    static const char *const file_111[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -44560,38 +44722,39 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/gemm/stream/groups.cuh", file_76},
         {"kernels/gemm/stream/streaming.cuh", file_77},
         {"kernels/gemm/stream/tensor_cores.cuh", file_78},
-        {"kernels/map/operands.cuh", file_79},
-        {"kernels/map/partials.cuh", file_80},
-        {"kernels/map/tiles.cuh", file_81},
-        {"kernels/reduce/complex.cuh", file_82},
-        {"kernels/reduce/held.cuh", file_83},
-        {"kernels/reduce/integers.cuh", file_84},
-        {"kernels/reduce/log_sum_exp.cuh", file_85},
-        {"kernels/reduce/moments.cuh", file_86},
-        {"kernels/reduce/operators.cuh", file_87},
-        {"kernels/reduce/order.cuh", file_88},
-        {"kernels/reduce/picks.cuh", file_89},
-        {"kernels/reduce/product.cuh", file_90},
-        {"kernels/reduce/scales.cuh", file_91},
-        {"kernels/reduce/sums.cuh", file_92},
-        {"kernels/reduce/teams.cuh", file_93},
-        {"kernels/tile/async_copy.cuh", file_94},
-        {"kernels/tile/barriers.cuh", file_95},
-        {"kernels/tile/blocks.cuh", file_96},
-        {"kernels/tile/engine.cuh", file_97},
-        {"kernels/tile/global.cuh", file_98},
-        {"kernels/tile/loader.cuh", file_99},
-        {"kernels/tile/multiply.cuh", file_100},
-        {"kernels/tile/registers.cuh", file_101},
-        {"kernels/tile/shared.cuh", file_102},
-        {"kernels/tile/tma.cuh", file_103},
-        {"kernels/tile/unpack.cuh", file_104},
-        {"kernels/training/groups.cuh", file_105},
-        {"kernels/training/statistics.cuh", file_106},
-        {"kernels/window/walk.cuh", file_107},
-        {"kernels/attention/layouts.h", file_108},
-        {"kernels/engines/layouts.h", file_109},
-        {"kernels/gemm/layouts.h", file_110},
+        {"kernels/map/epilogue.cuh", file_79},
+        {"kernels/map/operands.cuh", file_80},
+        {"kernels/map/partials.cuh", file_81},
+        {"kernels/map/tiles.cuh", file_82},
+        {"kernels/reduce/complex.cuh", file_83},
+        {"kernels/reduce/held.cuh", file_84},
+        {"kernels/reduce/integers.cuh", file_85},
+        {"kernels/reduce/log_sum_exp.cuh", file_86},
+        {"kernels/reduce/moments.cuh", file_87},
+        {"kernels/reduce/operators.cuh", file_88},
+        {"kernels/reduce/order.cuh", file_89},
+        {"kernels/reduce/picks.cuh", file_90},
+        {"kernels/reduce/product.cuh", file_91},
+        {"kernels/reduce/scales.cuh", file_92},
+        {"kernels/reduce/sums.cuh", file_93},
+        {"kernels/reduce/teams.cuh", file_94},
+        {"kernels/tile/async_copy.cuh", file_95},
+        {"kernels/tile/barriers.cuh", file_96},
+        {"kernels/tile/blocks.cuh", file_97},
+        {"kernels/tile/engine.cuh", file_98},
+        {"kernels/tile/global.cuh", file_99},
+        {"kernels/tile/loader.cuh", file_100},
+        {"kernels/tile/multiply.cuh", file_101},
+        {"kernels/tile/registers.cuh", file_102},
+        {"kernels/tile/shared.cuh", file_103},
+        {"kernels/tile/tma.cuh", file_104},
+        {"kernels/tile/unpack.cuh", file_105},
+        {"kernels/training/groups.cuh", file_106},
+        {"kernels/training/statistics.cuh", file_107},
+        {"kernels/window/walk.cuh", file_108},
+        {"kernels/attention/layouts.h", file_109},
+        {"kernels/engines/layouts.h", file_110},
+        {"kernels/gemm/layouts.h", file_111},
         {NULL, NULL}};
     return files;
 }
@@ -47532,6 +47695,12 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tunings_save_profile(gpucor
 #define GPUCORE_OPS_PRODUCT_H
 
 
+/* ======== src/ops/fusion.h ======== */
+/* A user's statements and their operands, which a map, a reduction or an epilogue fuses into its kernel. */
+#ifndef GPUCORE_OPS_FUSION_H
+#define GPUCORE_OPS_FUSION_H
+
+
 /* ======== src/ops/ops.h ======== */
 /* What the operations share: checking tensors, and simplifying their axes. */
 #ifndef GPUCORE_OPS_H
@@ -47914,6 +48083,129 @@ GPUCORE_INTERNAL void gpucore_quantise_step(const gpucore_device_info *info, con
 
 #endif
 
+/* ---- Operands (operands.c) ---- */
+
+/* A mistake in one of these is reported under its name. */
+enum { GPUCORE_STATEMENTS, GPUCORE_COMBINE, GPUCORE_IDENTITY, GPUCORE_FINISH, GPUCORE_DEFINITIONS, GPUCORE_TEXTS };
+
+/* As in kernels/map/operands.cuh. */
+typedef enum gpucore_fused_kind {
+    GPUCORE_FUSED_INPUT,
+    GPUCORE_FUSED_OUTPUT,
+    GPUCORE_FUSED_SCALAR,
+    GPUCORE_FUSED_COORDINATE
+} gpucore_fused_kind;
+
+/* What the kernel is told of an operand. It has no padding, so that it can be hashed. */
+typedef struct gpucore_fused_operand {
+    gpucore_fused_kind kind;
+    gpucore_type element, value; /* what is stored, and what the statements see */
+    int slot;                    /* its place in `views`; 0 for a scalar */
+    int access;                  /* for an epilogue */
+} gpucore_fused_operand;
+
+/* One more than the user's, for the template's own use. */
+enum { GPUCORE_MAX_SLOTS = GPUCORE_MAX_OPERANDS + 1 };
+
+typedef struct gpucore_fusion {
+    const char *texts[GPUCORE_TEXTS]; /* NULL if absent */
+    int is_reduction;
+    const char *parameters; /* what the template gives the statements besides the operands, as ", float &result" */
+    const gpucore_operand *given;
+    gpucore_fused_operand operands[GPUCORE_MAX_OPERANDS];
+    int count, slots;
+    int first_output;                        /* an operand, or -1 */
+    gpucore_tensor views[GPUCORE_MAX_SLOTS]; /* a coordinate is one with no buffer, whose offsets are its values */
+} gpucore_fusion;
+
+/* Checks each operand on its own. `has_doubles` says that another tensor of the call is F64. */
+GPUCORE_INTERNAL gpucore_status gpucore_fusion_begin(gpucore_queue *queue, const char *statements,
+                                                     const gpucore_operand *operands, size_t count, int has_doubles,
+                                                     gpucore_fusion *fusion);
+GPUCORE_INTERNAL gpucore_status gpucore_fusion_check_has_output(const gpucore_fusion *fusion);
+/* The outputs must have the shape of `output`. Then every view is stretched to that of `whole`. */
+GPUCORE_INTERNAL gpucore_status gpucore_fusion_shape(gpucore_fusion *fusion, const gpucore_tensor *output,
+                                                     const char *output_name, const gpucore_tensor *whole,
+                                                     const char *whole_name);
+/* After that: each output is apart from the other tensors, unless `may_coincide` and it is exactly an input. */
+GPUCORE_INTERNAL gpucore_status gpucore_fusion_check_apart(const gpucore_fusion *fusion, int may_coincide);
+/* Defines the instance's statements, and sets a parameter for each operand. The fusion must outlast the step. */
+GPUCORE_INTERNAL void gpucore_set_fusion(gpucore_step *step, const gpucore_fusion *fusion);
+
+static inline int gpucore_operand_is_tensor(const gpucore_operand *operand) {
+    return operand->kind == GPUCORE_OPERAND_INPUT || operand->kind == GPUCORE_OPERAND_OUTPUT;
+}
+
+static inline gpucore_tensor *gpucore_fused_view(gpucore_fusion *fusion, int operand) {
+    return &fusion->views[fusion->operands[operand].slot];
+}
+
+/* The argument of one that is no tensor. Returns how many words it has. */
+GPUCORE_INTERNAL int gpucore_operand_words(const gpucore_operand *operand, gpucore_type element, uint32_t words[4]);
+
+/* ---- Its source (fusion_source.c) ---- */
+
+enum { GPUCORE_FUSION_FILES = GPUCORE_TEXTS + 2 };
+/* Writes the files that the template includes, and adds to its source. Gives 0 when memory runs out. */
+GPUCORE_INTERNAL int gpucore_fusion_write(const gpucore_fusion *fusion, gpucore_arena *arena,
+                                          gpucore_header files[GPUCORE_FUSION_FILES], const char **source);
+/* Whether the last error is at a place in a user's text. */
+GPUCORE_INTERNAL int gpucore_error_is_in_statements(void);
+/* After a failure to compile. A lone bracket pairs with one of the library's, so the front end misses its place. */
+GPUCORE_INTERNAL void gpucore_fusion_blame_brackets(const gpucore_fusion *fusion);
+
+/* ---- The axes that its views share, and the tiles of kernels/map/tiles.cuh (fusion_axes.c, map_tiles.c) ---- */
+
+typedef struct gpucore_fused_axis {
+    int64_t extent;
+    int is_reduced;
+    int64_t strides[GPUCORE_MAX_SLOTS];
+} gpucore_fused_axis;
+
+typedef struct gpucore_fused_axes {
+    int count, slots;
+    gpucore_fused_axis at[GPUCORE_MAX_RANK + 1];
+} gpucore_fused_axes;
+
+/* As few as describe the views, and at least one, from the finest of slot `lead` on. `reduced` has a bit for each. */
+GPUCORE_INTERNAL void gpucore_fused_axes_of(const gpucore_fusion *fusion, int lead, unsigned reduced,
+                                            gpucore_fused_axes *axes);
+/* Adds one of extent 1 at this place. */
+GPUCORE_INTERNAL gpucore_fused_axis *gpucore_fused_axes_insert(gpucore_fused_axes *axes, int place, int is_reduced);
+/* Whether the slot is a tensor that lies along this axis in aligned runs. The extent may end within one. */
+GPUCORE_INTERNAL int gpucore_slot_has_runs(const gpucore_fusion *fusion, const gpucore_fused_axes *axes, int slot,
+                                           int axis, int run);
+
+typedef struct gpucore_map_tiling {
+    gpucore_fused_axes axes; /* the first two count patches */
+    int most_axes, tile_rows, run;
+    int64_t length, rows, fold;
+    int across_bits, down_bits, spacing_bits, transposes;
+    unsigned has_row_runs, has_column_runs;
+    int64_t numbers[2]; /* of tiles: on the kept axes, and on the reduced ones */
+    int is_wide;
+} gpucore_map_tiling;
+
+GPUCORE_INTERNAL void gpucore_map_tiling_of(const gpucore_device_info *info, const gpucore_fusion *fusion, int lead,
+                                            unsigned reduced, gpucore_map_tiling *tiling);
+/* Begins a step, with the arguments `space` and the operands. */
+GPUCORE_INTERNAL void gpucore_tiled_step(const gpucore_fusion *fusion, const gpucore_map_tiling *tiling,
+                                         const gpucore_template *source, int threads, gpucore_step *step);
+
+/* ---- Maps that a queue has seen (map_memory.c) ---- */
+
+typedef struct gpucore_known_map gpucore_known_map;
+/* Queues the map if the queue knows one that differs only in its buffers and scalars, and those are plainly right.
+ * Otherwise `*is_queued` is 0, and `*place` is where to remember it, or NULL. */
+GPUCORE_INTERNAL gpucore_status gpucore_map_again(gpucore_queue *queue, const char *statements, const char *definitions,
+                                                  const gpucore_operand *operands, size_t count, int *is_queued,
+                                                  gpucore_known_map **place);
+GPUCORE_INTERNAL void gpucore_map_remember(const gpucore_fusion *fusion, const gpucore_step *step,
+                                           gpucore_kernel *kernel, const gpucore_step_arguments *arguments,
+                                           gpucore_known_map *place);
+
+#endif
+
 /* With GPUCORE_A and GPUCORE_B, these index a product's tensors and an axis's strides. */
 enum { GPUCORE_C = 2, GPUCORE_RESIDUAL, GPUCORE_BIAS, GPUCORE_PRODUCT_TENSORS };
 
@@ -47939,6 +48231,13 @@ typedef struct gpucore_window_axis {
     int64_t input_stride, filter_stride, c_stride, residual_stride;
 } gpucore_window_axis;
 
+/* The last of the fusion's views is the whole of C. All are turned so that its strides are positive. */
+typedef struct gpucore_epilogue_statements {
+    gpucore_fusion fusion;
+    gpucore_fused_axes axes;
+    int64_t origins[GPUCORE_MAX_SLOTS]; /* of each turned view, from the caller's */
+} gpucore_epilogue_statements;
+
 typedef struct gpucore_product {
     gpucore_product_tensor tensors[GPUCORE_PRODUCT_TENSORS];
     gpucore_dimension dimensions[2];
@@ -47948,6 +48247,7 @@ typedef struct gpucore_product {
     int bias_operand;
     int64_t bias_stride;
     gpucore_activation activation;
+    const gpucore_epilogue_statements *statements; /* NULL for the built-in ones */
     int allows_tf32, is_wide;
     int runs_backwards; /* one of the caller's tensors has a negative stride */
 
@@ -47983,7 +48283,7 @@ static inline void gpucore_product_advance(gpucore_product_tensor *tensor, int64
                                      : (size_t)(elements * gpucore_type_size(tensor->type));
 }
 
-/* ---- Describing one (gemm.c, epilogue.c) ---- */
+/* ---- Describing one (gemm.c, epilogue.c, epilogue_statements.c) ---- */
 
 GPUCORE_INTERNAL gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
                                                           const gpucore_tensor *b);
@@ -47996,6 +48296,15 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
                                                       const char *const names[3], const gpucore_epilogue *epilogue,
                                                       int channel_axis, gpucore_product *product,
                                                       gpucore_tensor *residual);
+
+static inline int gpucore_epilogue_has_statements(const gpucore_epilogue *epilogue) {
+    return epilogue->statements || epilogue->operand_count > 0;
+}
+/* After that, for such an epilogue. The product then points to `statements`. */
+GPUCORE_INTERNAL gpucore_status gpucore_product_take_statements(
+    gpucore_queue *queue, const gpucore_tensor *const tensors[3], const char *const names[3],
+    const gpucore_epilogue *epilogue, gpucore_epilogue_statements *statements, gpucore_product *product);
+GPUCORE_INTERNAL void gpucore_set_epilogue_statements(gpucore_step *step, const gpucore_product *product);
 
 /* ---- Classifying it (classify.c) ---- */
 
@@ -49133,7 +49442,7 @@ GPUCORE_INTERNAL int gpucore_shared_run(const gpucore_tensor *x, const gpucore_t
 }
 
 /* Granlund and Montgomery's multiplier, for divide(). */
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_divisor_element(gpucore_fields fields, const char *name, int element, int64_t value) {
+GPUCORE_INTERNAL void gpucore_set_divisor_element(gpucore_fields fields, const char *name, int element, int64_t value) {
     value = gpucore_larger(value, 1);
     int64_t power = 1;
     while (power < value) power *= 2;
@@ -49992,7 +50301,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_forwards(const gpucor
                         "%s has a negative stride, which it can't have here: gpucore_convert it first", name);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_real(const gpucore_tensor *tensor, const char *name) {
+GPUCORE_INTERNAL gpucore_status gpucore_check_real(const gpucore_tensor *tensor, const char *name) {
     if (!gpucore_type_is_complex(tensor->type)) return gpucore_check_unquantised(tensor, name);
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be real here", name,
                         gpucore_type_name(tensor->type));
@@ -50044,7 +50353,7 @@ GPUCORE_LOCAL GPUCORE_COLD const void *gpucore_tensor_make_absolute(gpucore_tens
     return origin.space;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tensors_are_apart(const gpucore_tensor *output, const gpucore_tensor *input,
+GPUCORE_INTERNAL int gpucore_tensors_are_apart(const gpucore_tensor *output, const gpucore_tensor *input,
                                                int may_coincide) {
     if (output->buffer != input->buffer && !gpucore_tensor_is_foreign(output) && !gpucore_tensor_is_foreign(input))
         return 1;
@@ -50387,7 +50696,8 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
 #include <string.h>
 
 GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpucore_conv_call *call, int made,
-                                         gpucore_convolution *conv, gpucore_config *request) {
+                                         gpucore_epilogue_statements *statements, gpucore_convolution *conv,
+                                         gpucore_config *request) {
     const gpucore_tensor *tensors[3];
     const char *names[3];
     for (int role = GPUCORE_A; role <= GPUCORE_C; role++) {
@@ -50404,6 +50714,9 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_conv_begin(gpucore_queue *queu
     gpucore_tensor residual;
     GPUCORE_TRY(gpucore_product_begin(queue, tensors, names, &call->options->epilogue, gpucore_grouped_axis(made),
                                       &conv->product, &residual));
+    if (gpucore_epilogue_has_statements(&call->options->epilogue))
+        GPUCORE_TRY(gpucore_product_take_statements(queue, tensors, names, &call->options->epilogue, statements,
+                                                    &conv->product));
     conv->product.allows_tf32 = call->options->allow_tf32;
     gpucore_conv_describe(call, made, &residual, conv);
     return gpucore_config_parse(call->options->config, request);
@@ -50472,7 +50785,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_conv_run_weight_gradient(gpuco
 GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv_call *call, int made) {
     gpucore_convolution conv;
     gpucore_config request;
-    GPUCORE_TRY(gpucore_conv_begin(queue, call, made, &conv, &request));
+    gpucore_epilogue_statements statements;
+    GPUCORE_TRY(gpucore_conv_begin(queue, call, made, &statements, &conv, &request));
     if (gpucore_tensor_count(&call->tensors[made]) == 0) return GPUCORE_OK;
     if (made == GPUCORE_Y) return gpucore_conv_run(queue, &conv, &request, GPUCORE_PASS_QUEUE);
     if (made == GPUCORE_W) return gpucore_conv_run_weight_gradient(queue, call, &conv, &request);
@@ -51288,6 +51602,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_depthwise_step(const gpucore_device_i
     gpucore_set_product_tensor(step, "y", &forwards.product, GPUCORE_C);
     gpucore_set_product_tensor(step, "bias", &forwards.product, GPUCORE_BIAS);
     gpucore_set_product_tensor(step, "residual", &forwards.product, GPUCORE_RESIDUAL);
+    if (conv->product.statements) gpucore_set_epilogue_statements(step, &conv->product);
 }
 
 /* The forward pass's windows, with dy for their output. */
@@ -51667,135 +51982,146 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_product_begin(gpucore_queue
     return gpucore_product_take_residual(queue, product, residual, output, names[GPUCORE_C]);
 }
 
+/* ======== src/ops/epilogue_statements.c ======== */
+/* A user's statements as the epilogue of a GEMM or a convolution: see kernels/map/epilogue.cuh. */
+
+#include <string.h>
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_epilogue_variable(const gpucore_epilogue *epilogue, const char *name,
+                                                      int is_given) {
+    for (size_t i = 0; is_given && i < epilogue->operand_count; i++)
+        if (strcmp(epilogue->operands[i].name, name) == 0)
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "an operand is called %s, which is the epilogue's own variable",
+                                name);
+    if (!is_given || strstr(epilogue->statements, name) ||
+        (epilogue->definitions && strstr(epilogue->definitions, name)))
+        return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                        "the statements never use `%s`. They take the place of \"result = result + bias + residual\"",
+                        name);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_epilogue_apart(const gpucore_fusion *fusion, const gpucore_tensor *const tensors[3],
+                                                   const char *const names[3], const gpucore_epilogue *epilogue) {
+    const gpucore_tensor *const others[] = {tensors[GPUCORE_A], tensors[GPUCORE_B], &epilogue->bias,
+                                            &epilogue->residual};
+    const char *const other_names[] = {names[GPUCORE_A], names[GPUCORE_B], "the bias", "the residual"};
+    for (int i = 0; i < fusion->count; i++) {
+        const gpucore_operand *given = &fusion->given[i];
+        if (!gpucore_operand_is_tensor(given)) continue;
+        int is_input = given->kind == GPUCORE_OPERAND_INPUT;
+        GPUCORE_TRY(gpucore_check_apart(tensors[GPUCORE_C], names[GPUCORE_C], &fusion->views[fusion->operands[i].slot],
+                                        given->name, is_input));
+        for (size_t other = 0; !is_input && other < GPUCORE_COUNT(others); other++)
+            if (others[other]->buffer)
+                GPUCORE_TRY(gpucore_check_apart(&given->tensor, given->name, others[other], other_names[other], 0));
+    }
+    return gpucore_fusion_check_apart(fusion, 1);
+}
+
+/* Turns the views so that the last one, C's, has no negative stride. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_face_c_forwards(gpucore_epilogue_statements *statements) {
+    gpucore_fusion *fusion = &statements->fusion;
+    const gpucore_tensor c = fusion->views[fusion->slots - 1];
+    for (int slot = 0; slot < fusion->slots; slot++) {
+        gpucore_tensor *view = &fusion->views[slot];
+        statements->origins[slot] = 0;
+        for (int axis = 0; axis < c.rank; axis++) {
+            if (gpucore_stride_of(&c, axis) >= 0) continue;
+            statements->origins[slot] += (c.shape[axis] - 1) * view->strides[axis];
+            view->strides[axis] = -view->strides[axis];
+        }
+        view->offset += (size_t)(statements->origins[slot] * gpucore_type_size(view->type));
+    }
+}
+
+/* Dividing an offset by C's strides gives its coordinates only if each stride passes all that the finer axes reach. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_epilogue_axes(gpucore_epilogue_statements *statements, const char *c_name) {
+    gpucore_fused_axes *axes = &statements->axes;
+    int c = statements->fusion.slots - 1;
+    gpucore_fused_axes_of(&statements->fusion, c, 0, axes);
+    if (axes->at[0].strides[c] == 0) axes->at[0].strides[c] = 1;
+    if (axes->at[0].strides[c] != 1) gpucore_fused_axes_insert(axes, 0, 0)->strides[c] = 1;
+    int64_t reach = 0;
+    for (const gpucore_fused_axis *axis = axes->at; axis < axes->at + axes->count; axis++) {
+        if (axis->strides[c] <= reach)
+            return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                                "%s's axes interleave in memory, so its epilogue can't have statements", c_name);
+        reach += (axis->extent - 1) * axis->strides[c];
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_epilogue_access(const gpucore_epilogue_statements *statements, int slot) {
+    const gpucore_fused_axis *finest = statements->axes.at;
+    int run = 8;
+    while (finest->extent % run != 0) run /= 2;
+    if (finest->strides[slot] == 0) return -run;
+    while (run > 1 && !gpucore_slot_has_runs(&statements->fusion, &statements->axes, slot, 0, run)) run /= 2;
+    return run;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_product_take_statements(
+    gpucore_queue *queue, const gpucore_tensor *const tensors[3], const char *const names[3],
+    const gpucore_epilogue *epilogue, gpucore_epilogue_statements *statements, gpucore_product *product) {
+    static const char *const parameters[] = {
+        ", ACCUMULATOR_TYPE &result, ACCUMULATOR_TYPE, ACCUMULATOR_TYPE",
+        ", ACCUMULATOR_TYPE &result, const ACCUMULATOR_TYPE bias, ACCUMULATOR_TYPE",
+        ", ACCUMULATOR_TYPE &result, ACCUMULATOR_TYPE, const ACCUMULATOR_TYPE residual",
+        ", ACCUMULATOR_TYPE &result, const ACCUMULATOR_TYPE bias, const ACCUMULATOR_TYPE residual"};
+    const gpucore_tensor *c = tensors[GPUCORE_C];
+    gpucore_fusion *fusion = &statements->fusion;
+    int has_bias = epilogue->bias.buffer != NULL, has_residual = epilogue->residual.buffer != NULL;
+    GPUCORE_TRY(gpucore_fusion_begin(queue, epilogue->statements, epilogue->operands, epilogue->operand_count,
+                                     c->type == GPUCORE_F64, fusion));
+    fusion->texts[GPUCORE_DEFINITIONS] = epilogue->definitions;
+    fusion->parameters = parameters[has_bias + 2 * has_residual];
+    if (epilogue->activation != GPUCORE_ACTIVATION_NONE)
+        return GPUCORE_FAIL(
+            GPUCORE_ERROR_INVALID,
+            "an epilogue has statements or an activation, but not both: write \"result = gelu(result)\"");
+    GPUCORE_TRY(gpucore_check_epilogue_variable(epilogue, "result", 1));
+    GPUCORE_TRY(gpucore_check_epilogue_variable(epilogue, "bias", has_bias));
+    GPUCORE_TRY(gpucore_check_epilogue_variable(epilogue, "residual", has_residual));
+    GPUCORE_TRY(gpucore_fusion_shape(fusion, c, names[GPUCORE_C], c, names[GPUCORE_C]));
+    GPUCORE_TRY(gpucore_check_epilogue_apart(fusion, tensors, names, epilogue));
+    if (gpucore_tensor_count(c) == 0) return GPUCORE_OK;
+
+    fusion->views[fusion->slots++] = *c;
+    gpucore_face_c_forwards(statements);
+    GPUCORE_TRY(gpucore_find_epilogue_axes(statements, names[GPUCORE_C]));
+    for (int i = 0; i < fusion->count; i++) {
+        gpucore_fused_operand *operand = &fusion->operands[i];
+        if (operand->kind == GPUCORE_FUSED_SCALAR) continue;
+        operand->access = gpucore_epilogue_access(statements, operand->slot);
+        product->is_wide |= gpucore_tensors_are_wide(&fusion->views[operand->slot], c);
+    }
+    product->statements = statements;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_epilogue_statements(gpucore_step *step, const gpucore_product *product) {
+    const gpucore_epilogue_statements *statements = product->statements;
+    const gpucore_fused_axes *axes = &statements->axes;
+    int c = axes->slots - 1, slots = (int)gpucore_larger(c, 1);
+    const gpucore_tensor *whole = &statements->fusion.views[c];
+    gpucore_set_fusion(step, &statements->fusion);
+    gpucore_define_number(&step->instance, "EPILOGUE_AXES", axes->count);
+    gpucore_define_number(&step->instance, "EPILOGUE_SLOTS", slots);
+
+    gpucore_fields locator = gpucore_struct_parameter(step, "locator");
+    gpucore_set_integer(locator, "c_origin",
+                        (int64_t)(product->tensors[GPUCORE_C].offset - whole->offset) / gpucore_type_size(whole->type));
+    for (int i = 0; i < axes->count; i++) gpucore_set_divisor_element(locator, "c_strides", i, axes->at[i].strides[c]);
+    for (int slot = 0; slot < slots; slot++) {
+        gpucore_set_element(locator, "origins", slot, statements->origins[slot]);
+        for (int i = 0; i < axes->count; i++)
+            gpucore_set_element(locator, "strides", slot * axes->count + i, axes->at[i].strides[slot]);
+    }
+}
+
 /* ======== src/ops/fusion_axes.c ======== */
 /* The axes that all the views of a user's statements share. */
-
-/* ======== src/ops/fusion.h ======== */
-/* A user's statements and their operands, which a map, a reduction or an epilogue fuses into its kernel. */
-#ifndef GPUCORE_OPS_FUSION_H
-#define GPUCORE_OPS_FUSION_H
-
-
-/* ---- Operands (operands.c) ---- */
-
-/* A mistake in one of these is reported under its name. */
-enum { GPUCORE_STATEMENTS, GPUCORE_COMBINE, GPUCORE_IDENTITY, GPUCORE_FINISH, GPUCORE_DEFINITIONS, GPUCORE_TEXTS };
-
-/* As in kernels/map/operands.cuh. */
-typedef enum gpucore_fused_kind {
-    GPUCORE_FUSED_INPUT,
-    GPUCORE_FUSED_OUTPUT,
-    GPUCORE_FUSED_SCALAR,
-    GPUCORE_FUSED_COORDINATE
-} gpucore_fused_kind;
-
-/* What the kernel is told of an operand. It has no padding, so that it can be hashed. */
-typedef struct gpucore_fused_operand {
-    gpucore_fused_kind kind;
-    gpucore_type element, value; /* what is stored, and what the statements see */
-    int slot;                    /* its place in `views`; 0 for a scalar */
-    int access;                  /* for an epilogue */
-} gpucore_fused_operand;
-
-/* One more than the user's, for the template's own use. */
-enum { GPUCORE_MAX_SLOTS = GPUCORE_MAX_OPERANDS + 1 };
-
-typedef struct gpucore_fusion {
-    const char *texts[GPUCORE_TEXTS]; /* NULL if absent */
-    int is_reduction;
-    const char *parameters; /* what the template gives the statements besides the operands, as ", float &result" */
-    const gpucore_operand *given;
-    gpucore_fused_operand operands[GPUCORE_MAX_OPERANDS];
-    int count, slots;
-    int first_output;                        /* an operand, or -1 */
-    gpucore_tensor views[GPUCORE_MAX_SLOTS]; /* a coordinate is one with no buffer, whose offsets are its values */
-} gpucore_fusion;
-
-/* Checks each operand on its own. `has_doubles` says that another tensor of the call is F64. */
-GPUCORE_INTERNAL gpucore_status gpucore_fusion_begin(gpucore_queue *queue, const char *statements,
-                                                     const gpucore_operand *operands, size_t count, int has_doubles,
-                                                     gpucore_fusion *fusion);
-GPUCORE_INTERNAL gpucore_status gpucore_fusion_check_has_output(const gpucore_fusion *fusion);
-/* The outputs must have the shape of `output`. Then every view is stretched to that of `whole`. */
-GPUCORE_INTERNAL gpucore_status gpucore_fusion_shape(gpucore_fusion *fusion, const gpucore_tensor *output,
-                                                     const char *output_name, const gpucore_tensor *whole,
-                                                     const char *whole_name);
-/* After that: each output is apart from the other tensors, unless `may_coincide` and it is exactly an input. */
-GPUCORE_INTERNAL gpucore_status gpucore_fusion_check_apart(const gpucore_fusion *fusion, int may_coincide);
-/* Defines the instance's statements, and sets a parameter for each operand. The fusion must outlast the step. */
-GPUCORE_INTERNAL void gpucore_set_fusion(gpucore_step *step, const gpucore_fusion *fusion);
-
-static inline int gpucore_operand_is_tensor(const gpucore_operand *operand) {
-    return operand->kind == GPUCORE_OPERAND_INPUT || operand->kind == GPUCORE_OPERAND_OUTPUT;
-}
-
-static inline gpucore_tensor *gpucore_fused_view(gpucore_fusion *fusion, int operand) {
-    return &fusion->views[fusion->operands[operand].slot];
-}
-
-/* The argument of one that is no tensor. Returns how many words it has. */
-GPUCORE_INTERNAL int gpucore_operand_words(const gpucore_operand *operand, gpucore_type element, uint32_t words[4]);
-
-/* ---- Its source (fusion_source.c) ---- */
-
-enum { GPUCORE_FUSION_FILES = GPUCORE_TEXTS + 2 };
-/* Writes the files that the template includes, and adds to its source. Gives 0 when memory runs out. */
-GPUCORE_INTERNAL int gpucore_fusion_write(const gpucore_fusion *fusion, gpucore_arena *arena,
-                                          gpucore_header files[GPUCORE_FUSION_FILES], const char **source);
-/* After a failure to compile. A lone bracket pairs with one of the library's, so the front end misses its place. */
-GPUCORE_INTERNAL void gpucore_fusion_blame_brackets(const gpucore_fusion *fusion);
-
-/* ---- The axes that its views share, and the tiles of kernels/map/tiles.cuh (fusion_axes.c, map_tiles.c) ---- */
-
-typedef struct gpucore_fused_axis {
-    int64_t extent;
-    int is_reduced;
-    int64_t strides[GPUCORE_MAX_SLOTS];
-} gpucore_fused_axis;
-
-typedef struct gpucore_fused_axes {
-    int count, slots;
-    gpucore_fused_axis at[GPUCORE_MAX_RANK + 1];
-} gpucore_fused_axes;
-
-/* As few as describe the views, and at least one, from the finest of slot `lead` on. `reduced` has a bit for each. */
-GPUCORE_INTERNAL void gpucore_fused_axes_of(const gpucore_fusion *fusion, int lead, unsigned reduced,
-                                            gpucore_fused_axes *axes);
-/* Adds one of extent 1 at this place. */
-GPUCORE_INTERNAL gpucore_fused_axis *gpucore_fused_axes_insert(gpucore_fused_axes *axes, int place, int is_reduced);
-/* Whether the slot is a tensor that lies along this axis in aligned runs. The extent may end within one. */
-GPUCORE_INTERNAL int gpucore_slot_has_runs(const gpucore_fusion *fusion, const gpucore_fused_axes *axes, int slot,
-                                           int axis, int run);
-
-typedef struct gpucore_map_tiling {
-    gpucore_fused_axes axes; /* the first two count patches */
-    int most_axes, tile_rows, run;
-    int64_t length, rows, fold;
-    int across_bits, down_bits, spacing_bits, transposes;
-    unsigned has_row_runs, has_column_runs;
-    int64_t numbers[2]; /* of tiles: on the kept axes, and on the reduced ones */
-    int is_wide;
-} gpucore_map_tiling;
-
-GPUCORE_INTERNAL void gpucore_map_tiling_of(const gpucore_device_info *info, const gpucore_fusion *fusion, int lead,
-                                            unsigned reduced, gpucore_map_tiling *tiling);
-/* Begins a step, with the arguments `space` and the operands. */
-GPUCORE_INTERNAL void gpucore_tiled_step(const gpucore_fusion *fusion, const gpucore_map_tiling *tiling,
-                                         const gpucore_template *source, int threads, gpucore_step *step);
-
-/* ---- Maps that a queue has seen (map_memory.c) ---- */
-
-typedef struct gpucore_known_map gpucore_known_map;
-/* Queues the map if the queue knows one that differs only in its buffers and scalars, and those are plainly right.
- * Otherwise `*is_queued` is 0, and `*place` is where to remember it, or NULL. */
-GPUCORE_INTERNAL gpucore_status gpucore_map_again(gpucore_queue *queue, const char *statements, const char *definitions,
-                                                  const gpucore_operand *operands, size_t count, int *is_queued,
-                                                  gpucore_known_map **place);
-GPUCORE_INTERNAL void gpucore_map_remember(const gpucore_fusion *fusion, const gpucore_step *step,
-                                           gpucore_kernel *kernel, const gpucore_step_arguments *arguments,
-                                           gpucore_known_map *place);
-
-#endif
 
 #include <string.h>
 
@@ -51938,7 +52264,16 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_fusion_write(const gpucore_fusion *fus
     return has_all;
 }
 
-/* ---- Brackets ---- */
+/* ---- Mistakes ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_error_is_in_statements(void) {
+    const char *message = gpucore_last_error();
+    size_t length = strcspn(message, ":");
+    for (int which = 0; which < GPUCORE_TEXTS; which++)
+        if (length == strlen(gpucore_text_names[which]) && memcmp(message, gpucore_text_names[which], length) == 0)
+            return 1;
+    return 0;
+}
 
 /* Past a comment, a literal, or else one character. */
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_skip_piece(const char *at) {
@@ -52079,6 +52414,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_gemm_tensors(gpucore_queue *qu
     const gpucore_tensor *const tensors[4] = {a, b, c, &residual};
     gpucore_config request;
     gpucore_product product;
+    gpucore_epilogue_statements statements;
     GPUCORE_TRY(gpucore_check_output(queue, c, "c"));
     GPUCORE_TRY(gpucore_check_tensor(queue, a, "a"));
     GPUCORE_TRY(gpucore_check_tensor(queue, b, "b"));
@@ -52086,6 +52422,8 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_gemm_tensors(gpucore_queue *qu
     GPUCORE_TRY(gpucore_gemm_check_blocks(a, "a"));
     GPUCORE_TRY(gpucore_gemm_check_blocks(b, "b"));
     GPUCORE_TRY(gpucore_product_begin(queue, tensors, names, &options->epilogue, c->rank - 1, &product, &residual));
+    if (gpucore_epilogue_has_statements(&options->epilogue))
+        GPUCORE_TRY(gpucore_product_take_statements(queue, tensors, names, &options->epilogue, &statements, &product));
     GPUCORE_TRY(gpucore_broadcast(a, "a", c, "c", 2));
     GPUCORE_TRY(gpucore_broadcast(b, "b", c, "c", 2));
     GPUCORE_TRY(gpucore_gemm_check_scale(alpha, "alpha", c->type));
@@ -52444,7 +52782,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_queue(gpucore_queue *queue
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_operands(gpucore_queue *queue, const char *statements, const char *definitions,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_map_operands(gpucore_queue *queue, const char *statements, const char *definitions,
                                            const gpucore_operand *operands, size_t count) {
     gpucore_known_map *place = NULL;
     int is_queued = 0;
@@ -52462,7 +52800,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_operands(gpucore_queue *qu
     return gpucore_map_queue(queue, &fusion, place);
 }
 
-GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_map(gpucore_queue *queue, const char *statements, const gpucore_operand *operands,
+GPUCORE_API gpucore_status gpucore_map(gpucore_queue *queue, const char *statements, const gpucore_operand *operands,
                                        size_t count, const gpucore_map_options *options) {
     const char *definitions = options ? options->definitions : NULL;
     GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
@@ -52494,7 +52832,7 @@ struct gpucore_known_map {
 };
 
 /* All else that the launch depends on. Returns how many words that is, or 0 if they are too many or make no sense. */
-GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_map_key(const char *statements, const char *definitions, const gpucore_operand *operands,
+GPUCORE_LOCAL GPUCORE_LONG size_t gpucore_map_key(const char *statements, const char *definitions, const gpucore_operand *operands,
                               size_t count, uint64_t key[GPUCORE_MAP_KEY_WORDS]) {
     if (!statements || !operands || count > GPUCORE_MAX_OPERANDS) return 0;
     size_t words = 1;
@@ -52519,7 +52857,7 @@ GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_map_key(const char *statements, const 
     return words;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_known_tensors_are_apart(const gpucore_known_map *known, const gpucore_operand *operands,
+GPUCORE_LOCAL int gpucore_known_tensors_are_apart(const gpucore_known_map *known, const gpucore_operand *operands,
                                            size_t output, size_t other) {
     const gpucore_tensor *a = &operands[output].tensor, *b = &operands[other].tensor;
     gpucore_reach a_reach = known->operands[output].reach, b_reach = known->operands[other].reach;
@@ -52529,7 +52867,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_known_tensors_are_apart(const gpucore_kno
     return gpucore_tensors_are_apart(a, b, operands[other].kind == GPUCORE_OPERAND_INPUT);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_known_map_suits(const gpucore_known_map *known, const gpucore_device *device,
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_known_map_suits(const gpucore_known_map *known, const gpucore_device *device,
                                    const gpucore_operand *operands, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const gpucore_tensor *tensor = &operands[i].tensor;
@@ -52549,7 +52887,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_known_map_suits(const gpucore_known_map *
     return 1;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_known_map_launch(gpucore_queue *queue, const gpucore_known_map *known,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_known_map_launch(gpucore_queue *queue, const gpucore_known_map *known,
                                                const gpucore_operand *operands, size_t count) {
     gpucore_arg args[1 + GPUCORE_MAX_OPERANDS];
     uint32_t words[GPUCORE_MAX_OPERANDS][4];
@@ -52567,7 +52905,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_known_map_launch(gpucore_queue
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_map_again(gpucore_queue *queue, const char *statements, const char *definitions,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_map_again(gpucore_queue *queue, const char *statements, const char *definitions,
                                                   const gpucore_operand *operands, size_t count, int *is_queued,
                                                   gpucore_known_map **place) {
     uint64_t key[GPUCORE_MAP_KEY_WORDS], mixed = 0;
@@ -52610,6 +52948,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_remember(const gpucore_fusion *fu
 /* gpucore_map_reduce, through kernels/map_reduce.cu. */
 
 enum { GPUCORE_SHORT_CHAIN_TILES = 32, GPUCORE_MOST_MAP_SPLITS = 65536, GPUCORE_MAP_BLOCKS_PER_UNIT = 32 };
+
+enum { GPUCORE_MAP_RESIDENT_BLOCKS = 3 };
 
 static const gpucore_template gpucore_map_reduce_template = {"kernels/map_reduce.cu", "map_reduce"};
 
@@ -52674,6 +53014,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_map_reduce_step(const gpucore_map_reduct
     gpucore_tiled_step(&reduction->fusion, tiling, &gpucore_map_reduce_template, deal->threads, step);
     gpucore_define_number(&step->instance, "MAP_KEEPS", deal->keeps);
     gpucore_define_number(&step->instance, "LONG_CHAINS", rounds > 4 * GPUCORE_SHORT_CHAIN_TILES);
+    gpucore_define_number(&step->instance, "RESIDENT_BLOCKS", GPUCORE_MAP_RESIDENT_BLOCKS);
     gpucore_reducer reducer = {reduction->value, reduction->value, reduction->how, 0, 0};
     if (reduction->how) gpucore_define_reducer(step, &reducer);
 
@@ -53138,12 +53479,12 @@ GPUCORE_API gpucore_status gpucore_layer_norm(gpucore_queue *queue, gpucore_tens
 #include <string.h>
 
 
-GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_input(const char *name, gpucore_tensor tensor) {
+GPUCORE_API gpucore_operand gpucore_input(const char *name, gpucore_tensor tensor) {
     gpucore_operand operand = {name, GPUCORE_OPERAND_INPUT, 0, tensor, {0}};
     return operand;
 }
 
-GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_output(const char *name, gpucore_tensor tensor) {
+GPUCORE_API gpucore_operand gpucore_output(const char *name, gpucore_tensor tensor) {
     gpucore_operand operand = {name, GPUCORE_OPERAND_OUTPUT, 0, tensor, {0}};
     return operand;
 }
@@ -53156,13 +53497,13 @@ static inline gpucore_operand gpucore_bare_operand(const char *name, gpucore_ope
     return operand;
 }
 
-GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_real(const char *name, double value) {
+GPUCORE_API gpucore_operand gpucore_real(const char *name, double value) {
     gpucore_operand operand = gpucore_bare_operand(name, GPUCORE_OPERAND_REAL);
     operand.value.real = value;
     return operand;
 }
 
-GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_scalar(const char *name, gpucore_type type, const void *value) {
+GPUCORE_API gpucore_operand gpucore_scalar(const char *name, gpucore_type type, const void *value) {
     gpucore_operand operand = gpucore_bare_operand(name, GPUCORE_OPERAND_SCALAR);
     operand.tensor.type = type;
     if (value)
@@ -53172,7 +53513,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_scalar(const char *name, gp
     return operand;
 }
 
-GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_integer(const char *name, int64_t value) {
+GPUCORE_API gpucore_operand gpucore_integer(const char *name, int64_t value) {
     return gpucore_scalar(name, GPUCORE_I64, &value);
 }
 
@@ -53311,7 +53652,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_fusion_check_apart(const gp
 
 /* ---- Passing ---- */
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_operand_words(const gpucore_operand *operand, gpucore_type element, uint32_t words[4]) {
+GPUCORE_INTERNAL int gpucore_operand_words(const gpucore_operand *operand, gpucore_type element, uint32_t words[4]) {
     if (operand->kind == GPUCORE_OPERAND_REAL && element == GPUCORE_F32) {
         float single = (float)operand->value.real;
         memcpy(words, &single, sizeof single);
@@ -53346,7 +53687,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_fusion(gpucore_step *step, const 
             gpucore_set_element(bits, "words", word, words[word]);
     }
     step->instance.fusion = fusion;
-    gpucore_define_word(&step->instance, "HAS_STATEMENTS", (int)(uint32_t)hash, "1");
+    gpucore_define_number(&step->instance, NULL, (int)(uint32_t)hash);
     gpucore_define_number(&step->instance, NULL, (int)(uint32_t)(hash >> 32));
 }
 
@@ -53920,8 +54261,8 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_launch_try(gpucore_queue *queu
     if (*is_unbuildable) return GPUCORE_ERROR_UNSUPPORTED;
 
     gpucore_status status = gpucore_steps_run(queue, launch->steps, launch->count, launch->pass);
-    *is_unbuildable =
-        gpucore_failure_is_kernels(status) && gpucore_config_is_to_blame(gpucore_queue_device(queue), launch);
+    *is_unbuildable = gpucore_failure_is_kernels(status) && !gpucore_error_is_in_statements() &&
+                      gpucore_config_is_to_blame(gpucore_queue_device(queue), launch);
     if (!*is_unbuildable) return status;
     gpucore_log_unbuildable(gpucore_queue_device(queue), &launch->planned.config);
     history->failures[history->failure_count++ % GPUCORE_REMEMBERED_FAILURES] = gpucore_step_hash(multiply);
@@ -54306,6 +54647,7 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_set_product(gpucore_step *step, const gp
     gpucore_set_product_tensor(step, "c", product, GPUCORE_C);
     gpucore_set_product_tensor(step, "bias", product, GPUCORE_BIAS);
     gpucore_set_product_tensor(step, "residual", product, GPUCORE_RESIDUAL);
+    if (product->statements) gpucore_set_epilogue_statements(step, product);
     gpucore_fields fields = gpucore_struct_parameter(step, "problem");
     gpucore_set_real(fields, "alpha", product->k == 0 ? 0 : product->alpha);
     gpucore_set_real(fields, "beta", product->beta);
@@ -54363,6 +54705,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_product_of_parts(const gpucor
     parts.alpha = 1;
     parts.beta = 0;
     parts.activation = GPUCORE_ACTIVATION_NONE;
+    parts.statements = NULL;
 
     int64_t pitch = gpucore_round_up(parts.dimensions[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
     parts.dimensions[GPUCORE_A].c_stride = pitch;
@@ -54637,7 +54980,7 @@ enum {
 };
 
 /* Bytes are multiplied in runs along K, and nothing transposes them cheaply on the way. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_transposition_pays(const gpucore_product_class *problem, int which) {
+GPUCORE_LOCAL int gpucore_transposition_pays(const gpucore_product_class *problem, int which) {
     const gpucore_operand_class *operand = &problem->operands[which];
     return gpucore_type_size(operand->type) == 1 && !operand->k_major && problem->k % GPUCORE_CHUNK_BYTES == 0;
 }
@@ -55047,7 +55390,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_position_type(gpucore_ty
                         (long long)terms);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_reduction(gpucore_queue *queue, const gpucore_tensor *y, const char *name,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_reduction(gpucore_queue *queue, const gpucore_tensor *y, const char *name,
                                                         gpucore_type x, gpucore_reduction how, int64_t terms) {
     if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
@@ -55781,7 +56124,7 @@ static inline gpucore_reach gpucore_reach_of_blocks(const gpucore_tensor *tensor
     return reach;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_reach gpucore_tensor_reach(const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL gpucore_reach gpucore_tensor_reach(const gpucore_tensor *tensor) {
     if (!gpucore_type_is_quantised(tensor->type)) return gpucore_reach_of_blocks(tensor);
     gpucore_tensor blocks = gpucore_tensor_in_blocks(tensor);
     return gpucore_reach_of_blocks(&blocks);
@@ -59482,6 +59825,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_rig_create(gpucore_queue *q
     rig->device = gpucore_queue_device(queue);
     rig->problem = planned->problem;
     rig->product = planned->product;
+    rig->product.statements = NULL; /* their operands are the caller's, and a config is chosen without them */
     /* The kernel stays the same, the sums stay exact, and C stays bounded however often it runs. */
     rig->product.alpha = 1;
     rig->product.beta = planned->product.beta == 0 ? 0 : -1;

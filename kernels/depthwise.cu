@@ -2,8 +2,8 @@
 //
 //   W_TYPE, ACCUMULATOR_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION
 //   STAGED_WEIGHTS   the room for a block's weights in shared memory
-#include "kernels/common/finish.cuh"
 #include "kernels/common/multiply_add.cuh"
+#include "kernels/map/epilogue.cuh"
 #include "kernels/window/walk.cuh"
 
 typedef W_TYPE W;
@@ -51,7 +51,7 @@ __device__ void multiply_line(const Line &line, int first_weight, Sum (&sums)[SP
 
 __global__ void __launch_bounds__(THREADS)
     depthwise(const X *__restrict__ x, const W *__restrict__ w, Y *y, const Bias *__restrict__ bias,
-              const Residual *residual, Problem problem) {
+              const Residual *residual, Problem problem EPILOGUE_PARAMETERS) {
     Seat seat = own_seat(problem);
     stage_weights(problem, seat.block_channel, w);
     if (!seat.exists || own_spot(seat) >= problem.spots) return;
@@ -65,14 +65,16 @@ __global__ void __launch_bounds__(THREADS)
         multiply_line(line, (number * (int)problem.lanes.value + seat.lane) * LANE_PITCH, sums);
     }
 
+    fused::Hook hook = EPILOGUE_ARGUMENTS;
 #pragma unroll
     for (int i = 0; i < SPAN; i++) {
         if (i >= walk.outputs) continue;
-        if (HAS_BIAS) add_run(bias + walk.origins.bias, (Sum)1, sums[i]);
+        Sum biases[RUN] = {}, residuals[RUN] = {};
+        if (HAS_BIAS) load_run(bias + walk.origins.bias, biases);
         if (HAS_RESIDUAL)
-            add_run(residual + (walk.origins.residual + i * problem.axes[SLID].residual_stride), (Sum)1, sums[i]);
-#pragma unroll
-        for (int channel = 0; channel < RUN; channel++) sums[i][channel] = activate<ACTIVATION>(sums[i][channel]);
-        store_run(y + (walk.origins.c + i * problem.axes[SLID].c_stride), sums[i]);
+            load_run(residual + (walk.origins.residual + i * problem.axes[SLID].residual_stride), residuals);
+        Index offset = walk.origins.c + i * problem.axes[SLID].c_stride;
+        hook.finish(offset, true, sums[i], biases, residuals);
+        store_run(y + offset, sums[i]);
     }
 }

@@ -30,7 +30,7 @@ static_assert(Mainloop<Gemm>::SHARED_CHUNKS * 16 <= GEMM_SHARED_BYTES, "the host
 // `workspace` is scratch memory for the mainloop's own use.
 __global__ void __launch_bounds__(THREADS, GEMM_RESIDENT_BLOCKS)
     gemm(const Byte *__restrict__ a, const Byte *__restrict__ b, GEMM_C_TYPE *c, const BIAS_TYPE *__restrict__ bias,
-         const RESIDUAL_TYPE *residual, uint4 *workspace, Problem problem) {
-    ChosenEpilogue epilogue = {c, bias, residual};
+         const RESIDUAL_TYPE *residual, uint4 *workspace, Problem problem EPILOGUE_PARAMETERS) {
+    ChosenEpilogue epilogue = {c, bias, residual, EPILOGUE_ARGUMENTS};
     Mainloop<Gemm>::run(problem, {a, b, workspace}, epilogue);
 }

@@ -9,7 +9,7 @@ constexpr int RUN = ChosenEpilogue::RUN, BLOCK_RUNS = THREADS / PART_LANES;
 
 __global__ void __launch_bounds__(THREADS)
     gemm_finish(const Sum *__restrict__ parts, GEMM_C_TYPE *c, const BIAS_TYPE *__restrict__ bias,
-                const RESIDUAL_TYPE *residual, Problem problem) {
+                const RESIDUAL_TYPE *residual, Problem problem EPILOGUE_PARAMETERS) {
     __shared__ Sum shares[RUN][THREADS];
     int rows = (int)problem.m.extent, pitch = ((int)problem.n.extent + 7) / 8 * 8;
     int first = (int)(blockIdx.x * BLOCK_RUNS + threadIdx.x % BLOCK_RUNS) * RUN;
@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(THREADS)
             for (int i = 0; i < RUN; i++) run[i] += shares[i][other * BLOCK_RUNS + threadIdx.x];
         }
         int line = first / pitch;
-        ChosenEpilogue epilogue = {c, bias, residual};
+        ChosenEpilogue epilogue = {c, bias, residual, EPILOGUE_ARGUMENTS};
         epilogue.store(problem, origins_of(problem, line / rows), line % rows, first % pitch, run);
     }
 }

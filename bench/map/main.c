@@ -1,4 +1,5 @@
-/* gpucore_map and gpucore_map_reduce against the device's own copy, and what queueing a map costs against a launch.
+/* gpucore_map and gpucore_map_reduce against the device's own copy, a GEMM's statements against its built-in epilogue,
+ * and what queueing a map costs against a launch.
  * Usage: gpucore-bench-map-BACKEND [MiB in a tensor, 1024 by default] */
 #include <math.h>
 #include <stdio.h>
@@ -136,6 +137,35 @@ static void print_speeds(int64_t columns, reduced last, double copied) {
         }
 }
 
+/* ---- Epilogues ---- */
+
+static gpucore_gemm_options gemm_options;
+
+static void multiply(const problem *work) { must(gpucore_gemm(queue, work->y, work->x, work->b, 1, 0, &gemm_options)); }
+
+/* The conformance tests check these results. */
+static void print_epilogues(int64_t side) {
+    gpucore_tensor x = gpucore_matrix(buffers[1], GPUCORE_F16, side, side), b = x, y = x;
+    y.buffer = buffers[0];
+    b.buffer = buffers[2];
+    fill(x, 2);
+    fill(b, 3);
+    problem work = {GPUCORE_F16, NOTHING, TRANSPOSED, side, y, x, gpucore_transpose(b, 0, 1)};
+    gpucore_tensor row = gpucore_view(buffers[1], GPUCORE_F16, 1, &side);
+    const gpucore_operand operands[] = {gpucore_input("shift", row), gpucore_input("skip", x)};
+    const gpucore_epilogue epilogues[] = {{.activation = GPUCORE_ACTIVATION_NONE},
+                                          {row, x, .activation = GPUCORE_ACTIVATION_GELU},
+                                          {row, x, .statements = "result = gelu(result + bias + residual)"},
+                                          {.statements = "result = gelu(result + shift + skip)", operands, 2}};
+    const char *const names[] = {"no epilogue", "built-in GELU", "the same as statements", "and with operands"};
+    printf("GEMM of %lld, f16, TFLOPS", (long long)side);
+    for (size_t i = 0; i < COUNT_OF(epilogues); i++) {
+        gemm_options.epilogue = epilogues[i];
+        printf("; %s %.0f", names[i], 2e-12 * pow((double)side, 3) / device_seconds(multiply, &work));
+    }
+    printf("\n");
+}
+
 /* ---- Queueing ---- */
 
 static void launch(const problem *work) {
@@ -196,6 +226,7 @@ int main(int argc, char **argv) {
     printf("%27s %10s %10s %10s %10s\n", "columns", "contiguous", "one row", "one column", "transposed");
     const int64_t widths[] = {16384, 768, 10001};
     for (size_t i = 0; i < COUNT_OF(widths); i++) print_speeds(widths[i], COLUMNS, copied);
+    print_epilogues(mebibytes >= 32 ? 4096 : 128);
     print_queueing();
     gpucore_device_close(device);
     return EXIT_SUCCESS;

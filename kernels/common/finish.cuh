@@ -23,6 +23,8 @@ __device__ float two_to_the(float power) {
 #if __GPUCORE_PTX
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(power));
     return power;
+#elif __GPUCORE_SPIRV
+    return __approximate_exp2(power);
 #else
     return exp2f(power);
 #endif

@@ -1,7 +1,7 @@
-// What happens to a sum before it is stored: activation(alpha * sum + beta * c + bias + residual).
+// What happens to a sum before it is stored: alpha * sum + beta * c goes through the hook, with its bias and residual.
 #pragma once
-#include "kernels/common/finish.cuh"
 #include "kernels/gemm/problem.cuh"
+#include "kernels/map/epilogue.cuh"
 
 // A result's offsets in C, the residual and the bias, or the share of them that its row or its column gives.
 struct Place {
@@ -13,11 +13,15 @@ template <typename Options> struct Epilogue {
     typedef typename Options::Element Element;
     // The neighbours in a row of C that one access can move.
     static constexpr int RUN = Options::IS_ALIGNED ? 16 / (int)sizeof(Element) : 1;
-    static constexpr bool READS = Options::ADDS_C || Options::ADDS_RESIDUAL || Options::BIAS_ALONG != ALONG_NEITHER;
+    static constexpr bool READS =
+        fused::Hook::READS || Options::ADDS_C || Options::ADDS_RESIDUAL || Options::BIAS_ALONG != ALONG_NEITHER;
+    static constexpr bool ONLY_SCALES =
+        !READS && Options::FUNCTION == 0 && Options::IS_ALIGNED && Options::SCATTERED_ALONG == ALONG_NEITHER;
 
     Element *c;
     const typename Options::Bias *bias;
     const typename Options::Residual *residual;
+    fused::Hook hook;
 
     template <int ALONG, typename Sizes> static __device__ Place place_along(const Sizes &problem, Index index) {
         Place place = {0, 0, ALONG == Options::BIAS_ALONG ? index * problem.bias_stride : 0};
@@ -41,17 +45,20 @@ template <typename Options> struct Epilogue {
                 origins.bias + down.bias + across.bias};
     }
 
-    // Turns neighbouring sums of a row into results.
-    template <int COUNT> __device__ void finish(const Problem &problem, const Place &place, Sum (&run)[COUNT]) const {
-        constexpr bool HAS_ROW_BIAS = Options::BIAS_ALONG == ALONG_M;
-        Sum row_bias = HAS_ROW_BIAS ? convert<Sum>(bias[place.bias]) : (Sum)0;
+    // Turns neighbouring sums of a row into results. Unless `is_inside`, the place is only borrowed for its reads.
+    template <int COUNT>
+    __device__ void finish(const Problem &problem, const Place &place, Sum (&run)[COUNT], bool is_inside = true) const {
+        Sum row_bias = Options::BIAS_ALONG == ALONG_M ? convert<Sum>(bias[place.bias]) : (Sum)0;
+        Sum biases[COUNT], residuals[COUNT] = {};
 #pragma unroll
-        for (int i = 0; i < COUNT; i++) run[i] *= problem.alpha;
+        for (int i = 0; i < COUNT; i++) {
+            run[i] *= problem.alpha;
+            biases[i] = row_bias;
+        }
         if (Options::ADDS_C) add_run(c + place.c, problem.beta, run);
-        if (Options::BIAS_ALONG == ALONG_N) add_run(bias + place.bias, (Sum)1, run);
-        if (Options::ADDS_RESIDUAL) add_run(residual + place.residual, (Sum)1, run);
-#pragma unroll
-        for (int i = 0; i < COUNT; i++) run[i] = activate<Options::FUNCTION>(HAS_ROW_BIAS ? run[i] + row_bias : run[i]);
+        if (Options::BIAS_ALONG == ALONG_N) load_run(bias + place.bias, biases);
+        if (Options::ADDS_RESIDUAL) load_run(residual + place.residual, residuals);
+        hook.finish(place.c, is_inside, run, biases, residuals);
     }
 
     // Finishes and stores them, unless they lie past C's edge.

@@ -29,7 +29,13 @@ template <typename Scalar, int COUNT> __device__ typename Scalar::Value scalar_o
     return convert<typename Scalar::Value>(element_of<typename Scalar::Element>(chunk, 0));
 }
 
+#if __has_include("operands")
+#define HAS_STATEMENTS
 #include "operands"
+#else
+#define EACH_OPERAND(DO)
+#define EACH_OUTPUT(DO)
+#endif
 
 #define FUSED_PARAMETER(n) , fused::Operand##n::Argument operand##n
 #define FUSED_ARGUMENT(n) operand##n,

@@ -6,7 +6,7 @@
 #include "kernels/reduce/order.cuh"
 #include "kernels/reduce/scales.cuh"
 
-__device__ float exponential(float x) { return expf(x); }
+__device__ float exponential(float x) { return __falling_exp(x); } // x is never positive
 __device__ float logarithm(float x) { return logf(x); }
 __device__ double exponential(double x) { return exp(x); }
 __device__ double logarithm(double x) { return log(x); }

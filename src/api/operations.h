@@ -15,6 +15,13 @@ typedef struct gpucore_epilogue {
     gpucore_tensor bias;     /* rank 1: a value per column or output channel. Absent while all zero */
     gpucore_tensor residual; /* broadcast to the output. Likewise */
     gpucore_activation activation;
+    /* In place of that formula, statements as for gpucore_map that change the variable `result`, such as
+     * "result = tanhf(result * scale + bias)". They see `bias` and `residual` where those are given, and their
+     * operands, which are broadcast to the output. */
+    const char *statements;
+    const struct gpucore_operand *operands;
+    size_t operand_count;
+    const char *definitions;
 } gpucore_epilogue;
 
 /* c[..., m, n] = alpha * a[..., m, k] b[..., k, n] + beta * c. Leading axes broadcast as in NumPy. */

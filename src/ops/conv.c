@@ -4,7 +4,8 @@
 #include <string.h>
 
 static gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpucore_conv_call *call, int made,
-                                         gpucore_convolution *conv, gpucore_config *request) {
+                                         gpucore_epilogue_statements *statements, gpucore_convolution *conv,
+                                         gpucore_config *request) {
     const gpucore_tensor *tensors[3];
     const char *names[3];
     for (int role = GPUCORE_A; role <= GPUCORE_C; role++) {
@@ -21,6 +22,9 @@ static gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpucore_con
     gpucore_tensor residual;
     GPUCORE_TRY(gpucore_product_begin(queue, tensors, names, &call->options->epilogue, gpucore_grouped_axis(made),
                                       &conv->product, &residual));
+    if (gpucore_epilogue_has_statements(&call->options->epilogue))
+        GPUCORE_TRY(gpucore_product_take_statements(queue, tensors, names, &call->options->epilogue, statements,
+                                                    &conv->product));
     conv->product.allows_tf32 = call->options->allow_tf32;
     gpucore_conv_describe(call, made, &residual, conv);
     return gpucore_config_parse(call->options->config, request);
@@ -89,7 +93,8 @@ static gpucore_status gpucore_conv_run_weight_gradient(gpucore_queue *queue, con
 static gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv_call *call, int made) {
     gpucore_convolution conv;
     gpucore_config request;
-    GPUCORE_TRY(gpucore_conv_begin(queue, call, made, &conv, &request));
+    gpucore_epilogue_statements statements;
+    GPUCORE_TRY(gpucore_conv_begin(queue, call, made, &statements, &conv, &request));
     if (gpucore_tensor_count(&call->tensors[made]) == 0) return GPUCORE_OK;
     if (made == GPUCORE_Y) return gpucore_conv_run(queue, &conv, &request, GPUCORE_PASS_QUEUE);
     if (made == GPUCORE_W) return gpucore_conv_run_weight_gradient(queue, call, &conv, &request);

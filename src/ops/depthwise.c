@@ -50,6 +50,7 @@ GPUCORE_INTERNAL void gpucore_depthwise_step(const gpucore_device_info *info, co
     gpucore_set_product_tensor(step, "y", &forwards.product, GPUCORE_C);
     gpucore_set_product_tensor(step, "bias", &forwards.product, GPUCORE_BIAS);
     gpucore_set_product_tensor(step, "residual", &forwards.product, GPUCORE_RESIDUAL);
+    if (conv->product.statements) gpucore_set_epilogue_statements(step, &conv->product);
 }
 
 /* The forward pass's windows, with dy for their output. */

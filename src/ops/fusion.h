@@ -70,6 +70,8 @@ enum { GPUCORE_FUSION_FILES = GPUCORE_TEXTS + 2 };
 /* Writes the files that the template includes, and adds to its source. Gives 0 when memory runs out. */
 GPUCORE_INTERNAL int gpucore_fusion_write(const gpucore_fusion *fusion, gpucore_arena *arena,
                                           gpucore_header files[GPUCORE_FUSION_FILES], const char **source);
+/* Whether the last error is at a place in a user's text. */
+GPUCORE_INTERNAL int gpucore_error_is_in_statements(void);
 /* After a failure to compile. A lone bracket pairs with one of the library's, so the front end misses its place. */
 GPUCORE_INTERNAL void gpucore_fusion_blame_brackets(const gpucore_fusion *fusion);
 

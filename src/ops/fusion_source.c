@@ -88,7 +88,16 @@ GPUCORE_INTERNAL int gpucore_fusion_write(const gpucore_fusion *fusion, gpucore_
     return has_all;
 }
 
-/* ---- Brackets ---- */
+/* ---- Mistakes ---- */
+
+GPUCORE_INTERNAL int gpucore_error_is_in_statements(void) {
+    const char *message = gpucore_last_error();
+    size_t length = strcspn(message, ":");
+    for (int which = 0; which < GPUCORE_TEXTS; which++)
+        if (length == strlen(gpucore_text_names[which]) && memcmp(message, gpucore_text_names[which], length) == 0)
+            return 1;
+    return 0;
+}
 
 /* Past a comment, a literal, or else one character. */
 static const char *gpucore_skip_piece(const char *at) {

@@ -97,6 +97,7 @@ static gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_t
     const gpucore_tensor *const tensors[4] = {a, b, c, &residual};
     gpucore_config request;
     gpucore_product product;
+    gpucore_epilogue_statements statements;
     GPUCORE_TRY(gpucore_check_output(queue, c, "c"));
     GPUCORE_TRY(gpucore_check_tensor(queue, a, "a"));
     GPUCORE_TRY(gpucore_check_tensor(queue, b, "b"));
@@ -104,6 +105,8 @@ static gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_t
     GPUCORE_TRY(gpucore_gemm_check_blocks(a, "a"));
     GPUCORE_TRY(gpucore_gemm_check_blocks(b, "b"));
     GPUCORE_TRY(gpucore_product_begin(queue, tensors, names, &options->epilogue, c->rank - 1, &product, &residual));
+    if (gpucore_epilogue_has_statements(&options->epilogue))
+        GPUCORE_TRY(gpucore_product_take_statements(queue, tensors, names, &options->epilogue, &statements, &product));
     GPUCORE_TRY(gpucore_broadcast(a, "a", c, "c", 2));
     GPUCORE_TRY(gpucore_broadcast(b, "b", c, "c", 2));
     GPUCORE_TRY(gpucore_gemm_check_scale(alpha, "alpha", c->type));

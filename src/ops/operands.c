@@ -213,6 +213,6 @@ GPUCORE_INTERNAL void gpucore_set_fusion(gpucore_step *step, const gpucore_fusio
             gpucore_set_element(bits, "words", word, words[word]);
     }
     step->instance.fusion = fusion;
-    gpucore_define_word(&step->instance, "HAS_STATEMENTS", (int)(uint32_t)hash, "1");
+    gpucore_define_number(&step->instance, NULL, (int)(uint32_t)hash);
     gpucore_define_number(&step->instance, NULL, (int)(uint32_t)(hash >> 32));
 }

@@ -100,8 +100,8 @@ static gpucore_status gpucore_launch_try(gpucore_queue *queue, gpucore_product_l
     if (*is_unbuildable) return GPUCORE_ERROR_UNSUPPORTED;
 
     gpucore_status status = gpucore_steps_run(queue, launch->steps, launch->count, launch->pass);
-    *is_unbuildable =
-        gpucore_failure_is_kernels(status) && gpucore_config_is_to_blame(gpucore_queue_device(queue), launch);
+    *is_unbuildable = gpucore_failure_is_kernels(status) && !gpucore_error_is_in_statements() &&
+                      gpucore_config_is_to_blame(gpucore_queue_device(queue), launch);
     if (!*is_unbuildable) return status;
     gpucore_log_unbuildable(gpucore_queue_device(queue), &launch->planned.config);
     history->failures[history->failure_count++ % GPUCORE_REMEMBERED_FAILURES] = gpucore_step_hash(multiply);

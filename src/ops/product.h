@@ -3,7 +3,7 @@
 #define GPUCORE_OPS_PRODUCT_H
 
 #include "src/config/chooser.h"
-#include "src/ops/ops.h"
+#include "src/ops/fusion.h"
 
 /* With GPUCORE_A and GPUCORE_B, these index a product's tensors and an axis's strides. */
 enum { GPUCORE_C = 2, GPUCORE_RESIDUAL, GPUCORE_BIAS, GPUCORE_PRODUCT_TENSORS };
@@ -30,6 +30,13 @@ typedef struct gpucore_window_axis {
     int64_t input_stride, filter_stride, c_stride, residual_stride;
 } gpucore_window_axis;
 
+/* The last of the fusion's views is the whole of C. All are turned so that its strides are positive. */
+typedef struct gpucore_epilogue_statements {
+    gpucore_fusion fusion;
+    gpucore_fused_axes axes;
+    int64_t origins[GPUCORE_MAX_SLOTS]; /* of each turned view, from the caller's */
+} gpucore_epilogue_statements;
+
 typedef struct gpucore_product {
     gpucore_product_tensor tensors[GPUCORE_PRODUCT_TENSORS];
     gpucore_dimension dimensions[2];
@@ -39,6 +46,7 @@ typedef struct gpucore_product {
     int bias_operand;
     int64_t bias_stride;
     gpucore_activation activation;
+    const gpucore_epilogue_statements *statements; /* NULL for the built-in ones */
     int allows_tf32, is_wide;
     int runs_backwards; /* one of the caller's tensors has a negative stride */
 
@@ -74,7 +82,7 @@ static inline void gpucore_product_advance(gpucore_product_tensor *tensor, int64
                                      : (size_t)(elements * gpucore_type_size(tensor->type));
 }
 
-/* ---- Describing one (gemm.c, epilogue.c) ---- */
+/* ---- Describing one (gemm.c, epilogue.c, epilogue_statements.c) ---- */
 
 GPUCORE_INTERNAL gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
                                                           const gpucore_tensor *b);
@@ -87,6 +95,15 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
                                                       const char *const names[3], const gpucore_epilogue *epilogue,
                                                       int channel_axis, gpucore_product *product,
                                                       gpucore_tensor *residual);
+
+static inline int gpucore_epilogue_has_statements(const gpucore_epilogue *epilogue) {
+    return epilogue->statements || epilogue->operand_count > 0;
+}
+/* After that, for such an epilogue. The product then points to `statements`. */
+GPUCORE_INTERNAL gpucore_status gpucore_product_take_statements(
+    gpucore_queue *queue, const gpucore_tensor *const tensors[3], const char *const names[3],
+    const gpucore_epilogue *epilogue, gpucore_epilogue_statements *statements, gpucore_product *product);
+GPUCORE_INTERNAL void gpucore_set_epilogue_statements(gpucore_step *step, const gpucore_product *product);
 
 /* ---- Classifying it (classify.c) ---- */
 

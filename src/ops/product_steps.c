@@ -22,6 +22,7 @@ static void gpucore_set_product(gpucore_step *step, const gpucore_product *produ
     gpucore_set_product_tensor(step, "c", product, GPUCORE_C);
     gpucore_set_product_tensor(step, "bias", product, GPUCORE_BIAS);
     gpucore_set_product_tensor(step, "residual", product, GPUCORE_RESIDUAL);
+    if (product->statements) gpucore_set_epilogue_statements(step, product);
     gpucore_fields fields = gpucore_struct_parameter(step, "problem");
     gpucore_set_real(fields, "alpha", product->k == 0 ? 0 : product->alpha);
     gpucore_set_real(fields, "beta", product->beta);
@@ -79,6 +80,7 @@ static gpucore_product gpucore_product_of_parts(const gpucore_product *product, 
     parts.alpha = 1;
     parts.beta = 0;
     parts.activation = GPUCORE_ACTIVATION_NONE;
+    parts.statements = NULL;
 
     int64_t pitch = gpucore_round_up(parts.dimensions[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
     parts.dimensions[GPUCORE_A].c_stride = pitch;

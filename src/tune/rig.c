@@ -244,6 +244,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_rig_create(gpucore_queue *queue, const g
     rig->device = gpucore_queue_device(queue);
     rig->problem = planned->problem;
     rig->product = planned->product;
+    rig->product.statements = NULL; /* their operands are the caller's, and a config is chosen without them */
     /* The kernel stays the same, the sums stay exact, and C stays bounded however often it runs. */
     rig->product.alpha = 1;
     rig->product.beta = planned->product.beta == 0 ? 0 : -1;

@@ -7,9 +7,30 @@
 
 typedef struct output_tensors {
     mirror output, bias, residual;
+    mirror across, down, before; /* for statements */
     gpucore_epilogue epilogue;
     double *expected;
 } output_tensors;
+
+/* One input follows the last axis, and one the first. The caller frees the operands. */
+static void add_statements(output_tensors *made, const int64_t *shape, layout how) {
+    int rank = made->output.view.rank;
+    int64_t down_shape[GPUCORE_MAX_RANK + 1];
+    for (int i = 0; i <= rank; i++) down_shape[i] = i == 0 || i == rank ? shape[i] : 1;
+    made->across = mirror_create(GPUCORE_F16, shape + rank - 1, (layout){0});
+    made->down = mirror_create(GPUCORE_I8, down_shape, (layout){.offset = 1});
+    made->before = mirror_create(GPUCORE_F32, shape, (layout){.order = how.order});
+    mirror_fill_whole(&made->across, -2, 2);
+    mirror_fill_whole(&made->down, -9, 9);
+    const gpucore_operand operands[] = {gpucore_input("across", made->across.view), gpucore_real("two", 2),
+                                        gpucore_output("before", made->before.view),
+                                        gpucore_input("down", made->down.view), gpucore_position("i")};
+    made->epilogue.operands = memcpy(malloc(sizeof operands), operands, sizeof operands);
+    made->epilogue.operand_count = sizeof operands / sizeof operands[0];
+    made->epilogue.statements =
+        made->epilogue.bias.buffer ? "result += bias + residual; before = result; FINISH" : "before = result; FINISH";
+    made->epilogue.definitions = "#define FINISH result = result * across - two * down + i % 3";
+}
 
 static output_tensors create_outputs(const outputs *wanted, gpucore_type type, const int64_t *shape, int bias_axis) {
     output_tensors made = {.output = mirror_create(wanted->type ? wanted->type : type, shape, wanted->how)};
@@ -30,6 +51,7 @@ static output_tensors create_outputs(const outputs *wanted, gpucore_type type, c
         mirror_fill_whole(&made.output, -9, 9);
         made.epilogue.residual = made.output.view;
     }
+    if (wanted->has_statements) add_statements(&made, shape, wanted->how);
     return made;
 }
 
@@ -47,6 +69,10 @@ static void expect(output_tensors *made, int64_t position, int64_t channel, doub
     if (made->residual.values) sum += mirror_broadcast(&made->residual, &made->output.view, position);
     if (made->epilogue.residual.buffer == made->output.view.buffer) sum += made->output.values[position];
     made->expected[position] = activate(sum, made->epilogue.activation);
+    if (!made->epilogue.statements) return;
+    made->before.values[position] = sum;
+    made->expected[position] = sum * mirror_broadcast(&made->across, &made->output.view, position) -
+                               2 * mirror_broadcast(&made->down, &made->output.view, position) + (double)(position % 3);
 }
 
 static int config_was_unsuited(gpucore_status status) {
@@ -64,10 +90,15 @@ static int conclude(gpucore_status status, const char *config, output_tensors *m
     if (ran) {
         assert_ok(status);
         mirror_check(&made->output, made->expected, tolerance, label);
+        if (made->epilogue.statements) mirror_check(&made->before, made->before.values, tolerance, "the second output");
     }
     mirror_destroy(&made->output);
     mirror_destroy(&made->bias);
     mirror_destroy(&made->residual);
+    mirror_destroy(&made->across);
+    mirror_destroy(&made->down);
+    mirror_destroy(&made->before);
+    free((void *)made->epilogue.operands);
     free(made->expected);
     return ran;
 }

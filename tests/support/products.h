@@ -11,6 +11,7 @@ typedef struct outputs {
     const int64_t *residual_shape; /* NULL: the output's */
     int residual_is_output;
     gpucore_activation activation;
+    int has_statements; /* in place of the activation: some with operands of every kind, and a second output */
 } outputs;
 
 /* By default the inputs are small whole numbers, and every result must be exact. */

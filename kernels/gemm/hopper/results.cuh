@@ -72,7 +72,8 @@ template <typename Gemm> struct StagedResults {
         Index m = min(work.m + Own::row(first), problem.m.extent - 1),
               n = min(work.n + Own::column(first), problem.n.extent - 2);
         float pair[2] = {sums.values[first], sums.values[first + 1]};
-        epilogue.finish(problem, Epilogue::place_of(problem, work.origins, m, n), pair);
+        bool is_inside = m == work.m + Own::row(first) && n == work.n + Own::column(first);
+        epilogue.finish(problem, Epilogue::place_of(problem, work.origins, m, n), pair, is_inside);
         return pack_pair<typename Epilogue::Element>(pair[0], pair[1]);
     }
 
