@@ -1,0 +1,112 @@
+/* Prints the processor's milliseconds from an operation's call until Vulkan's driver is handed its first module.
+ * against_shaderc.py builds it with this checkout's header and with an older one, so it uses only what both have. */
+#define _POSIX_C_SOURCE 200809L
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "gpucore.h"
+
+enum { ROUNDS = 9, SIZE = 1024, BUFFER_BYTES = 16 << 20, OUT_OF_HOST_MEMORY = -1 };
+
+static gpucore_queue *queue;
+static gpucore_buffer *buffers[3];
+static double arrival_ms;
+
+static double processor_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+/* It refuses, so that the driver compiles nothing and the next round starts afresh. */
+static int32_t note_module(gpucore_VkDevice device, const gpucore_VkShaderModuleCreateInfo *info, const void *allocator,
+                           gpucore_VkShaderModule *module) {
+    (void)device, (void)info, (void)allocator, (void)module;
+    if (arrival_ms == 0) arrival_ms = processor_ms();
+    return OUT_OF_HOST_MEMORY;
+}
+
+/* ---- The operations ---- */
+
+static gpucore_tensor matrix(int buffer, gpucore_type type, int64_t rows) {
+    return gpucore_matrix(buffers[buffer], type, rows, SIZE);
+}
+
+static gpucore_tensor images(int buffer, gpucore_type type, int64_t count, int64_t channels, int64_t side) {
+    return gpucore_view(buffers[buffer], type, 4, (const int64_t[]){count, channels, side, side});
+}
+
+static gpucore_status gemm(gpucore_type type) {
+    return gpucore_gemm(queue, matrix(0, type, SIZE), matrix(1, type, SIZE), matrix(2, type, SIZE), 1, 0, NULL);
+}
+
+static gpucore_status one_row(gpucore_type type) {
+    return gpucore_gemm(queue, matrix(0, GPUCORE_F16, 1), matrix(1, GPUCORE_F16, 1),
+                        gpucore_transpose(matrix(2, type, SIZE), 0, 1), 1, 0, NULL);
+}
+
+static gpucore_status depthwise(gpucore_type type) {
+    return gpucore_conv(queue, images(0, type, 8, 64, 30), images(1, type, 8, 64, 32), images(2, type, 64, 1, 3),
+                        &(gpucore_conv_options){.groups = 64});
+}
+
+static gpucore_status sum(gpucore_type type) {
+    return gpucore_reduce(queue, gpucore_matrix(buffers[0], type, SIZE, 1), matrix(1, type, SIZE), GPUCORE_REDUCE_SUM, NULL);
+}
+
+static gpucore_status softmax(gpucore_type type) {
+    return gpucore_softmax(queue, matrix(0, type, SIZE), matrix(1, type, SIZE), 1, NULL);
+}
+
+static gpucore_status layer_norm(gpucore_type type) {
+    return gpucore_layer_norm(queue, matrix(0, type, SIZE), matrix(1, type, SIZE), 1, NULL);
+}
+
+static gpucore_status transposition(gpucore_type type) {
+    return gpucore_convert(queue, matrix(0, type, SIZE), gpucore_transpose(matrix(1, type, SIZE), 0, 1), NULL);
+}
+
+static const struct {
+    const char *name;
+    gpucore_status (*call)(gpucore_type type);
+    gpucore_type type;
+} operations[] = {{"GEMM f16", gemm, GPUCORE_F16},
+                  {"GEMM f32", gemm, GPUCORE_F32},
+                  {"one row by Q4_0", one_row, GPUCORE_Q4_0},
+                  {"depthwise f16", depthwise, GPUCORE_F16},
+                  {"sum f32", sum, GPUCORE_F32},
+                  {"softmax f16", softmax, GPUCORE_F16},
+                  {"layer norm f16", layer_norm, GPUCORE_F16},
+                  {"transposition f32", transposition, GPUCORE_F32}};
+
+/* ---- Timing ---- */
+
+static void require(int condition) {
+    if (condition) return;
+    fprintf(stderr, "%s\n", gpucore_last_error());
+    exit(EXIT_FAILURE);
+}
+
+int main(void) {
+    gpucore_device *device;
+    require(gpucore_device_open(&(gpucore_device_options){.cache_dir = "", .tuning_file = ""}, &device) == GPUCORE_OK);
+    require(gpucore_queue_create(device, &queue) == GPUCORE_OK);
+    for (int i = 0; i < 3; i++) require(gpucore_buffer_create(device, BUFFER_BYTES, &buffers[i]) == GPUCORE_OK);
+    ((gpucore_vk_device *)device->handle)->api.vkCreateShaderModule = note_module;
+
+    printf("%s\n", gpucore_device_describe(device)->name);
+    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
+        double best = 0;
+        for (int round = 0; round < ROUNDS; round++) {
+            double start = processor_ms();
+            arrival_ms = 0;
+            operations[i].call(operations[i].type);
+            require(arrival_ms > 0);
+            if (round == 0 || arrival_ms - start < best) best = arrival_ms - start;
+        }
+        printf("%s\t%.3f\n", operations[i].name, best);
+    }
+    gpucore_device_close(device);
+    return EXIT_SUCCESS;
+}
