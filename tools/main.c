@@ -15,7 +15,7 @@ static const command commands[] = {
     {"devices", "[cuda|hip|opencl|vulkan]", "List the devices and, for a backend with none, say why.", run_devices},
     {"check", "FILE.cu [--entry NAME] [-D NAME[=VALUE]]... [-I FOLDER]...",
      "Say whether the file's kernels are in the portable subset. Needs no device.", run_check},
-    {"translate", "FILE.cu --to cuda|hip|opencl|glsl [--entry NAME] [-D ...]... [-I ...]... [--lines]",
+    {"translate", "FILE.cu --to cuda|hip|opencl|spirv [--entry NAME] [-D ...]... [-I ...]... [--lines]",
      "Print a kernel in a backend's own language; with --lines, with #line directives.", run_translate},
     {"tune", "--shapes FILE.csv | --suite NAME [OPTION]...",
      "Tune GEMMs, convolutions, reductions, softmax and norms, and keep the results in the tuning file.\n"

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define GPUCORE_SEPARATE_SOURCES /* for the front end's types, which gpucore.h keeps to its implementation */
 #include "bench/selection.h"
@@ -22,7 +23,7 @@ typedef struct job {
     char *first_entry;
 } job;
 
-static const char *const target_names[] = {"cuda", "hip", "opencl", "glsl"}; /* as gpucore_lang_target */
+static const char *const target_names[] = {"cuda", "hip", "opencl", "spirv"}; /* as gpucore_lang_target */
 
 static int complain(const job *job, int exit_status) {
     fprintf(stderr, "gpucore %s: %s\n", job->command, last_failure());
@@ -113,7 +114,7 @@ static void check_entry(void *context, const char *entry) {
     request.entry = entry;
     job->entry_count++;
     unsigned needs = 0;
-    for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_GLSL; target++) {
+    for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_SPIRV; target++) {
         gpucore_lang_program program;
         request.device = capable_device((gpucore_lang_target)target);
 
@@ -153,7 +154,11 @@ static int translate(job *job) {
     size_t target = 0;
     while (job->target && target < COUNT_OF(target_names) && strcmp(job->target, target_names[target]) != 0) target++;
     if (!job->target || target == COUNT_OF(target_names)) {
-        failure("--to must be cuda, hip, opencl or glsl");
+        failure("--to must be cuda, hip, opencl or spirv");
+        return complain(job, EXIT_USAGE);
+    }
+    if (target == GPUCORE_LANG_SPIRV && isatty(STDOUT_FILENO)) {
+        failure("SPIR-V is binary; send it to a file, or pipe it to spirv-dis");
         return complain(job, EXIT_USAGE);
     }
     if (visit_entries(job, note_entry) != EXIT_SUCCESS) return EXIT_FAILURE;
@@ -162,12 +167,11 @@ static int translate(job *job) {
     gpucore_lang_program program;
     job->request.entry = job->first_entry;
     job->request.device = capable_device((gpucore_lang_target)target);
-    if (target == GPUCORE_LANG_GLSL)
-        job->request.device.capabilities &= ~(unsigned)(GPUCORE_CAPABILITY_F64_MATHS | GPUCORE_CAPABILITY_PRINTF);
     if (gpucore_front_end.translate(&job->request, &program) != GPUCORE_OK) return report_error();
-    fputs(program.text, stdout);
+    bool is_written = fwrite(program.text, 1, program.text_bytes, stdout) == program.text_bytes && fflush(stdout) == 0;
+    if (!is_written) failure("cannot write the translation: %s", strerror(errno));
     gpucore_front_end.program_free(&program);
-    return EXIT_SUCCESS;
+    return is_written ? EXIT_SUCCESS : complain(job, EXIT_FAILURE);
 }
 
 static int run_job(int argc, char **argv, int (*work)(job *)) {

@@ -63,6 +63,7 @@ static int gpucore_vk_subgroup_size(const gpucore_vk_facts *facts) {
 static gpucore_lang_driver gpucore_vk_lang_driver(const gpucore_VkPhysicalDeviceDriverProperties *driver) {
     if (driver->driverID == GPUCORE_VK_DRIVER_ID_NVIDIA_PROPRIETARY) return GPUCORE_LANG_DRIVER_NVIDIA;
     if (driver->driverID == GPUCORE_VK_DRIVER_ID_MESA_LLVMPIPE) return GPUCORE_LANG_DRIVER_LAVAPIPE;
+    if (driver->driverID == GPUCORE_VK_DRIVER_ID_MOLTENVK) return GPUCORE_LANG_DRIVER_MOLTENVK;
     return strncmp(driver->driverInfo, "Mesa", 4) == 0 ? GPUCORE_LANG_DRIVER_MESA : GPUCORE_LANG_DRIVER_OTHER;
 }
 

@@ -18,7 +18,7 @@
 enum { ROUNDS = 15, SMALL_LINES = 1000, LARGE_LINES = 10000 };
 static const double most_small_ms = 10, most_growth = 13, most_refusal_ms = 1000, most_refusal_mb = 256;
 
-static const char *const target_names[] = {"cuda", "hip", "opencl", "glsl"};
+static const char *const target_names[] = {"cuda", "hip", "opencl", "spirv"};
 
 static double processor_ms(void) {
     struct timespec now;
@@ -63,11 +63,11 @@ static int time_kernel(const source_recipe *recipe, gpucore_lang_target target) 
     return is_met;
 }
 
-/* For GLSL, which has the most passes. The peak memory is the whole process's, with the source. */
+/* For SPIR-V, which has the most passes. The peak memory is the whole process's, with the source. */
 static int time_refusal(const source_recipe *recipe) {
     char *source = make_source(recipe, 0);
     double ms;
-    int is_refused = translate(source, GPUCORE_LANG_GLSL, &ms) == GPUCORE_ERROR_COMPILE;
+    int is_refused = translate(source, GPUCORE_LANG_SPIRV, &ms) == GPUCORE_ERROR_COMPILE;
     free(source);
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
@@ -100,7 +100,7 @@ int main(void) {
 
     printf("\n%-20s %-7s %11s %12s %7s\n", "ms to translate", "target", "1,000 lines", "10,000 lines", "growth");
     for (const source_recipe *recipe = ordinary_sources; recipe->name; recipe++)
-        for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_GLSL; target++)
+        for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_SPIRV; target++)
             misses += !time_kernel(recipe, (gpucore_lang_target)target);
     return misses ? EXIT_FAILURE : EXIT_SUCCESS;
 }

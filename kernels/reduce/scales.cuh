@@ -16,7 +16,7 @@ __device__ void set_factor(int scale, double &factor) {
 }
 
 // Vulkan's compilers would move a template's factor past a sum or a square, which would undo its purpose.
-#if __GPUCORE_GLSL || __GPUCORE_SPIRV
+#if __GPUCORE_SPIRV
 __device__ float times_power(float value, float power) { return __fmul_rn(value, power); }
 __device__ double times_power(double value, double power) { return __dmul_rn(value, power); }
 #else

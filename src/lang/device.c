@@ -9,7 +9,6 @@ GPUCORE_INTERNAL const gpucore_target_facts *gpucore_facts_of_target(const gpuco
         {"cuda",   1,        1,       0,             1,       0,          "ll"},
         {"hip",    1,        1,       0,             1,       0,          "ll"},
         {"opencl", 1,        0,       1,             0,       1,          "l"},
-        {"glsl",   0,        0,       0,             0,       1,          "ll"},
         {"spirv",  0,        0,       0,             0,       1,          "ll"}};
     /* clang-format on */
     return &targets[c->request->device.target];
@@ -34,13 +33,14 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
     case GPUCORE_LANG_DRIVER_OTHER: break;
     case GPUCORE_LANG_DRIVER_NVIDIA:
         device->starts_blocks_in_order = 1;
-        device->quirks = device->target >= GPUCORE_LANG_GLSL ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
-                                                             : (unsigned)GPUCORE_QUIRK_NEGATED_SHORTS;
+        device->quirks = device->target == GPUCORE_LANG_SPIRV ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
+                                                              : (unsigned)GPUCORE_QUIRK_NEGATED_SHORTS;
         break;
     case GPUCORE_LANG_DRIVER_POCL:
         device->quirks = GPUCORE_QUIRKS_OF_POCL;
         device->most_wait_rounds = 1 << 28; /* a few seconds */
         break;
+    case GPUCORE_LANG_DRIVER_MOLTENVK: device->quirks = GPUCORE_QUIRK_SLOW_NO_CONTRACTION; break;
     case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
     case GPUCORE_LANG_DRIVER_LAVAPIPE:
         device->quirks = GPUCORE_QUIRKS_OF_LAVAPIPE;
@@ -79,7 +79,6 @@ GPUCORE_INTERNAL const char *gpucore_target_macros(gpucore_compiler *c) {
         int value;
     } macros[] = {{"CUDA", device->target == GPUCORE_LANG_CUDA},
                   {"HIP", device->target == GPUCORE_LANG_HIP},
-                  {"GLSL", device->target == GPUCORE_LANG_GLSL},
                   {"SPIRV", device->target == GPUCORE_LANG_SPIRV},
                   {"INTEGER_DOT", device->has_integer_dot},
                   {"F16_DOT", device->has_f16_dot},

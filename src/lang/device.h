@@ -8,7 +8,6 @@ typedef enum gpucore_lang_target {
     GPUCORE_LANG_CUDA, /* for NVRTC, which HIP on NVIDIA uses too; includes no header */
     GPUCORE_LANG_HIP,  /* for AMD's hiprtc; includes no header */
     GPUCORE_LANG_OPENCL,
-    GPUCORE_LANG_GLSL,
     GPUCORE_LANG_SPIRV
 } gpucore_lang_target;
 
@@ -29,6 +28,7 @@ typedef enum gpucore_lang_driver {
     GPUCORE_LANG_DRIVER_NVIDIA, /* under every API */
     GPUCORE_LANG_DRIVER_POCL,
     GPUCORE_LANG_DRIVER_LAVAPIPE,
+    GPUCORE_LANG_DRIVER_MOLTENVK,
     GPUCORE_LANG_DRIVER_MESA /* its other Vulkan drivers, which share lavapipe's optimiser */
 } gpucore_lang_driver;
 
@@ -50,6 +50,8 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_NEGATED_SHORTS = 1 << 13,         /* a negated -32768 isn't wrapped */
     GPUCORE_QUIRK_BOOL_INDICES = 1 << 14,           /* an index that comes from a bool misses its struct or row */
     GPUCORE_QUIRK_FENCES_ARE_BARRIERS = 1 << 15,    /* so threads that pass more fences than others never finish */
+    GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1
+                                        << 16, /* each such operation becomes a call; keeping NaN keeps the order too */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */
@@ -64,13 +66,13 @@ enum { GPUCORE_LANG_FAULT_UNSUPPORTED = 1 << 30 };
 typedef struct gpucore_lang_device {
     gpucore_lang_target target;
     unsigned capabilities;      /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
-    int subgroup_size;          /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
+    int subgroup_size;          /* SPIR-V: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
     int accepts_ptx;            /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
-    size_t push_constant_bytes; /* GLSL */
-    int preserves_nan;          /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
-    int preserves_f64_nan;      /* GLSL: and for f64 */
-    int rounds_f16_to_even;     /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
-    unsigned subnormal_widths;  /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
+    size_t push_constant_bytes; /* SPIR-V */
+    int preserves_nan;          /* SPIR-V: has the SignedZeroInfNanPreserve execution mode for f32 */
+    int preserves_f64_nan;      /* SPIR-V: and for f64 */
+    int rounds_f16_to_even;     /* SPIR-V: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
+    unsigned subnormal_widths;  /* SPIR-V: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
     int aliases_shared;         /* SPIR-V: has workgroupMemoryExplicitLayout, with 8-bit and 16-bit access */
     unsigned atomic_add_widths; /* SPIR-V: the sum of those of 32 and 64 whose floats it adds, global and shared */
     int has_integer_dot;        /* an instruction for __dp4a */

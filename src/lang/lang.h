@@ -6,7 +6,7 @@
  *   CUDA, HIP  One parameter each.
  *   OpenCL     A pointer is two parameters: the cl_mem (or NULL), then a cl_ulong offset in bytes. Any other argument
  *              is one parameter of its size. With dynamic shared memory, a last parameter is a __local pointer.
- *   GLSL       Push constants hold two uint32: what to add to the work-group's x, and the whole grid's x (a launch
+ *   SPIR-V     Push constants hold two uint32: what to add to the work-group's x, and the whole grid's x (a launch
  *              may be split). The block follows at byte 8, with device addresses for pointers. If `spills_arguments`,
  *              byte 8 holds the device address of the block instead, 16-byte aligned. Specialisation constants
  *              0, 1 and 2 are the block's extents, and 3 is the bytes of dynamic shared memory.
@@ -28,7 +28,7 @@ typedef struct gpucore_lang_request {
     const char *escape_folder; /* files whose names start with this may use the target's own language */
     const char *tuned_folder;  /* and with this, are written for speed and tested on each driver; both may be NULL */
     int fixed_threads;         /* if not 0, every launch has this many threads, all in x */
-    size_t fixed_shared_bytes; /* if not 0, every launch has this much extern __shared__; static in OpenCL and GLSL */
+    size_t fixed_shared_bytes; /* if not 0, every launch has this much extern __shared__; static in OpenCL and SPIR-V */
     int cluster_blocks;        /* CUDA: if more than 1, blocks are launched in clusters of this many */
 
     int omits_line_directives; /* for a human reader */
@@ -104,7 +104,7 @@ typedef struct gpucore_lang_program {
 
     size_t static_shared_bytes;
     size_t private_bytes;          /* of a thread's own variables, with every call inlined */
-    int uses_cooperative_matrices; /* GLSL: and so needs Vulkan 1.3 */
+    int uses_cooperative_matrices; /* a native kernel in GLSL, which then needs Vulkan 1.3 */
     int uses_dynamic_shared;       /* in `text`: 0 where fixed_shared_bytes made it static */
     int max_threads, min_blocks;   /* from __launch_bounds__, or 0 */
     unsigned capabilities;         /* the gpucore_capability bits that it needs */

@@ -123,7 +123,7 @@ GPUCORE_INTERNAL int gpucore_type_needs_construction(const gpucore_lang_type *ty
 GPUCORE_INTERNAL size_t gpucore_type_part_count(const gpucore_lang_type *type);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_part(const gpucore_lang_type *type, size_t position,
                                                             size_t *offset);
-/* 2 or 4 for the vectors that OpenCL C and GLSL have too, else 0. */
+/* 2 or 4 for the vectors that OpenCL C and SPIR-V have too, else 0. */
 GPUCORE_INTERNAL int gpucore_type_lanes(const gpucore_lang_type *type);
 GPUCORE_INTERNAL const char *gpucore_type_describe(gpucore_compiler *c, const gpucore_lang_type *type);
 
@@ -206,12 +206,12 @@ struct gpucore_variable {
     gpucore_pointer_map *map;           /* of the pointers in it, or in what it points to */
     int is_addressed;                   /* a pointer to it exists */
     int is_listed;                      /* among the program's shared or constant variables */
-    int is_hoisted;                     /* used outside its function: at file scope in GLSL, else passed by address */
-    int is_pooled;                      /* GLSL: lies in its home's pool */
+    int is_hoisted;                     /* used outside its function: at file scope in SPIR-V, else passed by address */
+    int is_pooled;                      /* SPIR-V: lies in its home's pool */
     int is_mask;                        /* says whether this thread is active */
     int is_varying;                     /* may differ between the threads of a block */
-    int is_dynamic;                     /* GLSL: is known only at run time */
-    int is_counter;                     /* GLSL: a loop's step changes it */
+    int is_dynamic;                     /* SPIR-V: is known only at run time */
+    int is_counter;                     /* SPIR-V: a loop's step changes it */
     size_t offset;                      /* in its pool or buffer */
     size_t argument_offset;             /* of a kernel's parameter */
     const char *printed;

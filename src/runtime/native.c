@@ -15,7 +15,7 @@ static gpucore_status gpucore_native_check_language(const gpucore_device *device
         break;
     case GPUCORE_LANGUAGE_GLSL:
     case GPUCORE_LANGUAGE_SPIRV:
-        if (target < GPUCORE_LANG_GLSL) needs = "vulkan";
+        if (target != GPUCORE_LANG_SPIRV) needs = "vulkan";
         break;
     default: return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`language` is %d, which names no language", (int)language);
     }

@@ -64,7 +64,7 @@ static uint64_t gpucore_hash_string(uint64_t hash, const char *string) {
 }
 
 /* What was found for one text of a kernel says nothing of another. `translation` may be NULL. */
-static gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable, const char *translation) {
+static gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable, const gpucore_lang_program *translation) {
     const gpucore_kernel_options *options = tunable->kernel_options;
     uint64_t hash = options && options->source_bytes ? gpucore_hash(0, tunable->source, options->source_bytes)
                                                      : gpucore_hash_string(0, tunable->source);
@@ -74,7 +74,7 @@ static gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable, con
     for (const gpucore_header *header = options ? options->headers : NULL; header && header->name; header++)
         hash = gpucore_hash_string(hash, header->source);
     for (size_t i = 0; i < tunable->parameter_count; i++) hash = gpucore_hash_string(hash, tunable->parameters[i].name);
-    hash = gpucore_hash_string(hash, translation);
+    if (translation) hash = gpucore_hash(hash, translation->text, translation->text_bytes + 1);
     gpucore_tuning_key key;
     snprintf(key.template_name, sizeof key.template_name, "%.64s %016llx", tunable->entry, (unsigned long long)hash);
     snprintf(key.problem, sizeof key.problem, "%s", tunable->problem ? tunable->problem : "any");
@@ -139,7 +139,7 @@ static gpucore_status gpucore_find_kernel_key(gpucore_device *device, const gpuc
     gpucore_status status = gpucore_lang_translate(&request, &program);
     gpucore_free((void *)valued.options.defines);
     if (status != GPUCORE_OK) return status;
-    *key = gpucore_kernel_key(tunable, program.text);
+    *key = gpucore_kernel_key(tunable, &program);
     gpucore_lang_program_free(&program);
     return GPUCORE_OK;
 }

@@ -24,6 +24,7 @@ foreach release : ['1.0']
     endforeach
   endforeach
 
-  stored = [python.full_path(), files(release / 'stored.py'), programs['tuned'], tool, benches['opencl']]
-  test(name + '.stored', within, args: ['opencl', stored], kwargs: compatibility_test)
+  stored = [python.full_path(), files(release / 'stored.py'), programs['tuned'], files('upgraded_tool'), benches['opencl']]
+  setting = ['env', 'GPUCORE_TOOL=' + tool.full_path()]
+  test(name + '.stored', within, args: ['opencl', setting, stored], depends: tool, kwargs: compatibility_test)
 endforeach

@@ -6,6 +6,7 @@ int main(void) {
     const self_check checks[] = {
         {"positions", {.blocks = {3, 2}, .threads = {8, 4, 2}}, 0},
         {"shared_views", warps, 0},
+        {"shared_variables_beside_a_mixed_array", warps, 0},
         {"early_returns", warps, 0},
         {"block_votes", warps, 0},
         {"shuffles", warps, 0},

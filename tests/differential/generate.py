@@ -68,8 +68,9 @@ def host_results(programs: dict[int, str], inputs: list[int], standard: str) -> 
         }}"""
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "programs")
-        flags = [f"-std={standard}", *HOST_FLAGS.split(), "-x", "c++", "-", "-o", str(program)]
-        subprocess.run(COMPILER + flags, input=source, text=True, check=True)
+        program.with_suffix(".cpp").write_text(source)
+        flags = [f"-std={standard}", *HOST_FLAGS.split(), "programs.cpp", "-o", "programs"]
+        subprocess.run([HERE.parent / "cached_cc", *COMPILER, *flags], cwd=folder, check=True)
         return subprocess.run([program], stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
 
 

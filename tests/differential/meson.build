@@ -15,10 +15,11 @@ if find_program('c++', required: false).found()
     ),
   )
   foreach device : ['cuda', 'hip', 'opencl', 'vulkan']
+    validation = device == 'vulkan' and spirv_val.found() ? [files('validated'), spirv_val.full_path()] : []
     test(
       'differential.' + device,
       within,
-      args: [device, device == 'hip' ? hip_differential : differential, programs],
+      args: [device, validation, device == 'hip' ? hip_differential : differential, programs],
       suite: ['differential', device],
       kwargs: test_defaults,
     )

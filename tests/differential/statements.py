@@ -7,7 +7,7 @@ import model
 from expressions import Expressions, Variable
 from model import U8, Array, Scalar, Struct, Type
 
-# Ordinary names in CUDA, which mean something in GLSL or OpenCL C, or look like the names that the printer makes.
+# Ordinary names in CUDA, which mean something in OpenCL C or in shaders, or look like the names that the printer makes.
 NAMES = """
     active attribute barrier buffer common constant discard dot filter flat float8 gl_Position global image2d_t in
     inout input kernel launch layout length local mat3 mix out output partition patch precise read_only restrict

@@ -18,19 +18,22 @@ static const gpucore_lang_device devices[] = {
     {.target = GPUCORE_LANG_HIP, .capabilities = ALL_CAPABILITIES},
     {.target = GPUCORE_LANG_OPENCL, .capabilities = ALL_CAPABILITIES},
     {.target = GPUCORE_LANG_OPENCL, .capabilities = ALL_CAPABILITIES, .quirks = ~0U},
-    {.target = GPUCORE_LANG_GLSL,
+    {.target = GPUCORE_LANG_SPIRV,
      .capabilities = GPUCORE_CAPABILITY_F64,
      .push_constant_bytes = 128,
      .quirks = ~0U,
      .most_loop_rounds = 65535,
      .most_nesting = 80},
-    {.target = GPUCORE_LANG_GLSL,
-     .capabilities = GPUCORE_CAPABILITY_ATOMICS_64,
+    {.target = GPUCORE_LANG_SPIRV,
+     .capabilities = ALL_CAPABILITIES,
      .subgroup_size = 32,
      .push_constant_bytes = 256,
      .preserves_nan = 1,
      .preserves_f64_nan = 1,
-     .rounds_f16_to_even = 1},
+     .rounds_f16_to_even = 1,
+     .aliases_shared = 1,
+     .atomic_add_widths = 32 + 64,
+     .has_integer_dot = 1},
 };
 
 static void require(int condition, const char *complaint) {
@@ -59,6 +62,14 @@ static void find_entry(const char *source, char entry[64]) {
     if (!kernel || sscanf(kernel, "__global__ void %63[^(]", entry) != 1) entry[0] = '\0';
 }
 
+static int is_whole_module(const gpucore_lang_program *program) {
+    enum { HEADER_WORDS = 5 };
+    const uint32_t *words = (const uint32_t *)(const void *)program->text;
+    size_t at = HEADER_WORDS, count = program->text_bytes / 4;
+    while (at < count && words[at] >> 16) at += words[at] >> 16;
+    return at == count;
+}
+
 static gpucore_status translate(const gpucore_lang_request *request) {
     gpucore_lang_program program;
     gpucore_status status = gpucore_lang_translate(request, &program);
@@ -67,7 +78,10 @@ static gpucore_status translate(const gpucore_lang_request *request) {
         require(strstr(gpucore_last_error(), ": error: ") != NULL, "the message is not a compiler's");
         return status;
     }
-    require(strstr(program.text, program.symbol) != NULL, "the program lacks its kernel");
+    if (request->device.target == GPUCORE_LANG_SPIRV)
+        require(is_whole_module(&program), "the module's instructions don't fill it");
+    else
+        require(strstr(program.text, program.symbol) != NULL, "the program lacks its kernel");
     for (size_t i = 0; i < program.parameter_count; i++)
         require(program.parameters[i].offset + program.parameters[i].size <= program.argument_bytes,
                 "a parameter lies outside the arguments");

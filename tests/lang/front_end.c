@@ -46,8 +46,6 @@ static void strings_and_pragmas_survive(void **state) {
     assert_prints(request_for(GPUCORE_LANG_CUDA, source), "printf(\"sizeof( *p ) = %llu%% $0\\n\", 4ull)", NULL);
     assert_prints(request_for(GPUCORE_LANG_OPENCL, source), "printf(\"sizeof( *p ) = %lu%% $0\\n\", 4ul)", NULL);
     assert_prints(request_for(GPUCORE_LANG_OPENCL, source), "_Pragma(\"unroll 2\")", NULL);
-    assert_prints(request_for(GPUCORE_LANG_GLSL, KERNEL("_Pragma(\"unroll\") for (int i = 0; i < 4; i++) p[i] = i;")),
-                  "[[unroll]] for", NULL);
 }
 
 /* ---- Refusals ---- */
@@ -55,7 +53,7 @@ static void strings_and_pragmas_survive(void **state) {
 static void messages_show_the_place(void **state) {
     (void)state;
     gpucore_lang_request request =
-        request_for(GPUCORE_LANG_GLSL, "// first\n__global__ void k(int *p) {\n\t*p = missing + 1;\n}\n");
+        request_for(GPUCORE_LANG_SPIRV, "// first\n__global__ void k(int *p) {\n\t*p = missing + 1;\n}\n");
     assert_rejects(request, GPUCORE_ERROR_COMPILE, "");
     assert_string_equal(gpucore_last_error(),
                         "t.cu:3:7: error: use of undeclared identifier 'missing'\n\t*p = missing + 1;\n\t     ^");
@@ -65,7 +63,8 @@ static void messages_show_the_place(void **state) {
     request.source = KERNEL("\n\n__hadd2(n, n);"); /* the fault is inside a built-in */
     assert_rejects(request, GPUCORE_ERROR_COMPILE, "t.cu:3:1: error:");
     request.source = KERNEL("\n\n*p = n;");
-    assert_prints(request, "#line 3\n    plain_int_ref(p_).v = n_;", NULL);
+    request.device.target = GPUCORE_LANG_CUDA;
+    assert_prints(request, "#line 3\n    *p_ = n_;", NULL);
 }
 
 static void every_target_refuses_the_same(void **state) {
@@ -152,7 +151,7 @@ static void every_target_refuses_the_same(void **state) {
         {KERNEL("{ int(n); n = 1; }"), "this declares 'n'"},
     };
     for (size_t i = 0; i < GPUCORE_COUNT(cases); i++)
-        for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_GLSL; target++)
+        for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_SPIRV; target++)
             assert_rejects(request_for(target, cases[i][0]), GPUCORE_ERROR_COMPILE, cases[i][1]);
 }
 
@@ -167,9 +166,6 @@ static void missing_capabilities_are_named(void **state) {
     assert_rejects(request, GPUCORE_ERROR_UNSUPPORTED, "t.cu:1:36: error: this device has no 64-bit atomics");
     request.source = KERNEL("printf(\"hello\");");
     assert_rejects(request, GPUCORE_ERROR_UNSUPPORTED, "no printf");
-    request.source = KERNEL("*p = exp(2.0 * n);");
-    request.device.capabilities = GPUCORE_CAPABILITY_F64;
-    assert_rejects(request, GPUCORE_ERROR_UNSUPPORTED, "in double precision");
 }
 
 static void assert_limited(const char *head, const char *repeated, int count, const char *closing, const char *tail,
@@ -179,7 +175,7 @@ static void assert_limited(const char *head, const char *repeated, int count, co
     for (int i = 0; i < count; i++) gpucore_text_append(&source, repeated);
     for (int i = 0; i < count; i++) gpucore_text_append(&source, closing);
     gpucore_text_append(&source, tail);
-    assert_rejects(request_for(GPUCORE_LANG_GLSL, source.data), GPUCORE_ERROR_COMPILE, words);
+    assert_rejects(request_for(GPUCORE_LANG_SPIRV, source.data), GPUCORE_ERROR_COMPILE, words);
     gpucore_text_free(&source);
 }
 
@@ -217,7 +213,7 @@ static void the_program_is_described(void **state) {
         "__global__ void __launch_bounds__(64 * 2, 3) k(bool flag, const float4 *in, half h, Pair pair, int *out) {\n"
         "    __shared__ int tile[5]; extern __shared__ int more[];\n"
         "    *out = set[flag] + table[flag] + tile[0] + more[0] + pair.b; }";
-    gpucore_lang_request request = request_for(GPUCORE_LANG_GLSL, source);
+    gpucore_lang_request request = request_for(GPUCORE_LANG_SPIRV, source);
     request.device.push_constant_bytes = 56;
     gpucore_lang_program program = translated(request);
     const size_t offsets[] = {0, 8, 16, 24, 40}, sizes[] = {1, 8, 2, 16, 8};
@@ -244,8 +240,8 @@ static void numbers_ignore_the_locale(void **state) {
     setlocale(LC_ALL, "de_DE.UTF-8"); /* where it is installed */
     const char *source =
         "__global__ void k(float4 *p, double *d) { *p = make_float4(0.1f, 1e10f, -0x1.8p1f, 1.f / 3); *d = .1 + .2; }";
-    assert_prints(request_for(GPUCORE_LANG_GLSL, source), "vec4(0.1f, 1.0e10f, -3.0f, 0.33333334f)", NULL);
-    assert_prints(request_for(GPUCORE_LANG_GLSL, source), "0.30000000000000004lf", NULL);
+    assert_prints(request_for(GPUCORE_LANG_OPENCL, source), "(float4)(0.1f, 1.0e10f, -3.0f, 0.33333334f)", NULL);
+    assert_prints(request_for(GPUCORE_LANG_OPENCL, source), "0.30000000000000004;", NULL);
     setlocale(LC_ALL, "C");
 }
 

@@ -1,7 +1,16 @@
+spirv_val = find_program(extras / 'vulkan/bin/spirv-val', required: false) # the system's may not know today's extensions
+
 foreach name : ['front_end', 'exports', 'preprocessor', 'printing']
   program = executable(name, name + '.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
   test(name, within, args: ['host', program], suite: 'lang', kwargs: test_defaults)
 endforeach
+spirv = executable('spirv', 'spirv.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
+if spirv_val.found()
+  folders = [fs.parent(spirv_val.full_path()), meson.current_source_dir() / '../conformance/kernels']
+  test('spirv', within, args: ['host', spirv, folders], suite: 'lang', kwargs: test_defaults)
+else
+  test('spirv', within, args: ['missing', 'spirv-val'], suite: 'lang')
+endif
 test('commands', python, args: [files('test_commands.py'), tool], suite: 'lang', kwargs: test_defaults)
 cxx = find_program('c++', required: false)
 if cxx.found()

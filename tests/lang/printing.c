@@ -26,19 +26,6 @@ static void only_divergent_barriers_are_predicated(void **state) {
     assert_prints(request_for(GPUCORE_LANG_CUDA, divergent), "__syncthreads()", "active");
 }
 
-static void fast_paths_stay_plain(void **state) {
-    (void)state;
-    const char *source =
-        "struct Sums { float rows[2][4]; };\n__device__ void add(float row[4], float4 v) { row[1] += v.y; }\n"
-        "__global__ void k(const float4 *__restrict__ in, float *out, int n) {\n"
-        "    __shared__ float tile[64]; Sums sums = {};\n"
-        "    ((float4 *)tile)[n] = in[n]; add(sums.rows[n], ((float4 *)tile)[n + 1]); *out = sums.rows[1][1]; }";
-    gpucore_lang_request request = request_for(GPUCORE_LANG_GLSL, source);
-    assert_prints(request, "tile_pool[n_] = readonly_vec4_ref(in_ + uint64_t(n_) * 16).v;", NULL);
-    request.tuned_folder = ""; /* elsewhere, a sum goes through a helper that pins its order */
-    assert_prints(request, "sums_var.rows_[row_][row_2 + 1] += v_.y;", "sums_pool");
-}
-
 static void templates_may_escape(void **state) {
     (void)state;
     gpucore_lang_request request =
@@ -50,13 +37,11 @@ static void templates_may_escape(void **state) {
                   "asm volatile(\"op {%0, %1}, [%2], 6, %%tid.x;\" : \"+f\"(f_[0]), \"+f\"(f_[1]) : "
                   "\"r\"((unsigned)__cvta_generic_to_shared(",
                   NULL);
-    request.device.target = GPUCORE_LANG_GLSL;
+    request.device.target = GPUCORE_LANG_HIP;
     assert_rejects(request, GPUCORE_ERROR_UNSUPPORTED, "no inline PTX");
-    request.source = "__native(\"#extension $0 : require\", \"E\"); typedef __native(\"mat<$0>\", 4u * 4) M;" KERNEL(
-        "__shared__ uint4 s[4]; M m[2]; __native(\"load($0, $1, $2)\", m[n], s, p);");
-    assert_prints(request, "#extension E : require", NULL);
+    request.source = "typedef __native(\"mat<$0>\", 4u * 4) M;" KERNEL("M m[2]; __native(\"load($0, $1)\", m[n], p);");
     assert_prints(request, "mat<16> m_[2];", NULL);
-    assert_prints(request, "load(m_[n_], s_var, p_);", NULL);
+    assert_prints(request, "load(m_[n_], p_);", NULL);
 }
 
 /* A user's file has its guarantees, and no more rights, beside the library's. */
@@ -67,14 +52,13 @@ static void the_escape_belongs_to_a_file(void **state) {
                                        "__device__ float sum(float a) { return a + 1; }"},
                                       {NULL, NULL}};
     gpucore_lang_request request = request_for(
-        GPUCORE_LANG_GLSL,
+        GPUCORE_LANG_OPENCL,
         "#include \"kernels/lane.cuh\"\n" KERNEL("if (lane() < n) return; __syncthreads(); *p = sum(n) + 2;"));
     request.options.headers = headers;
     assert_rejects(request, GPUCORE_ERROR_COMPILE, "not portable");
     request.escape_folder = request.tuned_folder = "kernels/";
     assert_prints(request, "active_ = false", NULL);
-    assert_prints(request, "return a_ + 1.0f;", NULL);
-    assert_prints(request, "add_float(sum_fn(", NULL);
+    assert_prints(request, "__attribute__((always_inline)) float sum_fn(", NULL);
     request.source = KERNEL("__native(\"\");");
     assert_rejects(request, GPUCORE_ERROR_COMPILE, "not portable");
 }
@@ -82,30 +66,8 @@ static void the_escape_belongs_to_a_file(void **state) {
 static void a_shared_barrier_is_rewritten_only_for_pocl(void **state) {
     (void)state;
     const char *source = KERNEL("if (p[threadIdx.x]) __shared_barrier(); *p = 1;");
-    assert_prints(request_on(GPUCORE_LANG_DRIVER_NVIDIA, GPUCORE_LANG_GLSL, source), "barrier()", "active");
+    assert_prints(request_on(GPUCORE_LANG_DRIVER_OTHER, GPUCORE_LANG_OPENCL, source), "barrier(", "active");
     assert_prints(request_on(GPUCORE_LANG_DRIVER_POCL, GPUCORE_LANG_OPENCL, source), "active", NULL);
-}
-
-static void no_driver_pays_for_the_faults_of_another(void **state) {
-    (void)state;
-    const char *source =
-        KERNEL("long wide = *(long *)p; do n = fmaf(n, 2, 3) * 5; while (n < wide); *p = (short)wide;");
-    assert_prints(request_on(GPUCORE_LANG_DRIVER_OTHER, GPUCORE_LANG_GLSL, source), "fma(", "zero_fn");
-    assert_prints(request_on(GPUCORE_LANG_DRIVER_MESA, GPUCORE_LANG_GLSL, source), "unsigned_order", "low_word");
-    assert_prints(request_on(GPUCORE_LANG_DRIVER_NVIDIA, GPUCORE_LANG_GLSL, source), "low_word", "odd_sum");
-    assert_prints(request_on(GPUCORE_LANG_DRIVER_LAVAPIPE, GPUCORE_LANG_GLSL, source), "odd_sum", "low_word");
-    assert_int_equal(fault_count(request_on(GPUCORE_LANG_DRIVER_MESA, GPUCORE_LANG_GLSL, source)), 0);
-    assert_int_equal(fault_count(request_on(GPUCORE_LANG_DRIVER_LAVAPIPE, GPUCORE_LANG_GLSL, source)), 1);
-}
-
-/* Hiding an index from NVIDIA's compiler must not cost an unrolled loop its registers. */
-static void glsl_hides_only_the_indices_that_stay_variable(void **state) {
-    (void)state;
-    const char *unrolled =
-        KERNEL("int a[2][2] = {}, i; if (n) for (i = 0; i < 2; i++) { int r = 1 - i; a[r][0] = p[i]; } *p = a[0][0];");
-    const char *chosen = KERNEL("int a[2][2] = {}, i = 0; if (n) i = 1; a[i][0] = 1; *p = a[0][0];");
-    assert_prints(request_on(GPUCORE_LANG_DRIVER_NVIDIA, GPUCORE_LANG_GLSL, unrolled), "a_[r_][0]", "hidden_index");
-    assert_prints(request_on(GPUCORE_LANG_DRIVER_NVIDIA, GPUCORE_LANG_GLSL, chosen), "a_[hidden_index", NULL);
 }
 
 static void only_meetings_that_may_part_are_checked(void **state) {
@@ -114,7 +76,7 @@ static void only_meetings_that_may_part_are_checked(void **state) {
         KERNEL("if (threadIdx.x >= n) return; for (int i = 16; i; i /= 2) n += __shfl_xor_sync(~0u, n, i);"
                "__syncthreads(); if (threadIdx.x < 32) *p = __shfl_sync(~0u, n, 0);");
     const char *parted = KERNEL("for (int i = 0; i < 2; i++) { if (threadIdx.x % 2 == i) continue; __syncthreads(); }");
-    for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_GLSL; target++) {
+    for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_SPIRV; target++) {
         assert_int_equal(fault_count(request_for(target, whole)), 0);
         assert_int_equal(fault_count(request_for(target, parted)), target != GPUCORE_LANG_CUDA);
     }
@@ -135,14 +97,14 @@ static void only_loops_that_may_wait_are_bounded(void **state) {
         {KERNEL("while (n < 100) atomicAdd(p, n++);"), 0},
         {KERNEL("for (int i; (i = atomicAdd(p, 1)) < n;) p[i + 1] = 0;"), 0}};
     for (size_t i = 0; i < GPUCORE_COUNT(loops); i++)
-        for (int target = GPUCORE_LANG_OPENCL; target <= GPUCORE_LANG_GLSL; target++)
+        for (int target = GPUCORE_LANG_OPENCL; target <= GPUCORE_LANG_SPIRV; target++)
             assert_int_equal(fault_count(request_on(GPUCORE_LANG_DRIVER_POCL, target, loops[i].source)),
                              loops[i].bounded);
 }
 
 static void an_assertion_never_traps(void **state) {
     (void)state;
-    for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_GLSL; target++) {
+    for (int target = GPUCORE_LANG_CUDA; target <= GPUCORE_LANG_SPIRV; target++) {
         gpucore_lang_program program = translated(request_for(target, KERNEL("assert(n > 0); *p = 1;")));
         assert_int_equal(program.fault_count, 1);
         assert_string_equal(program.faults[0], "t.cu:1: assert(n > 0) failed");
@@ -154,37 +116,21 @@ static void an_assertion_never_traps(void **state) {
 static void loops_that_nest_too_deeply_are_refused(void **state) {
     (void)state;
     const char *source = "#define FOUR(x) x x x x\n" KERNEL("FOUR(FOUR(FOUR(while (--*p) while (--*p)))) p[1]++;");
-    assert_prints(request_on(GPUCORE_LANG_DRIVER_MESA, GPUCORE_LANG_GLSL, source), "while", "active");
-    assert_rejects(request_on(GPUCORE_LANG_DRIVER_LAVAPIPE, GPUCORE_LANG_GLSL, source), GPUCORE_ERROR_UNSUPPORTED,
+    assert_prints(request_on(GPUCORE_LANG_DRIVER_MESA, GPUCORE_LANG_OPENCL, source), "while", "active");
+    assert_rejects(request_on(GPUCORE_LANG_DRIVER_LAVAPIPE, GPUCORE_LANG_SPIRV, source), GPUCORE_ERROR_UNSUPPORTED,
                    "nest too deeply");
-}
-
-static void a_name_selects_no_feature(void **state) {
-    (void)state;
-    gpucore_lang_request request = request_for(GPUCORE_LANG_GLSL, KERNEL("int cooperative_matrix = n, float16_t = n;"));
-    request.device.rounds_f16_to_even = 1;
-    gpucore_lang_program program = translated(request);
-    assert_false(program.uses_cooperative_matrices);
-    assert_null(strstr(program.text, "RoundingModeRTE"));
-    gpucore_lang_program_free(&program);
-    request.source = KERNEL("*(half *)p = n;");
-    assert_prints(request, "RoundingModeRTE", NULL);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_divergent_barriers_are_predicated),
-        cmocka_unit_test(fast_paths_stay_plain),
         cmocka_unit_test(templates_may_escape),
         cmocka_unit_test(the_escape_belongs_to_a_file),
         cmocka_unit_test(a_shared_barrier_is_rewritten_only_for_pocl),
-        cmocka_unit_test(no_driver_pays_for_the_faults_of_another),
-        cmocka_unit_test(glsl_hides_only_the_indices_that_stay_variable),
         cmocka_unit_test(only_meetings_that_may_part_are_checked),
         cmocka_unit_test(only_loops_that_may_wait_are_bounded),
         cmocka_unit_test(an_assertion_never_traps),
         cmocka_unit_test(loops_that_nest_too_deeply_are_refused),
-        cmocka_unit_test(a_name_selects_no_feature),
     };
     return cmocka_run_group_tests_name("printing", tests, NULL, NULL);
 }

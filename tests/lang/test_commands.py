@@ -43,11 +43,17 @@ class Commands(unittest.TestCase):
             ("cuda", "__global__"),
             ("hip", "__global__"),
             ("opencl", "__kernel"),
-            ("glsl", "#version"),
         ):
             output = self.run_tool(0, "translate", "kernels.cu", "--to", target, "--entry=fill", "-D", "SCALE=2")
             self.assertIn(words, output)
             self.assertIn("42.0", output)
+
+    def test_translate_prints_spirv_whole(self) -> None:
+        command = [TOOL, "translate", "kernels.cu", "--to", "spirv", "--entry=fill", "-DSCALE=2"]
+        module = subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, check=True).stdout
+        words = memoryview(module).cast("I")
+        self.assertEqual((words[0], words[-1]), (0x07230203, 0x10038))  # the magic number, and OpFunctionEnd
+        self.assertIn(b"fill\0", module)
 
     def test_headers_are_found_beside_their_includer_and_in_folders(self) -> None:
         for part, number in (("a", 40), ("b", 2)):
@@ -61,11 +67,11 @@ class Commands(unittest.TestCase):
         self.assertIn("<a/x.h> was not among", self.run_tool(1, "check", "sum.cu"))
 
     def test_bad_input_is_named(self) -> None:
-        self.assertIn("tiled<21>", self.run_tool(2, "translate", "kernels.cu", "--to", "glsl"))
-        self.assertIn("--to must be", self.run_tool(2, "translate", "kernels.cu", "--to", "metal"))
+        self.assertIn("tiled<21>", self.run_tool(2, "translate", "kernels.cu", "--to", "spirv"))
+        self.assertIn("or spirv", self.run_tool(2, "translate", "kernels.cu", "--to", "glsl"))
         self.assertIn("--frob", self.run_tool(2, "check", "kernels.cu", "--frob"))
         self.assertIn("--entry", self.run_tool(2, "check", "kernels.cu", "--entry"))
-        self.assertIn("--to", self.run_tool(2, "check", "kernels.cu", "--to", "glsl"))
+        self.assertIn("--to", self.run_tool(2, "check", "kernels.cu", "--to", "spirv"))
         self.assertIn("not also sizes.h", self.run_tool(2, "check", "kernels.cu", "sizes.h"))
         self.assertIn("cannot read .", self.run_tool(1, "check", "."))
         (self.folder / "wide.cu").write_text(SOURCE, encoding="utf-16")

@@ -1,6 +1,6 @@
 // The standard headers' types and constants, and the threads' positions. Files in this folder are read in name order.
 //
-// `__spelled(cuda = hip = "...", glsl = "...")` gives a function that targets have: its name there, or text with $0,
+// `__spelled(cuda = hip = "...", spirv = "...")` gives a function that targets have: its name there, or text with $0,
 // $1... for the arguments, each used once. A target that isn't named uses the body. `__traits` takes the bits of
 // tree.h. Only what a kernel reaches is ever parsed.
 #define __GPUCORE_NEEDS_F64_MATHS __traits(1 << 1)
@@ -13,7 +13,6 @@
 #define __GPUCORE_FENCE __traits(1 << 13)
 #define __GPUCORE_BLOCK_MEETING __traits(1 << 17)
 #define __GPUCORE_WARP_MEETING __traits(1 << 18)
-#define __GPUCORE_IN_F16 __traits(1 << 21)
 
 typedef signed char int8_t, int_least8_t, int_fast8_t;
 typedef short int16_t, int_least16_t;
@@ -51,30 +50,25 @@ template <typename T> struct numeric_limits {
 
 // ---- Positions ----
 
-uint __thread_x() __GPUCORE_VARYING __spelled(cuda = hip = "threadIdx.x", opencl = "((uint)get_local_id(0))",
-                                              glsl = "gl_LocalInvocationID.x", spirv = "LocalInvocationId(0)");
-uint __thread_y() __GPUCORE_VARYING __spelled(cuda = hip = "threadIdx.y", opencl = "((uint)get_local_id(1))",
-                                              glsl = "gl_LocalInvocationID.y", spirv = "LocalInvocationId(1)");
-uint __thread_z() __GPUCORE_VARYING __spelled(cuda = hip = "threadIdx.z", opencl = "((uint)get_local_id(2))",
-                                              glsl = "gl_LocalInvocationID.z", spirv = "LocalInvocationId(2)");
-uint __block_x() __spelled(cuda = hip = "blockIdx.x", opencl = "((uint)get_group_id(0))",
-                           glsl = "(gl_WorkGroupID.x + launch.first_block)", spirv = "IAdd(WorkgroupId(0), Launch(0))");
-uint __block_y() __spelled(cuda = hip = "blockIdx.y", opencl = "((uint)get_group_id(1))", glsl = "gl_WorkGroupID.y",
-                           spirv = "WorkgroupId(1)");
-uint __block_z() __spelled(cuda = hip = "blockIdx.z", opencl = "((uint)get_group_id(2))", glsl = "gl_WorkGroupID.z",
-                           spirv = "WorkgroupId(2)");
-uint __threads_x() __spelled(cuda = hip = "blockDim.x", opencl = "((uint)get_local_size(0))",
-                             glsl = "gl_WorkGroupSize.x", spirv = "WorkgroupSize(0)");
-uint __threads_y() __spelled(cuda = hip = "blockDim.y", opencl = "((uint)get_local_size(1))",
-                             glsl = "gl_WorkGroupSize.y", spirv = "WorkgroupSize(1)");
-uint __threads_z() __spelled(cuda = hip = "blockDim.z", opencl = "((uint)get_local_size(2))",
-                             glsl = "gl_WorkGroupSize.z", spirv = "WorkgroupSize(2)");
-uint __blocks_x() __spelled(cuda = hip = "gridDim.x", opencl = "((uint)get_num_groups(0))", glsl = "launch.blocks",
-                            spirv = "Launch(1)");
-uint __blocks_y() __spelled(cuda = hip = "gridDim.y", opencl = "((uint)get_num_groups(1))", glsl = "gl_NumWorkGroups.y",
-                            spirv = "NumWorkgroups(1)");
-uint __blocks_z() __spelled(cuda = hip = "gridDim.z", opencl = "((uint)get_num_groups(2))", glsl = "gl_NumWorkGroups.z",
-                            spirv = "NumWorkgroups(2)");
+uint __thread_x() __GPUCORE_VARYING
+    __spelled(cuda = hip = "threadIdx.x", opencl = "((uint)get_local_id(0))", spirv = "LocalInvocationId(0)");
+uint __thread_y() __GPUCORE_VARYING
+    __spelled(cuda = hip = "threadIdx.y", opencl = "((uint)get_local_id(1))", spirv = "LocalInvocationId(1)");
+uint __thread_z() __GPUCORE_VARYING
+    __spelled(cuda = hip = "threadIdx.z", opencl = "((uint)get_local_id(2))", spirv = "LocalInvocationId(2)");
+uint __block_x()
+    __spelled(cuda = hip = "blockIdx.x", opencl = "((uint)get_group_id(0))", spirv = "IAdd(WorkgroupId(0), Launch(0))");
+uint __block_y() __spelled(cuda = hip = "blockIdx.y", opencl = "((uint)get_group_id(1))", spirv = "WorkgroupId(1)");
+uint __block_z() __spelled(cuda = hip = "blockIdx.z", opencl = "((uint)get_group_id(2))", spirv = "WorkgroupId(2)");
+uint __threads_x()
+    __spelled(cuda = hip = "blockDim.x", opencl = "((uint)get_local_size(0))", spirv = "WorkgroupSize(0)");
+uint __threads_y()
+    __spelled(cuda = hip = "blockDim.y", opencl = "((uint)get_local_size(1))", spirv = "WorkgroupSize(1)");
+uint __threads_z()
+    __spelled(cuda = hip = "blockDim.z", opencl = "((uint)get_local_size(2))", spirv = "WorkgroupSize(2)");
+uint __blocks_x() __spelled(cuda = hip = "gridDim.x", opencl = "((uint)get_num_groups(0))", spirv = "Launch(1)");
+uint __blocks_y() __spelled(cuda = hip = "gridDim.y", opencl = "((uint)get_num_groups(1))", spirv = "NumWorkgroups(1)");
+uint __blocks_z() __spelled(cuda = hip = "gridDim.z", opencl = "((uint)get_num_groups(2))", spirv = "NumWorkgroups(2)");
 
 #if __GPUCORE_THREADS
 const uint3 threadIdx = {__thread_x(), 0, 0};
@@ -94,13 +88,13 @@ uint __thread_count() { return blockDim.x * blockDim.y * blockDim.z; }
 
 // Orders shared memory only, and the whole block must reach it. So it is cheap, and the library's templates use it.
 void __shared_barrier() __GPUCORE_BARRIER
-    __spelled(cuda = hip = "__syncthreads()", opencl = "barrier(CLK_LOCAL_MEM_FENCE)", glsl = "barrier()",
+    __spelled(cuda = hip = "__syncthreads()", opencl = "barrier(CLK_LOCAL_MEM_FENCE)",
               spirv = "ControlBarrier(Workgroup, Workgroup, SharedMemory)");
 
 #define __GPUCORE_FULL_BARRIER                                                                                         \
-    __GPUCORE_BARRIER __GPUCORE_FENCE __spelled(                                                                       \
-        cuda = hip = "__syncthreads()", opencl = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",                \
-        glsl = "(groupMemoryBarrier(), barrier())", spirv = "ControlBarrier(Workgroup, Workgroup, AllMemory)")
+    __GPUCORE_BARRIER __GPUCORE_FENCE __spelled(cuda = hip = "__syncthreads()",                                        \
+                                                opencl = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",        \
+                                                spirv = "ControlBarrier(Workgroup, Workgroup, AllMemory)")
 void __block_barrier() __GPUCORE_FULL_BARRIER;
 void __syncthreads() __GPUCORE_BLOCK_MEETING __GPUCORE_FULL_BARRIER;
 #undef __GPUCORE_FULL_BARRIER
@@ -112,13 +106,13 @@ void __threadfence() __GPUCORE_FENCE {}
 #else
 void __threadfence_block() __GPUCORE_FENCE
     __spelled(cuda = hip = "__threadfence_block()", opencl = "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
-              glsl = "groupMemoryBarrier()", spirv = "MemoryBarrier(Workgroup, AllMemory)");
+              spirv = "MemoryBarrier(Workgroup, AllMemory)");
 #if __GPUCORE_PTX
 void __threadfence() { asm volatile("membar.gl;" ::: "memory"); }
 #else
 void __threadfence() __GPUCORE_FENCE
     __spelled(hip = "__threadfence()", opencl = "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
-              glsl = "memoryBarrier()", spirv = "MemoryBarrier(Device, AllMemory)");
+              spirv = "MemoryBarrier(Device, AllMemory)");
 #endif
 #endif
 

@@ -1,30 +1,22 @@
 // Bit casts and integer functions.
 
-uint __float_as_uint(float x)
-    __spelled(cuda = hip = "__float_as_uint", opencl = "as_uint", glsl = "floatBitsToUint", spirv = "Bitcast");
-int __float_as_int(float x)
-    __spelled(cuda = hip = "__float_as_int", opencl = "as_int", glsl = "floatBitsToInt", spirv = "Bitcast");
-float __uint_as_float(uint x)
-    __spelled(cuda = hip = "__uint_as_float", opencl = "as_float", glsl = "uintBitsToFloat", spirv = "Bitcast");
-float __int_as_float(int x)
-    __spelled(cuda = hip = "__int_as_float", opencl = "as_float", glsl = "intBitsToFloat", spirv = "Bitcast");
+uint __float_as_uint(float x) __spelled(cuda = hip = "__float_as_uint", opencl = "as_uint", spirv = "Bitcast");
+int __float_as_int(float x) __spelled(cuda = hip = "__float_as_int", opencl = "as_int", spirv = "Bitcast");
+float __uint_as_float(uint x) __spelled(cuda = hip = "__uint_as_float", opencl = "as_float", spirv = "Bitcast");
+float __int_as_float(int x) __spelled(cuda = hip = "__int_as_float", opencl = "as_float", spirv = "Bitcast");
 long long __double_as_longlong(double x)
-    __spelled(cuda = hip = "__double_as_longlong", opencl = "as_long", glsl = "doubleBitsToInt64", spirv = "Bitcast");
+    __spelled(cuda = hip = "__double_as_longlong", opencl = "as_long", spirv = "Bitcast");
 double __longlong_as_double(long long x)
-    __spelled(cuda = hip = "__longlong_as_double", opencl = "as_double", glsl = "int64BitsToDouble", spirv = "Bitcast");
+    __spelled(cuda = hip = "__longlong_as_double", opencl = "as_double", spirv = "Bitcast");
 int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 int __double2loint(double x) { return __double_as_longlong(x); }
 double __hiloint2double(int high, int low) { return __longlong_as_double((uint64_t)high << 32 | (uint)low); }
 
 // These have bodies too, for constant expressions.
-constexpr int min(int a, int b) __spelled(cuda = hip = opencl = glsl = "min", spirv = "SMin") { return a < b ? a : b; }
-constexpr int max(int a, int b) __spelled(cuda = hip = opencl = glsl = "max", spirv = "SMax") { return a > b ? a : b; }
-constexpr uint min(uint a, uint b) __spelled(cuda = hip = opencl = glsl = "min", spirv = "UMin") {
-    return a < b ? a : b;
-}
-constexpr uint max(uint a, uint b) __spelled(cuda = hip = opencl = glsl = "max", spirv = "UMax") {
-    return a > b ? a : b;
-}
+constexpr int min(int a, int b) __spelled(cuda = hip = opencl = "min", spirv = "SMin") { return a < b ? a : b; }
+constexpr int max(int a, int b) __spelled(cuda = hip = opencl = "max", spirv = "SMax") { return a > b ? a : b; }
+constexpr uint min(uint a, uint b) __spelled(cuda = hip = opencl = "min", spirv = "UMin") { return a < b ? a : b; }
+constexpr uint max(uint a, uint b) __spelled(cuda = hip = opencl = "max", spirv = "UMax") { return a > b ? a : b; }
 constexpr int64_t min(int64_t a, int64_t b) { return a < b ? a : b; }
 constexpr int64_t max(int64_t a, int64_t b) { return a > b ? a : b; }
 constexpr uint64_t min(uint64_t a, uint64_t b) { return a < b ? a : b; }
@@ -59,11 +51,7 @@ uint __umul24(uint a, uint b) { return (a & 0xffffff) * (b & 0xffffff); }
 int __mulhi(int a, int b) __spelled(cuda = hip = "__mulhi", opencl = "mul_hi") { return (int64_t)a * b >> 32; }
 uint __umulhi(uint a, uint b)
     __spelled(cuda = hip = "__umulhi", opencl = "mul_hi",
-              spirv = "CompositeExtract(UMulExtended<TypeStruct(TypeInt(32, 0), TypeInt(32, 0))>($0, $1), 1)") {
-    uint high, low;
-    __native("umulExtended($0, $1, $2, $3)", a, b, high, low);
-    return high;
-}
+              spirv = "CompositeExtract(UMulExtended<TypeStruct(TypeInt(32, 0), TypeInt(32, 0))>($0, $1), 1)");
 unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
     __spelled(cuda = hip = "__umul64hi", opencl = "mul_hi") {
     uint64_t a_low = (uint)a, a_high = a >> 32, b_low = (uint)b, b_high = b >> 32;
@@ -75,15 +63,13 @@ int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); }
 uint __sad(int a, int b, uint sum) { return (uint)max(a, b) - (uint)min(a, b) + sum; }
 uint __usad(uint a, uint b, uint sum) { return max(a, b) - min(a, b) + sum; }
 
-int __popc(uint x)
-    __spelled(cuda = hip = "((int)__popc($0))", opencl = "((int)popcount($0))", glsl = "bitCount", spirv = "BitCount");
+int __popc(uint x) __spelled(cuda = hip = "((int)__popc($0))", opencl = "((int)popcount($0))", spirv = "BitCount");
 int __popcll(unsigned long long x) { return __popc(x) + __popc(x >> 32); }
-int __clz(int x) __spelled(cuda = hip = "((int)__clz($0))", opencl = "clz", glsl = "(31 - findMSB(uint($0)))",
-                           spirv = "ISub(31u, FindUMsb($0))");
+int __clz(int x) __spelled(cuda = hip = "((int)__clz($0))", opencl = "clz", spirv = "ISub(31u, FindUMsb($0))");
 int __clzll(long long x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }
 int __ffs(int x) { return 32 - __clz(x & -(uint)x); }
 int __ffsll(long long x) { return 64 - __clzll(x & -(uint64_t)x); }
-uint __brev(uint x) __spelled(cuda = hip = "__brev", glsl = "bitfieldReverse", spirv = "BitReverse") {
+uint __brev(uint x) __spelled(cuda = hip = "__brev", spirv = "BitReverse") {
     x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
     x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
     x = (x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f);

@@ -5,10 +5,10 @@ typedef half2 __half2;
 typedef __nv_bfloat16 nv_bfloat16, __hip_bfloat16;
 typedef bfloat162 __nv_bfloat162, nv_bfloat162;
 
-ushort __half_as_ushort(half x) __spelled(cuda = hip = opencl = glsl = "($0)", spirv = "$0");
-half __ushort_as_half(ushort x) __spelled(cuda = hip = opencl = glsl = "($0)", spirv = "$0");
-ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(cuda = hip = opencl = glsl = "($0)", spirv = "$0");
-__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(cuda = hip = opencl = glsl = "($0)", spirv = "$0");
+ushort __half_as_ushort(half x) __spelled(cuda = hip = opencl = "($0)", spirv = "$0");
+half __ushort_as_half(ushort x) __spelled(cuda = hip = opencl = "($0)", spirv = "$0");
+ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(cuda = hip = opencl = "($0)", spirv = "$0");
+__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(cuda = hip = opencl = "($0)", spirv = "$0");
 
 // ---- Conversions, all to nearest even ----
 
@@ -34,16 +34,15 @@ half __float2half(float x) {
 }
 #else
 float __half2float(half x) __spelled(
-    hip = "((float)__builtin_bit_cast(_Float16, $0))", glsl = "unpackHalf2x16(uint($0)).x",
+    hip = "((float)__builtin_bit_cast(_Float16, $0))",
     spirv = "CompositeExtract(UnpackHalf2x16<TypeVector(TypeFloat(32), 2)>(UConvert<TypeInt(32, 0)>($0)), 0)") {
     uint bits = __half_as_ushort(x), sign = (bits & 0x8000) << 16, size = bits & 0x7fff;
     uint normal = (size << 13) + (size >= 0x7c00 ? 0x70000000 : 0x38000000);
     return __uint_as_float(sign | (size < 0x400 ? __float_as_uint((int)size * 0x1p-24f) : normal));
 }
 #if __GPUCORE_HIP || __GPUCORE_ROUNDS_F16
-half __float2half(float x) __GPUCORE_IN_F16
-    __spelled(hip = "__builtin_bit_cast(unsigned short, (_Float16)$0)", glsl = "float16BitsToUint16(float16_t($0))",
-              spirv = "Bitcast(FConvert<TypeFloat(16)>($0))");
+half __float2half(float x)
+    __spelled(hip = "__builtin_bit_cast(unsigned short, (_Float16)$0)", spirv = "Bitcast(FConvert<TypeFloat(16)>($0))");
 #else
 half __float2half(float x) { return __round_to_half(x); }
 #endif

@@ -3,19 +3,19 @@
 
 // ---- Exact functions ----
 
-#define __GPUCORE_BOTH(name, in_glsl, in_spirv)                                                                        \
-    float name##f(float x) __spelled(cuda = hip = #name "f", opencl = #name, glsl = in_glsl, spirv = in_spirv);        \
-    float name(float x) __spelled(cuda = hip = #name "f", opencl = #name, glsl = in_glsl, spirv = in_spirv);           \
-    double name(double x) __spelled(cuda = hip = opencl = #name, glsl = in_glsl, spirv = in_spirv);
-__GPUCORE_BOTH(fabs, "abs", "FAbs")
-__GPUCORE_BOTH(floor, "floor", "Floor")
-__GPUCORE_BOTH(ceil, "ceil", "Ceil")
-__GPUCORE_BOTH(sqrt, "sqrt", "Sqrt")
-__GPUCORE_BOTH(rsqrt, "inversesqrt", "InverseSqrt")
+#define __GPUCORE_BOTH(name, in_spirv)                                                                                 \
+    float name##f(float x) __spelled(cuda = hip = #name "f", opencl = #name, spirv = in_spirv);                        \
+    float name(float x) __spelled(cuda = hip = #name "f", opencl = #name, spirv = in_spirv);                           \
+    double name(double x) __spelled(cuda = hip = opencl = #name, spirv = in_spirv);
+__GPUCORE_BOTH(fabs, "FAbs")
+__GPUCORE_BOTH(floor, "Floor")
+__GPUCORE_BOTH(ceil, "Ceil")
+__GPUCORE_BOTH(sqrt, "Sqrt")
+__GPUCORE_BOTH(rsqrt, "InverseSqrt")
 #undef __GPUCORE_BOTH
 
-float truncf(float x) __spelled(cuda = hip = "truncf", opencl = glsl = "trunc", spirv = "Trunc");
-float trunc(float x) __spelled(cuda = hip = "truncf", opencl = glsl = "trunc", spirv = "Trunc");
+float truncf(float x) __spelled(cuda = hip = "truncf", opencl = "trunc", spirv = "Trunc");
+float trunc(float x) __spelled(cuda = hip = "truncf", opencl = "trunc", spirv = "Trunc");
 #if __GPUCORE_NARROW_RINT
 // Large numbers are whole already.
 float __small_rint(float x) __spelled(opencl = "rint");
@@ -23,7 +23,7 @@ double __small_rint(double x) __spelled(opencl = "rint");
 float rintf(float x) { return fabsf(x) < 0x1p23f ? __small_rint(x) : x; }
 double rint(double x) { return fabs(x) < 0x1p52 ? __small_rint(x) : x; }
 #else
-float rintf(float x) __spelled(cuda = hip = "rintf", opencl = "rint", glsl = "roundEven", spirv = "RoundEven");
+float rintf(float x) __spelled(cuda = hip = "rintf", opencl = "rint", spirv = "RoundEven");
 #endif
 #if __GPUCORE_DOUBLE_ROUNDING
 double trunc(double x) { return x < 0 ? ceil(x) : floor(x); }
@@ -32,18 +32,18 @@ double rint(double x) {
     return copysign(rest > 0.5 || (rest == 0.5 && floor(0.5 * below) != 0.5 * below) ? below + 1 : below, x);
 }
 #else
-double trunc(double x) __spelled(cuda = hip = opencl = glsl = "trunc", spirv = "Trunc");
+double trunc(double x) __spelled(cuda = hip = opencl = "trunc", spirv = "Trunc");
 #if !__GPUCORE_NARROW_RINT
-double rint(double x) __spelled(cuda = hip = opencl = "rint", glsl = "roundEven", spirv = "RoundEven");
+double rint(double x) __spelled(cuda = hip = opencl = "rint", spirv = "RoundEven");
 #endif
 #endif
 float rint(float x) { return rintf(x); }
-float abs(float x) __spelled(cuda = hip = "fabsf", opencl = "fabs", glsl = "abs", spirv = "FAbs");
-double abs(double x) __spelled(cuda = hip = opencl = "fabs", glsl = "abs", spirv = "FAbs");
+float abs(float x) __spelled(cuda = hip = "fabsf", opencl = "fabs", spirv = "FAbs");
+double abs(double x) __spelled(cuda = hip = opencl = "fabs", spirv = "FAbs");
 
 // Fused where that costs nothing.
-float __multiply_add(float a, float b, float c) __spelled(cuda = hip = "fmaf", opencl = glsl = "fma", spirv = "Fma");
-double __multiply_add(double a, double b, double c) __spelled(cuda = hip = opencl = glsl = "fma", spirv = "Fma");
+float __multiply_add(float a, float b, float c) __spelled(cuda = hip = "fmaf", opencl = "fma", spirv = "Fma");
+double __multiply_add(double a, double b, double c) __spelled(cuda = hip = opencl = "fma", spirv = "Fma");
 #if __GPUCORE_SPLIT_FMA
 float fmaf(float a, float b, float c) { return __odd_sum((double)a * b, (double)c); }
 double fma(double a, double b, double c) { return __exact_fma(a, b, c); }
@@ -73,8 +73,8 @@ double copysign(double x, double sign) {
 }
 
 // Vulkan's min and max may return either side of a NaN.
-template <typename T> T __plain_min(T a, T b) __spelled(glsl = "min", spirv = "FMin");
-template <typename T> T __plain_max(T a, T b) __spelled(glsl = "max", spirv = "FMax");
+template <typename T> T __plain_min(T a, T b) __spelled(spirv = "FMin");
+template <typename T> T __plain_max(T a, T b) __spelled(spirv = "FMax");
 float fminf(float a, float b) __spelled(cuda = hip = "fminf", opencl = "fmin") {
     return isnan(a) ? b : isnan(b) ? a : __plain_min(a, b);
 }
@@ -235,7 +235,7 @@ template <typename T> T __half_erfc(T t, T lost) {
 float normcdff(float x) {
     const float scale = -0.70710677f, scale_rest = -1.21016175e-8f;
     float t = __fmul_rn(x, scale);
-#if __GPUCORE_GLSL || __GPUCORE_SPIRV
+#if __GPUCORE_SPIRV
     float lost = __exact_product(x, scale).rest;
 #else
     float lost = fmaf(x, scale, -t);
@@ -257,10 +257,9 @@ void sincos(double x, double *sine, double *cosine) { *sine = sin(x), *cosine = 
 
 // ---- The quick forms ----
 
-float __expf(float x) __spelled(cuda = hip = "__expf", opencl = "native_exp", glsl = "exp", spirv = "Exp");
+float __expf(float x) __spelled(cuda = hip = "__expf", opencl = "native_exp", spirv = "Exp");
 // Of x up to 127, within 2 ulp on any hardware so far. A subnormal result may be 0.
-float __approximate_exp2(float x)
-    __spelled(cuda = hip = "exp2f", opencl = "native_exp2", glsl = "exp2", spirv = "Exp2");
+float __approximate_exp2(float x) __spelled(cuda = hip = "exp2f", opencl = "native_exp2", spirv = "Exp2");
 // expf of x up to 0, as a softmax takes it. Vulkan's is a third as long as expf: the hardware's, with what rounding its
 // argument lost made up for.
 float __falling_exp(float x) __spelled(cuda = hip = "expf", opencl = "exp") {
@@ -270,16 +269,15 @@ float __falling_exp(float x) __spelled(cuda = hip = "expf", opencl = "exp") {
     return __multiply_add(power, lost * 0.693147181f, power);
 }
 float __exp10f(float x) { return __expf(x * 2.30258509f); }
-float __logf(float x) __spelled(cuda = hip = "__logf", opencl = "native_log", glsl = "log", spirv = "Log");
-float __log2f(float x) __spelled(cuda = hip = "__log2f", opencl = "native_log2", glsl = "log2", spirv = "Log2");
+float __logf(float x) __spelled(cuda = hip = "__logf", opencl = "native_log", spirv = "Log");
+float __log2f(float x) __spelled(cuda = hip = "__log2f", opencl = "native_log2", spirv = "Log2");
 float __log10f(float x) { return __log2f(x) * 0.301029996f; }
-float __sinf(float x) __spelled(cuda = hip = "__sinf", opencl = "native_sin", glsl = "sin", spirv = "Sin");
-float __cosf(float x) __spelled(cuda = hip = "__cosf", opencl = "native_cos", glsl = "cos", spirv = "Cos");
+float __sinf(float x) __spelled(cuda = hip = "__sinf", opencl = "native_sin", spirv = "Sin");
+float __cosf(float x) __spelled(cuda = hip = "__cosf", opencl = "native_cos", spirv = "Cos");
 float __tanf(float x) { return __sinf(x) / __cosf(x); }
 void __sincosf(float x, float *sine, float *cosine) { *sine = __sinf(x), *cosine = __cosf(x); }
 float __powf(float x, float y) { return __expf(y * __logf(x)); }
-float __fdividef(float a, float b)
-    __spelled(cuda = hip = "__fdividef", opencl = "native_divide", glsl = "($0 / $1)", spirv = "FDiv");
+float __fdividef(float a, float b) __spelled(cuda = hip = "__fdividef", opencl = "native_divide", spirv = "FDiv");
 float fdividef(float a, float b) { return a / b; }
 float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
 

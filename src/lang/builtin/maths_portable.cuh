@@ -1,6 +1,6 @@
 // The transcendental functions for Vulkan, in float and in double, from little more than + - * and /. They don't count
 // on a true fma, which Vulkan doesn't promise: a product that must be exact has factors of half the digits.
-#if __GPUCORE_GLSL || __GPUCORE_SPIRV
+#if __GPUCORE_SPIRV
 
 template <typename T> constexpr T __either(double in_float, double in_double) {
     return sizeof(T) == 4 ? in_float : in_double;
@@ -24,7 +24,7 @@ float __top_bits(float x) { return __uint_as_float(__float_as_uint(x) & 0xfffff0
 double __top_bits(double x) { return __longlong_as_double(__double_as_longlong(x) >> 27 << 27); }
 float __times_power_of_two(float x, int exponent) { return x * __int_as_float((exponent + 127) << 23); }
 double __times_power_of_two(double x, int exponent) { return x * __longlong_as_double((exponent + 1023ll) << 52); }
-template <typename T> int __small_int(T whole) __spelled(glsl = "int", spirv = "ConvertFToS");
+template <typename T> int __small_int(T whole) __spelled(spirv = "ConvertFToS");
 template <typename T> T __clamped(T x, T low, T high) { return __plain_max(low, __plain_min(x, high)); }
 
 // A number with twice the digits: its rounded value, and the error in that.

@@ -32,27 +32,29 @@ void *memset(void *to, int value, size_t size) {
 
 // ---- What the targets have ----
 
-#define __GPUCORE_ATOMIC_32(name, in_opencl, in_glsl, in_spirv)                                                        \
+#define __GPUCORE_ATOMIC_32(name, in_opencl, in_spirv)                                                                 \
     uint __##name(uint &x, uint v)                                                                                     \
-        __GPUCORE_ATOMIC __spelled(cuda = hip = #name "(&$0, $1)", opencl = #in_opencl "(&$0, $1)", glsl = #in_glsl,   \
+        __GPUCORE_ATOMIC __spelled(cuda = hip = #name "(&$0, $1)", opencl = #in_opencl "(&$0, $1)",                    \
                                    spirv = #in_spirv "(&$0, Device, Relaxed, $1)");
-__GPUCORE_ATOMIC_32(atomicAdd, atomic_add, atomicAdd, AtomicIAdd)
-__GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, atomicExchange, AtomicExchange)
-__GPUCORE_ATOMIC_32(atomicMin, atomic_min, atomicMin, AtomicUMin)
-__GPUCORE_ATOMIC_32(atomicMax, atomic_max, atomicMax, AtomicUMax)
-__GPUCORE_ATOMIC_32(atomicAnd, atomic_and, atomicAnd, AtomicAnd)
-__GPUCORE_ATOMIC_32(atomicOr, atomic_or, atomicOr, AtomicOr)
-__GPUCORE_ATOMIC_32(atomicXor, atomic_xor, atomicXor, AtomicXor)
+__GPUCORE_ATOMIC_32(atomicAdd, atomic_add, AtomicIAdd)
+__GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, AtomicExchange)
+__GPUCORE_ATOMIC_32(atomicMin, atomic_min, AtomicUMin)
+__GPUCORE_ATOMIC_32(atomicMax, atomic_max, AtomicUMax)
+__GPUCORE_ATOMIC_32(atomicAnd, atomic_and, AtomicAnd)
+__GPUCORE_ATOMIC_32(atomicOr, atomic_or, AtomicOr)
+__GPUCORE_ATOMIC_32(atomicXor, atomic_xor, AtomicXor)
 #undef __GPUCORE_ATOMIC_32
 uint __atomicCAS(uint &x, uint expected, uint v) __GPUCORE_ATOMIC
-    __spelled(cuda = hip = "atomicCAS(&$0, $1, $2)", opencl = "atomic_cmpxchg(&$0, $1, $2)", glsl = "atomicCompSwap",
+    __spelled(cuda = hip = "atomicCAS(&$0, $1, $2)", opencl = "atomic_cmpxchg(&$0, $1, $2)",
               spirv = "AtomicCompareExchange(&$0, Device, Relaxed, Relaxed, $2, $1)");
 uint64_t __atomicCAS(uint64_t &x, uint64_t expected, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64
-    __spelled(cuda = hip = "atomicCAS(&$0, $1, $2)", opencl = "atom_cmpxchg(&$0, $1, $2)", glsl = "atomicCompSwap",
+    __spelled(cuda = hip = "atomicCAS(&$0, $1, $2)", opencl = "atom_cmpxchg(&$0, $1, $2)",
               spirv = "Capability(Int64Atomics); AtomicCompareExchange(&$0, Device, Relaxed, Relaxed, $2, $1)");
 uint64_t __atomicAdd(uint64_t &x, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64
-    __spelled(cuda = hip = "atomicAdd(&$0, $1)", opencl = "atom_add(&$0, $1)", glsl = "atomicAdd",
+    __spelled(cuda = hip = "atomicAdd(&$0, $1)", opencl = "atom_add(&$0, $1)",
               spirv = "Capability(Int64Atomics); AtomicIAdd(&$0, Device, Relaxed, $1)");
+int __atomicMin(int &x, int v) __GPUCORE_ATOMIC __spelled(spirv = "AtomicSMin(&$0, Device, Relaxed, $1)");
+int __atomicMax(int &x, int v) __GPUCORE_ATOMIC __spelled(spirv = "AtomicSMax(&$0, Device, Relaxed, $1)");
 float __atomicAdd(float &x, float v) __GPUCORE_ATOMIC
     __spelled(spirv = "Capability(AtomicFloat32AddEXT); AtomicFAddEXT(&$0, Device, Relaxed, $1)");
 double __atomicAdd(double &x, double v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64
@@ -76,12 +78,6 @@ uint atomicInc(uint *at, uint limit) __GPUCORE_EFFECT __spelled(cuda = hip = "at
 }
 uint atomicDec(uint *at, uint limit) __GPUCORE_EFFECT __spelled(cuda = hip = "atomicDec") {
     __GPUCORE_UPDATE(uint, old == 0 || old > limit ? limit : old - 1)
-}
-int atomicMin(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = "atomicMin", opencl = "atomic_min") {
-    __GPUCORE_UPDATE(uint, min((int)old, v))
-}
-int atomicMax(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = "atomicMax", opencl = "atomic_max") {
-    __GPUCORE_UPDATE(uint, max((int)old, v))
 }
 long long atomicMin(long long *at, long long v) { __GPUCORE_UPDATE(uint64_t, min((int64_t)old, v)) }
 long long atomicMax(long long *at, long long v) { __GPUCORE_UPDATE(uint64_t, max((int64_t)old, v)) }
@@ -127,6 +123,12 @@ uint atomicCAS(uint *at, uint expected, uint v) { return __atomicCAS(*at, expect
 int atomicAdd(int *at, int v) { return __atomicAdd(*(uint *)at, v); }
 int atomicSub(int *at, int v) { return __atomicAdd(*(uint *)at, -(uint)v); }
 int atomicExch(int *at, int v) { return __atomicExch(*(uint *)at, v); }
+int atomicMin(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = "atomicMin", opencl = "atomic_min") {
+    return __atomicMin(*at, v);
+}
+int atomicMax(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = "atomicMax", opencl = "atomic_max") {
+    return __atomicMax(*at, v);
+}
 int atomicAnd(int *at, int v) { return __atomicAnd(*(uint *)at, v); }
 int atomicOr(int *at, int v) { return __atomicOr(*(uint *)at, v); }
 int atomicXor(int *at, int v) { return __atomicXor(*(uint *)at, v); }

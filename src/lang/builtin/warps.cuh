@@ -62,17 +62,15 @@ void __syncwarp(uint mask = ~0u) { asm volatile("bar.warp.sync %0;" : : "r"(mask
 #else
 #if __GPUCORE_HIP || __GPUCORE_SUBGROUP >= 32
 
-uint __wave_lane() __GPUCORE_VARYING
-    __spelled(hip = "__lane_id()", glsl = "gl_SubgroupInvocationID", spirv = "SubgroupLocalInvocationId");
+uint __wave_lane() __GPUCORE_VARYING __spelled(hip = "__lane_id()", spirv = "SubgroupLocalInvocationId");
 uint __wave_read(uint value, uint lane) __GPUCORE_EFFECT __GPUCORE_VARYING
-    __spelled(hip = "((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))", glsl = "subgroupShuffle",
+    __spelled(hip = "((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))",
               spirv = "GroupNonUniformShuffle(Subgroup, $0, $1)");
 uint __wave_votes(bool yes, uint word) __GPUCORE_EFFECT __GPUCORE_VARYING
-    __spelled(hip = "((unsigned)(__ballot($0) >> 32 * $1))", glsl = "subgroupBallot($0)[$1]",
+    __spelled(hip = "((unsigned)(__ballot($0) >> 32 * $1))",
               spirv = "VectorExtractDynamic(GroupNonUniformBallot<TypeVector(TypeInt(32, 0), 4)>(Subgroup, $0), $1)");
 void __wave_barrier() __GPUCORE_FENCE
     __spelled(hip = "(__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \"wavefront\"), __builtin_amdgcn_wave_barrier())",
-              glsl = "(subgroupMemoryBarrier(), subgroupBarrier())",
               spirv = "ControlBarrier(Subgroup, Subgroup, AllMemory)");
 
 uint __lane() { return __wave_lane() & 31; }

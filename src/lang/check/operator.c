@@ -126,7 +126,7 @@ GPUCORE_INTERNAL gpucore_node *gpucore_check_index(gpucore_compiler *c, const gp
     if (!gpucore_type_is_integer(index->type)) gpucore_reject(c, index->token, "array subscript is not an integer");
     index = gpucore_promote(c, index);
 
-    /* GLSL refuses a constant index past the end even in code that never runs; as pointer arithmetic it passes. */
+    /* A compiler may refuse a constant index past the end even in code that never runs, but not a pointer. */
     int is_outside = index->kind == GPUCORE_NODE_CONSTANT && index->as.bits >= base->type->length;
     if (base->type->kind == GPUCORE_TYPE_POINTER || is_outside)
         return gpucore_check_dereference(c, token, gpucore_advance(c, token, gpucore_check_value(c, base), index, 0));

@@ -4,7 +4,7 @@
 
 #include "src/lang/tree.h"
 
-/* GLSL has no pointers to shared or private memory, and cannot view it as another type. The variables that need
+/* Vulkan's pointers to shared or private memory can't be moved, or cast to another type. The variables that need
  * either lie in a pool: one array of cells, with offsets for pointers. */
 typedef struct gpucore_cell_pool {
     gpucore_space space;
@@ -13,12 +13,10 @@ typedef struct gpucore_cell_pool {
     const gpucore_lang_type *scalar; /* a cell is `lanes` of these */
     int lanes;
     int is_dynamic, is_arguments;
-    const gpucore_lang_type *fixed_cell; /* native code names the array, and so needs its declared type */
     int has_mixed_sizes;
     const gpucore_token *wide_atomic;
     int adds_floats; /* by an atomic, which needs a cell of that type */
     int is_aliased;  /* all of shared memory, which then has cells of every type */
-    const char *printed;
     unsigned id;
 } gpucore_cell_pool;
 
@@ -32,22 +30,18 @@ typedef struct gpucore_lang_module {
     gpucore_variable *fault_word;   /* the pointer through which a thread reports a fault, if there are any */
     gpucore_lang_list faults;       /* of strings: what the word can report */
     gpucore_variable *stopped;      /* whether this thread has failed an assertion */
-    gpucore_lang_function *finale;  /* GLSL: runs after the kernel, however that returns; or NULL */
+    gpucore_lang_function *finale;  /* SPIR-V: runs after the kernel, however that returns; or NULL */
     int is_tuned;                   /* all its functions but the built-in ones are */
     int straightens_barriers;       /* every branch around a barrier counts as splitting the block */
-    gpucore_lang_list pools;        /* GLSL */
+    gpucore_lang_list pools;        /* SPIR-V */
     int reinterprets;               /* some pointer is cast to another type */
     gpucore_lang_function *current; /* the copy being made */
     const gpucore_token *first_double;
     unsigned capabilities; /* that it needs */
 } gpucore_lang_module;
 
-/* More traits of native nodes, which concern no caller. */
-enum {
-    /* A built-in's `__fault`, or a template's `__unsupported`: the result is wrong, but the thread goes on. */
-    GPUCORE_TRAIT_REPORTS = 1 << 20,
-    GPUCORE_TRAIT_IN_F16 = 1 << 21 /* rounds to the target's own 16-bit float */
-};
+/* A trait of a built-in's `__fault`, or a template's `__unsupported`: the result is wrong, but the thread goes on. */
+enum { GPUCORE_TRAIT_REPORTS = 1 << 20 };
 
 enum { GPUCORE_TRAIT_TOGETHER = 1 << 25 }; /* of the function __block_keeps_together */
 

@@ -1,5 +1,5 @@
 /* In a copy, each of the original's variables has a meaning: usually a new variable. A reference means the target of a
- * new pointer. For GLSL, a reference or a fixed pointer into a variable means that variable itself, with only its
+ * new pointer. For SPIR-V, a reference or a fixed pointer into a variable means that variable itself, with only its
  * indices passed along, so that arrays stay plain arrays which a driver can keep in registers.
  */
 #include "src/lang/check/check.h"

@@ -81,7 +81,7 @@ GPUCORE_INTERNAL void gpucore_map_merge(gpucore_compiler *c, const gpucore_token
 
 /* ---- Questions ---- */
 
-/* In GLSL, a pointer that is not global is an offset into one particular pool. */
+/* In SPIR-V, a pointer that is not global is an offset into one particular pool. */
 GPUCORE_INTERNAL int gpucore_same_region(const gpucore_compiler *c, gpucore_lang_region *a, gpucore_lang_region *b) {
     a = gpucore_region_find(a);
     b = gpucore_region_find(b);

@@ -1,4 +1,4 @@
-/* For GLSL: finds the variables that must lie in pools, and chooses each pool's cells to suit how it is used. */
+/* For SPIR-V: finds the variables that must lie in pools, and chooses each pool's cells to suit how it is used. */
 #include "src/lang/lower/lower.h"
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_stored(const gpucore_lang_type *type) {
@@ -84,13 +84,6 @@ static void gpucore_pool_note_accesses(gpucore_compiler *c, const gpucore_node *
     if (!node) return;
     gpucore_cell_pool *pool = is_inner ? NULL : gpucore_pool_of_place(node);
     if (pool && !pool->is_arguments) {
-        if (node->type->kind == GPUCORE_TYPE_ARRAY && parent->kind == GPUCORE_NODE_NATIVE) {
-            if (pool->members.count > 1 || node->kind != GPUCORE_NODE_VARIABLE ||
-                node->type->base->kind == GPUCORE_TYPE_ARRAY)
-                gpucore_reject(c, node->token,
-                               "native code cannot name this array, since a pointer mixes it with others");
-            pool->fixed_cell = node->type->base;
-        }
         if (parent->own_traits & GPUCORE_TRAIT_ATOMIC && node->type->size == 8) pool->wide_atomic = node->token;
         if (parent->own_traits & GPUCORE_TRAIT_ATOMIC && gpucore_type_is_real(node->type)) pool->adds_floats = 1;
         gpucore_pool_note_type(c, pool, node->type);
@@ -101,21 +94,11 @@ static void gpucore_pool_note_accesses(gpucore_compiler *c, const gpucore_node *
 }
 
 static void gpucore_pool_choose_cells(gpucore_compiler *c, gpucore_cell_pool *pool) {
-    const gpucore_token *token = gpucore_variable_at(&pool->members, 0)->token;
     if (!pool->scalar || pool->has_mixed_sizes) pool->scalar = gpucore_type_basic(GPUCORE_TYPE_UINT);
     if (pool->has_mixed_sizes && pool->wide_atomic)
         gpucore_reject_unsupported(
             c, pool->wide_atomic,
-            "on Vulkan, a shared array with 64-bit atomics cannot also be used as a narrower type");
-    if (pool->fixed_cell) {
-        pool->lanes = gpucore_type_lanes(pool->fixed_cell);
-        const gpucore_lang_type *scalar =
-            gpucore_type_stored(pool->lanes ? gpucore_type_part(pool->fixed_cell, 0, NULL) : pool->fixed_cell);
-        if (pool->has_mixed_sizes && scalar->kind != GPUCORE_TYPE_UINT)
-            gpucore_reject(c, token,
-                           "declare this array as unsigned, uint2 or uint4 to use it as types of several sizes");
-        pool->scalar = scalar;
-    }
+            "on this device, a shared array with 64-bit atomics cannot also be used as a narrower type");
     if (!pool->lanes) pool->lanes = 1;
 }
 
@@ -185,8 +168,7 @@ GPUCORE_INTERNAL void gpucore_plan_pools(gpucore_lang_module *module, gpucore_ce
         const gpucore_node *body = gpucore_function_at(module, i)->body;
         gpucore_pool_note_accesses(c, body, body, 0);
     }
-    const int aliases = gpucore_target_is(c, GPUCORE_LANG_SPIRV) && c->request->device.aliases_shared &&
-                        gpucore_pools_need_aliases(module);
+    const int aliases = c->request->device.aliases_shared && gpucore_pools_need_aliases(module);
     if (aliases) gpucore_alias_shared(module);
     for (int i = 0; i < module->pools.count; i++) {
         gpucore_cell_pool *pool = (gpucore_cell_pool *)module->pools.items[i];

@@ -1,4 +1,4 @@
-/* In OpenCL C and GLSL a pointer's type says which memory it leads to, yet one struct serves them all. So a pointer
+/* In OpenCL C and SPIR-V a pointer's type says which memory it leads to, yet one struct serves them all. So a pointer
  * that is held in a struct or an array, or that is pointed to, is declared as a global one. One that leads elsewhere is
  * packed into that, as its distance from null so that zeroed memory holds null. A driver that keeps the struct in
  * registers cancels the two conversions. */
@@ -19,7 +19,7 @@ static int gpucore_is_packed(const gpucore_node *node) {
 /* Packs the value, or else unpacks it as a pointer into `region`. */
 static gpucore_node *gpucore_repack(gpucore_compiler *c, gpucore_node *value, gpucore_lang_region *region, int packs) {
     static const char *const texts[2][2] = {{"((ulong)$0 + (ulong)$1)", "((ulong)$0 - (ulong)$1)"},
-                                            {"(int($0) + $1)", "($0 - $1)"}};
+                                            {"IAdd(UConvert($0), $1)", "ISub($0, $1)"}};
     int is_offset = !gpucore_facts_of_target(c)->has_pointers;
     const gpucore_lang_type *type = gpucore_type_plain(c, value->type);
     gpucore_node *null = gpucore_node_zero(c, value->token, type);
@@ -31,7 +31,6 @@ static gpucore_node *gpucore_repack(gpucore_compiler *c, gpucore_node *value, gp
         gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, value->token,
                              gpucore_type_basic(is_offset ? GPUCORE_TYPE_INT : GPUCORE_TYPE_ULONG), &operands);
     bits->as.text = texts[is_offset][packs];
-    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV)) bits->as.text = packs ? "ISub($0, $1)" : "IAdd(UConvert($0), $1)";
     gpucore_node *pointer = gpucore_node_new(c, GPUCORE_NODE_CONVERT, value->token, type, bits, NULL, NULL);
     pointer->region = packs ? gpucore_region_new(c, GPUCORE_SPACE_GLOBAL) : region;
     return pointer;

@@ -21,11 +21,6 @@ static gpucore_node *gpucore_parse_native_operand(gpucore_compiler *c) {
     if (operand->kind == GPUCORE_NODE_STRING)
         operand->as.text = gpucore_literal_unescape(c, operand->token, operand->as.text);
     if (operand->kind == GPUCORE_NODE_STRING || operand->kind == GPUCORE_NODE_TYPE_NAME) return operand;
-    if (operand->kind == GPUCORE_NODE_ADDRESS && operand->operands[0]->kind == GPUCORE_NODE_INDEX &&
-        gpucore_node_is_null(operand->operands[0]->operands[1])) {
-        gpucore_node *array = operand->operands[0]->operands[0];
-        if (array->kind == GPUCORE_NODE_VARIABLE && array->as.variable == c->dynamic_shared) return array;
-    }
     if (operand->type->kind != GPUCORE_TYPE_ARRAY) operand = gpucore_check_value(c, operand);
     if (operand->type->kind != GPUCORE_TYPE_POINTER) gpucore_check_may_change(operand);
     return operand;

@@ -143,7 +143,7 @@ static gpucore_node *gpucore_parse_case(gpucore_compiler *c, const gpucore_lang_
     return gpucore_node_new(c, GPUCORE_NODE_CASE, token, NULL, value, NULL, NULL);
 }
 
-/* GLSL switches only on 32 bits, so a wider value picks its label's position. */
+/* Not every Vulkan driver can switch on 64 bits, so a wider value picks its label's position. */
 static gpucore_node *gpucore_narrow_switch(gpucore_compiler *c, gpucore_node *value,
                                            const gpucore_lang_list *statements) {
     const gpucore_lang_type *type = gpucore_type_basic(GPUCORE_TYPE_INT);
@@ -187,9 +187,9 @@ static gpucore_node *gpucore_parse_switch(gpucore_compiler *c) {
     }
     c->at.switches--;
     c->at.scope = outer;
-    gpucore_list_add(c, &statements,
-                     gpucore_node_of_list(c, GPUCORE_NODE_BREAK, token, NULL,
-                                          NULL)); /* GLSL wants a statement after the last label */
+    gpucore_list_add(
+        c, &statements,
+        gpucore_node_of_list(c, GPUCORE_NODE_BREAK, token, NULL, NULL)); /* C wants a statement after the last label */
     if (!labels.count) return gpucore_check_discard(c, value);
     if (value->type->size == 8) value = gpucore_narrow_switch(c, value, &statements);
     return gpucore_node_new(c, GPUCORE_NODE_SWITCH, token, NULL, value,

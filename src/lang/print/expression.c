@@ -4,27 +4,20 @@
 
 #include <stdlib.h>
 
-GPUCORE_INTERNAL const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence) {
+/* In parentheses if it binds less tightly than `precedence`. */
+static const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence) {
+    gpucore_code code = gpucore_print_expression(p, node);
     return code.precedence < precedence ? gpucore_spell(p->compiler, "(%s)", code.text) : code.text;
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence) {
-    return gpucore_print_enclosed(p, gpucore_print_expression(p, node), precedence);
-}
-
-GPUCORE_INTERNAL const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node) {
+static const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node) {
     return gpucore_print_operand(p, node, GPUCORE_PRECEDENCE_ASSIGN);
-}
-
-GPUCORE_INTERNAL const char *gpucore_print_helper(gpucore_printer *p, const char *name, const char *definition) {
-    if (gpucore_print_is_first_use(p, name)) gpucore_list_add(p->compiler, &p->helpers, definition);
-    return name;
 }
 
 /* ---- Places ---- */
 
 GPUCORE_INTERNAL int gpucore_is_captured_by_address(const gpucore_printer *p, const gpucore_variable *variable) {
-    if (variable->storage != GPUCORE_STORAGE_SHARED) return p->target->has_pointers && variable->is_hoisted;
+    if (variable->storage != GPUCORE_STORAGE_SHARED) return variable->is_hoisted;
     return p->target->passes_shared && variable->type->kind != GPUCORE_TYPE_ARRAY;
 }
 
@@ -44,9 +37,7 @@ static gpucore_code gpucore_print_member(gpucore_printer *p, const gpucore_node 
 
 static gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
     const char *array = gpucore_print_operand(p, base, GPUCORE_PRECEDENCE_POSTFIX);
-    return gpucore_code_primary(
-        gpucore_spell(p->compiler, p->dialect.lacks_wide_indices && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]",
-                      array, gpucore_print_argument(p, index)));
+    return gpucore_code_primary(gpucore_spell(p->compiler, "%s[%s]", array, gpucore_print_argument(p, index)));
 }
 
 static gpucore_code gpucore_print_dereference(gpucore_printer *p, const gpucore_node *pointer) {
@@ -80,7 +71,31 @@ static gpucore_code gpucore_print_address(gpucore_printer *p, const gpucore_node
         GPUCORE_PRECEDENCE_UNARY);
 }
 
-/* ---- Choices and assignments ---- */
+/* ---- Operators ---- */
+
+static gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_node *from = node->operands[0];
+    if (node->type->kind == GPUCORE_TYPE_VOID) return gpucore_print_expression(p, from);
+    const char *type = gpucore_print_type(p, node->type, node->region);
+    if (gpucore_type_is_real(from->type) && gpucore_type_is_integer(node->type) && p->dialect.saturating_form)
+        return gpucore_code_primary(
+            gpucore_spell(c, p->dialect.saturating_form, type, gpucore_print_argument(p, from)));
+    return gpucore_code_of(gpucore_spell(c, "(%s)%s", type, gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY)),
+                           GPUCORE_PRECEDENCE_UNARY);
+}
+
+static gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op) {
+    int precedence = gpucore_operator_precedence(op), left = precedence, right = precedence + 1;
+    /* Where compilers warn about C's odd precedences, parentheses make them plain. */
+    if (op >= GPUCORE_OPERATOR_SHIFT_LEFT && op <= GPUCORE_OPERATOR_BIT_OR) left = right = GPUCORE_PRECEDENCE_UNARY;
+    if (gpucore_operator_compares(op)) left = right = GPUCORE_PRECEDENCE_SHIFT;
+    if (op == GPUCORE_OPERATOR_OR) right = GPUCORE_PRECEDENCE_BIT_OR;
+    const char *first = gpucore_print_operand(p, node->operands[0], left);
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s %s %s", first, gpucore_operator_text(op),
+                                         gpucore_print_operand(p, node->operands[1], right)),
+                           precedence);
+}
 
 static gpucore_code gpucore_print_select(gpucore_printer *p, const gpucore_node *node) {
     const char *condition = gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_OR),
@@ -90,12 +105,10 @@ static gpucore_code gpucore_print_select(gpucore_printer *p, const gpucore_node 
                            GPUCORE_PRECEDENCE_SELECT);
 }
 
-static gpucore_code gpucore_print_assignment(gpucore_printer *p, const gpucore_node *node, int needs_value) {
+static gpucore_code gpucore_print_assignment(gpucore_printer *p, const gpucore_node *node) {
     const gpucore_node *place = node->operands[0], *value = node->operands[1];
-    if (!p->target->has_pointers && gpucore_glsl_is_indirect(place))
-        return gpucore_glsl_store(p, place, gpucore_print_expression(p, value), needs_value);
     const char *target = gpucore_print_operand(p, place, GPUCORE_PRECEDENCE_UNARY), *op = "";
-    if (node->is_compound && gpucore_print_is_infix(p, value)) {
+    if (node->is_compound) {
         op = value->kind == GPUCORE_NODE_ADVANCE ? "+" : gpucore_operator_text(value->op);
         value = value->operands[1];
     }
@@ -110,17 +123,13 @@ static gpucore_code gpucore_print_call(gpucore_printer *p, const gpucore_node *n
     const gpucore_lang_function *function = node->as.function;
     gpucore_lang_list arguments = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++) gpucore_list_add(c, &arguments, gpucore_print_argument(p, node->operands[i]));
-    for (int i = 0; p->target->has_pointers && i < function->captures.count; i++) {
+    for (int i = 0; i < function->captures.count; i++) {
         gpucore_variable *capture = gpucore_variable_at(&function->captures, i);
         int takes_address = gpucore_is_captured_by_address(p, capture) && p->function == p->module->kernel;
         gpucore_list_add(c, &arguments,
                          gpucore_spell(c, "%s%s", takes_address ? "&" : "", gpucore_print_variable_name(p, capture)));
     }
     return gpucore_code_primary(gpucore_spell(c, "%s(%s)", function->printed, gpucore_spell_list(c, &arguments, ", ")));
-}
-
-static int gpucore_has_constructor(const gpucore_printer *p, const gpucore_lang_type *type) {
-    return p->dialect.has_only_constructors || gpucore_print_is_vector(p, type);
 }
 
 static const char *gpucore_print_part(gpucore_printer *p, const gpucore_node *part) {
@@ -130,9 +139,9 @@ static const char *gpucore_print_part(gpucore_printer *p, const gpucore_node *pa
     return is_shared && form ? gpucore_spell(p->compiler, form, text) : text;
 }
 
-/* A constructor must list every part. */
+/* A vector must list every part. */
 static const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node) {
-    int lists_all = gpucore_has_constructor(p, node->type);
+    int lists_all = gpucore_print_is_vector(p, node->type);
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list parts = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++) gpucore_list_add(c, &parts, gpucore_print_part(p, node->operands[i]));
@@ -150,7 +159,7 @@ static const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *n
 }
 
 GPUCORE_INTERNAL const char *gpucore_print_initialiser(gpucore_printer *p, const gpucore_node *node) {
-    if (node->kind != GPUCORE_NODE_AGGREGATE || gpucore_has_constructor(p, node->type))
+    if (node->kind != GPUCORE_NODE_AGGREGATE || gpucore_print_is_vector(p, node->type))
         return gpucore_print_argument(p, node);
     return gpucore_spell(p->compiler, "{%s}", gpucore_print_parts(p, node));
 }
@@ -171,16 +180,12 @@ static const char *gpucore_print_native_operand(gpucore_printer *p, const gpucor
         gpucore_type_is_integer(operand->type) && operand->type->kind != GPUCORE_TYPE_BOOL)
         return gpucore_spell(p->compiler, (int64_t)operand->as.bits < 0 ? "(%lld)" : "%lld",
                              (long long)operand->as.bits);
-    if (operand->kind == GPUCORE_NODE_VARIABLE && operand->type->kind == GPUCORE_TYPE_ARRAY &&
-        operand->as.variable->is_pooled)
-        return gpucore_pool_of_place(operand)->printed;
     return gpucore_print_operand(p, operand, precedence);
 }
 
 GPUCORE_INTERNAL const char *gpucore_print_native(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list pieces = {NULL, 0, 0};
-    p->native_traits |= node->own_traits;
     for (const char *rest = node->as.text; *rest;) {
         size_t length = strcspn(rest, "$");
         if (length || rest[1] == '$') {
@@ -226,7 +231,6 @@ GPUCORE_INTERNAL const char *gpucore_print_asm(gpucore_printer *p, const gpucore
 /* ---- Any expression ---- */
 
 GPUCORE_INTERNAL const char *gpucore_print_effect(gpucore_printer *p, const gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_ASSIGN) return gpucore_print_assignment(p, node, 0).text;
     if (node->kind != GPUCORE_NODE_COMMA) return gpucore_print_expression(p, node).text;
     const char *first = gpucore_print_effect(p, node->operands[0]);
     return gpucore_spell(p->compiler, "%s, %s", first, gpucore_print_effect(p, node->operands[1]));
@@ -238,16 +242,7 @@ static gpucore_code gpucore_print_comma(gpucore_printer *p, const gpucore_node *
                            GPUCORE_PRECEDENCE_COMMA);
 }
 
-static int gpucore_computes_address(const gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_CONVERT)
-        return node->type->kind == GPUCORE_TYPE_POINTER && node->operands[0]->type->kind == GPUCORE_TYPE_POINTER;
-    return node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ADVANCE ||
-           (node->kind == GPUCORE_NODE_CONSTANT && node->type->kind == GPUCORE_TYPE_POINTER);
-}
-
 GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const gpucore_node *node) {
-    if (!p->target->has_pointers && gpucore_glsl_is_indirect(node)) return gpucore_glsl_load(p, node);
-    if (!p->target->has_pointers && gpucore_computes_address(node)) return gpucore_glsl_pointer(p, node);
     switch (node->kind) {
     case GPUCORE_NODE_CONSTANT: return gpucore_print_constant(p, node);
     case GPUCORE_NODE_VARIABLE: return gpucore_print_variable(p, node->as.variable);
@@ -256,18 +251,16 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const
     case GPUCORE_NODE_DEREFERENCE: return gpucore_print_dereference(p, node->operands[0]);
     case GPUCORE_NODE_ADDRESS: return gpucore_print_address(p, node);
     case GPUCORE_NODE_ADVANCE: return gpucore_print_infix(p, node, GPUCORE_OPERATOR_ADD);
-    case GPUCORE_NODE_DISTANCE:
-        return !p->target->has_pointers ? gpucore_glsl_distance(p, node)
-                                        : gpucore_print_infix(p, node, GPUCORE_OPERATOR_SUBTRACT);
+    case GPUCORE_NODE_DISTANCE: return gpucore_print_infix(p, node, GPUCORE_OPERATOR_SUBTRACT);
     case GPUCORE_NODE_CONVERT: return gpucore_print_conversion(p, node);
     case GPUCORE_NODE_UNARY:
         return gpucore_code_of(gpucore_spell(p->compiler, "%s%s", gpucore_operator_text(node->op),
                                              gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_POSTFIX)),
                                GPUCORE_PRECEDENCE_UNARY);
-    case GPUCORE_NODE_BINARY: return gpucore_print_binary(p, node);
+    case GPUCORE_NODE_BINARY: return gpucore_print_infix(p, node, node->op);
     case GPUCORE_NODE_SELECT: return gpucore_print_select(p, node);
     case GPUCORE_NODE_COMMA: return gpucore_print_comma(p, node);
-    case GPUCORE_NODE_ASSIGN: return gpucore_print_assignment(p, node, 1);
+    case GPUCORE_NODE_ASSIGN: return gpucore_print_assignment(p, node);
     case GPUCORE_NODE_CALL: return gpucore_print_call(p, node);
     case GPUCORE_NODE_AGGREGATE: return gpucore_print_aggregate(p, node);
     case GPUCORE_NODE_NATIVE: return gpucore_code_primary(gpucore_print_native(p, node));

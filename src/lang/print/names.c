@@ -3,13 +3,12 @@
 
 enum { GPUCORE_MAX_STEM = 64 };
 
-/* GLSL reserves double underscores and `gl_`; OpenCL has macros such as M_PI_2. */
+/* C++ reserves double underscores; OpenCL has macros such as M_PI_2. */
 static gpucore_identifier *gpucore_stem_of(gpucore_printer *p, const char *name) {
     char stem[GPUCORE_MAX_STEM + 2];
     size_t length = 0;
     while (*name == '_') name++;
-    int is_reserved = strncmp(name, "gl", 2) == 0 || strncmp(name, "GL", 2) == 0 || strncmp(name, "CL", 2) == 0;
-    if (*name <= '9' || (is_reserved && (!name[2] || name[2] == '_')) || strncmp(name, "M_", 2) == 0)
+    if (*name <= '9' || strcmp(name, "CL") == 0 || strncmp(name, "CL_", 3) == 0 || strncmp(name, "M_", 2) == 0)
         stem[length++] = 'u';
     for (; *name && length < GPUCORE_MAX_STEM; name++) {
         int is_plain = (*name >= '0' && *name <= '9') || ((*name | 32) >= 'a' && (*name | 32) <= 'z');
@@ -27,7 +26,7 @@ GPUCORE_INTERNAL const char *gpucore_print_global_name(gpucore_printer *p, const
     return first->global_uses++ ? gpucore_spell(p->compiler, "%s%d", first->text, first->global_uses) : first->text;
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_local_name(gpucore_printer *p, const char *name, const void *owner) {
+static const char *gpucore_print_local_name(gpucore_printer *p, const char *name, const void *owner) {
     gpucore_identifier *stem = gpucore_stem_of(p, name);
     if (stem->local_owner != owner) stem->local_uses = 0;
     stem->local_owner = owner;
@@ -40,16 +39,9 @@ GPUCORE_INTERNAL const char *gpucore_print_variable_name(gpucore_printer *p, gpu
     if (variable->storage == GPUCORE_STORAGE_LOCAL && !variable->is_hoisted && variable != p->module->constant_base &&
         variable != p->module->fault_word)
         return variable->printed = gpucore_print_local_name(p, variable->name->text, p->function);
-
-    variable->printed = gpucore_print_global_name(p, variable->name->text, "var");
-    if (variable->is_hoisted && !p->target->has_pointers)
-        gpucore_list_add(
-            p->compiler, &p->globals,
-            gpucore_spell(p->compiler, "%s;",
-                          gpucore_print_declaration(p, variable->type, variable->target, variable->printed)));
-    return variable->printed;
+    return variable->printed = gpucore_print_global_name(p, variable->name->text, "var");
 }
 
-GPUCORE_INTERNAL int gpucore_print_is_first_use(gpucore_printer *p, const char *helper) {
-    return !gpucore_intern(p->compiler, helper)->global_uses++;
+GPUCORE_INTERNAL int gpucore_print_is_first_use(gpucore_printer *p, const char *name) {
+    return !gpucore_intern(p->compiler, name)->global_uses++;
 }

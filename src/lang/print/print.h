@@ -1,4 +1,5 @@
-/* Printing a module in the target's language. The four targets share the code for all that they have in common. */
+/* Printing a module as CUDA, HIP or OpenCL C, which share the code for all that they have in common. spirv/ is apart.
+ */
 #ifndef GPUCORE_LANG_PRINT_H
 #define GPUCORE_LANG_PRINT_H
 
@@ -12,11 +13,8 @@ typedef struct gpucore_printer {
     const gpucore_target_facts *target;
     gpucore_dialect dialect;
 
-    /* Lines of the output. A type or a helper is added when something first needs it. */
-    gpucore_lang_list types, globals, helpers, functions;
-
-    unsigned native_traits; /* of all the native nodes printed so far */
-    int has_opaque_types;
+    /* Lines of the output. A type is added when something first needs it. */
+    gpucore_lang_list types, globals, functions;
 
     const gpucore_lang_function *function; /* being printed */
     int indent;
@@ -47,9 +45,8 @@ GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, 
 /* Every name gets a suffix, so none can be a keyword, a built-in or a macro of the target's. */
 GPUCORE_INTERNAL const char *gpucore_print_global_name(gpucore_printer *p, const char *name, const char *kind);
 GPUCORE_INTERNAL const char *gpucore_print_variable_name(gpucore_printer *p, gpucore_variable *variable);
-GPUCORE_INTERNAL const char *gpucore_print_local_name(gpucore_printer *p, const char *name, const void *owner);
-/* True the first time it is asked about this helper. */
-GPUCORE_INTERNAL int gpucore_print_is_first_use(gpucore_printer *p, const char *helper);
+/* True the first time it is asked about this name. */
+GPUCORE_INTERNAL int gpucore_print_is_first_use(gpucore_printer *p, const char *name);
 
 /* ---- types.c ---- */
 
@@ -58,7 +55,6 @@ GPUCORE_INTERNAL const char *gpucore_print_type(gpucore_printer *p, const gpucor
                                                 gpucore_lang_region *region);
 GPUCORE_INTERNAL const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                        gpucore_lang_region *region, const char *name);
-GPUCORE_INTERNAL const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes);
 /* Whether the type is one of the target's own vectors. */
 GPUCORE_INTERNAL int gpucore_print_is_vector(const gpucore_printer *p, const gpucore_lang_type *type);
 GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const gpucore_node *node);
@@ -66,54 +62,25 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const g
 /* ---- expression.c ---- */
 
 GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const gpucore_node *node);
-/* In parentheses if it binds less tightly than `precedence`. */
-GPUCORE_INTERNAL const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence);
-GPUCORE_INTERNAL const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence);
-GPUCORE_INTERNAL const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node);
 /* Whether functions other than the kernel have a pointer to the variable. */
 GPUCORE_INTERNAL int gpucore_is_captured_by_address(const gpucore_printer *p, const gpucore_variable *variable);
-/* Defines a helper if it is new, and returns its name. */
-GPUCORE_INTERNAL const char *gpucore_print_helper(gpucore_printer *p, const char *name, const char *definition);
 /* An expression whose value is unused. */
 GPUCORE_INTERNAL const char *gpucore_print_effect(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL const char *gpucore_print_initialiser(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL const char *gpucore_print_native(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL const char *gpucore_print_asm(gpucore_printer *p, const gpucore_node *node);
 
-/* ---- arithmetic.c ---- */
-
-GPUCORE_INTERNAL const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
-                                                     const gpucore_lang_type *to);
-GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node);
-GPUCORE_INTERNAL gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node);
-GPUCORE_INTERNAL int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node);
-GPUCORE_INTERNAL gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op);
-
 /* ---- statement.c ---- */
 
 /* `token` is the source that the line comes from, or NULL. */
 GPUCORE_INTERNAL void gpucore_print_line(gpucore_printer *p, const gpucore_token *token, const char *text);
-/* Declares a variable with this first value, which may be NULL. */
-GPUCORE_INTERNAL void gpucore_print_local(gpucore_printer *p, gpucore_variable *variable, const char *value);
 GPUCORE_INTERNAL void gpucore_print_function(gpucore_printer *p, gpucore_lang_function *function);
 /* All of a function that follows its opening brace and its parameters' preparation. */
 GPUCORE_INTERNAL void gpucore_print_body(gpucore_printer *p, const gpucore_lang_function *function);
 
-/* ---- glsl_memory.c ---- */
+/* ---- c_module.c ---- */
 
-/* Whether GLSL reaches the place through an address or a pool, rather than by name. */
-GPUCORE_INTERNAL int gpucore_glsl_is_indirect(const gpucore_node *place);
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_load(gpucore_printer *p, const gpucore_node *place);
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_store(gpucore_printer *p, const gpucore_node *place, gpucore_code value,
-                                                 int needs_value);
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
-                                                         const gpucore_variable *parameter);
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_pointer(gpucore_printer *p, const gpucore_node *pointer);
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_distance(gpucore_printer *p, const gpucore_node *node);
-
-/* ---- c_module.c, glsl_module.c ---- */
-
+/* Prints every function, and returns the lines that open the output. */
 GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p);
-GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p);
 
 #endif

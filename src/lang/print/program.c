@@ -9,12 +9,12 @@ GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, 
     p->program = program;
     p->target = gpucore_facts_of_target(c);
     p->dialect = gpucore_dialect_of(c->request->device.target);
-    const char *heading = p->dialect.print_module(p);
+    const char *heading = gpucore_print_c_module(p);
 
     gpucore_lang_list natives = {NULL, 0, 0}, sections = {NULL, 0, 0};
     for (int i = 0; i < c->natives.count; i++)
         gpucore_list_add(c, &natives, gpucore_print_native(p, gpucore_node_at(&c->natives, i)));
-    const gpucore_lang_list *parts[] = {&natives, &p->types, &p->globals, &p->helpers, &p->functions};
+    const gpucore_lang_list *parts[] = {&natives, &p->types, &p->globals, &p->functions};
     if (*heading) gpucore_list_add(c, &sections, heading);
     for (size_t i = 0; i < GPUCORE_COUNT(parts); i++)
         if (parts[i]->count) gpucore_list_add(c, &sections, gpucore_spell_list(c, parts[i], "\n"));

@@ -5,7 +5,7 @@ static void gpucore_print_statement(gpucore_printer *p, const gpucore_node *node
 
 /* ---- Lines ---- */
 
-/* GLSL has no escapes in a file's name. */
+/* Drivers' compilers differ over escapes in a file's name. */
 static const char *gpucore_print_file_name(gpucore_printer *p, const char *name) {
     char *copy = (char *)gpucore_spell(p->compiler, "%s", name);
     if (strlen(copy) > 500) copy[500] = '\0';
@@ -55,39 +55,18 @@ static void gpucore_print_opened(gpucore_printer *p, const gpucore_token *token,
 
 /* ---- Variables ---- */
 
-/* Whether GLSL must keep the order of the operations that compute a value of this type. A user's
- * variables are left alone: glslang never finishes tracing `precise` through `s = yes ? s : t` on a struct. */
-static int gpucore_print_is_precise(const gpucore_printer *p, const gpucore_lang_type *type) {
-    if (!p->dialect.regroups_floats || !p->function->token->file->is_builtin) return 0;
-    type = gpucore_type_innermost(type);
-    return gpucore_type_is_real(gpucore_type_lanes(type) ? gpucore_type_part(type, 0, NULL) : type);
-}
-
-/* A declaration without its semicolon, or NULL if it needs no code. */
+/* A declaration without its semicolon. `value` may be NULL. */
 static const char *gpucore_print_definition(gpucore_printer *p, gpucore_variable *variable, const char *value) {
     gpucore_compiler *c = p->compiler;
-    if (variable->is_pooled)
-        return value ? gpucore_glsl_store(p, gpucore_node_variable(c, variable->token, variable),
-                                          gpucore_code_primary(value), 0)
-                           .text
-                     : NULL;
-    const char *text = gpucore_print_variable_name(p, variable);
-    if (variable->is_hoisted && !p->target->has_pointers)
-        return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
-
-    text = gpucore_print_declaration(p, variable->type, variable->target, text);
-    if (variable->is_mask) text = gpucore_spell(c, "%s%s", p->dialect.mask_qualifier, text);
+    const char *name = gpucore_print_variable_name(p, variable),
+               *text = gpucore_print_declaration(p, variable->type, variable->target, name);
+    /* Or an optimiser would turn masks back into the branches that they replace. */
+    if (variable->is_mask) text = gpucore_spell(c, "volatile %s", text);
     size_t alignment =
         variable->type->size >= 16 && p->module->reinterprets && variable->alignment < 16 ? 16 : variable->alignment;
-    if (alignment > variable->type->alignment && p->dialect.has_attributes)
+    if (alignment > variable->type->alignment)
         text = gpucore_spell(c, "%s __attribute__((aligned(%zu)))", text, alignment);
-    return gpucore_spell(c, "%s%s%s%s", gpucore_print_is_precise(p, variable->type) ? "precise " : "", text,
-                         value ? " = " : "", value ? value : "");
-}
-
-GPUCORE_INTERNAL void gpucore_print_local(gpucore_printer *p, gpucore_variable *variable, const char *value) {
-    const char *text = gpucore_print_definition(p, variable, value);
-    if (text) gpucore_print_ended(p, NULL, text);
+    return value ? gpucore_spell(c, "%s = %s", text, value) : text;
 }
 
 /* A declaration or an expression, without its semicolon; or NULL. */
@@ -127,9 +106,8 @@ static void gpucore_print_loop(gpucore_printer *p, const gpucore_node *start, co
                            : gpucore_spell(c, "while (%s)", condition);
 
     int unroll = (int)loop->as.bits;
-    const char *hint = unroll == GPUCORE_UNROLL_FULLY ? p->dialect.unroll_fully
-                       : unroll == 1                  ? p->dialect.unroll_never
-                                                      : gpucore_spell(c, p->dialect.unroll_form, unroll);
+    const char *hint =
+        unroll == GPUCORE_UNROLL_FULLY ? "_Pragma(\"unroll\")" : gpucore_spell(c, "_Pragma(\"unroll %d\")", unroll);
     if (unroll) head = gpucore_spell(c, "%s %s", hint, head);
     gpucore_print_opened(p, loop->token, head, loop->operands[2]);
     gpucore_print_line(p, NULL, loop->kind == GPUCORE_NODE_DO ? gpucore_spell(c, "} while (%s);", condition) : "}");
@@ -183,10 +161,10 @@ static void gpucore_print_statement(gpucore_printer *p, const gpucore_node *node
 
 GPUCORE_INTERNAL void gpucore_print_body(gpucore_printer *p, const gpucore_lang_function *function) {
     for (int i = 0; i < function->temporaries.count; i++)
-        gpucore_print_local(p, gpucore_variable_at(&function->temporaries, i), NULL);
+        gpucore_print_ended(p, NULL, gpucore_print_definition(p, gpucore_variable_at(&function->temporaries, i), NULL));
     const gpucore_node *body = function->body;
     for (int i = 0; i < body->count; i++) gpucore_print_statement(p, body->operands[i]);
-    /* C lets a function that runs off its end be called for its effects. GLSL doesn't. */
+    /* C lets a function that runs off its end be called for its effects. C++ doesn't. */
     if (function->result->kind != GPUCORE_TYPE_VOID &&
         (!body->count || body->operands[body->count - 1]->kind != GPUCORE_NODE_RETURN)) {
         gpucore_print_ended(p, NULL,
@@ -213,7 +191,6 @@ static const char *gpucore_print_capture(gpucore_printer *p, gpucore_variable *c
 
 static const char *gpucore_print_function_qualifiers(const gpucore_printer *p, const gpucore_lang_function *function) {
     int is_inlined = gpucore_is_tuned(p->compiler, function->token) || function->token->file->is_builtin;
-    if (gpucore_print_is_precise(p, function->result)) return "precise ";
     if (p->dialect.must_inline_barriers)
         is_inlined = is_inlined || function->captures.count || function->body->traits & GPUCORE_TRAIT_BARRIER;
     return is_inlined ? p->dialect.inlined_qualifiers : p->dialect.function_qualifiers;
@@ -223,16 +200,13 @@ GPUCORE_INTERNAL void gpucore_print_function(gpucore_printer *p, gpucore_lang_fu
     gpucore_compiler *c = p->compiler;
     p->function = function;
     function->printed = gpucore_print_global_name(p, function->name->text, "fn");
-    gpucore_lang_list names = {NULL, 0, 0}, parameters = {NULL, 0, 0};
+    gpucore_lang_list parameters = {NULL, 0, 0};
     for (int i = 0; i < function->parameters.count; i++) {
         gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
-        int is_moved = parameter->is_hoisted || parameter->is_pooled;
-        const char *name = is_moved ? gpucore_print_local_name(p, parameter->name->text, function)
-                                    : gpucore_print_variable_name(p, parameter);
-        gpucore_list_add(c, &names, is_moved ? name : NULL);
+        const char *name = gpucore_print_variable_name(p, parameter);
         gpucore_list_add(c, &parameters, gpucore_print_declaration(p, parameter->type, parameter->target, name));
     }
-    for (int i = 0; p->target->has_pointers && i < function->captures.count; i++)
+    for (int i = 0; i < function->captures.count; i++)
         gpucore_list_add(c, &parameters, gpucore_print_capture(p, gpucore_variable_at(&function->captures, i)));
 
     const char *head =
@@ -242,8 +216,5 @@ GPUCORE_INTERNAL void gpucore_print_function(gpucore_printer *p, gpucore_lang_fu
     gpucore_print_line(p, function->token,
                        gpucore_spell(c, "%s%s {", gpucore_print_function_qualifiers(p, function), head));
     p->indent++;
-    for (int i = 0; i < names.count; i++)
-        if (names.items[i])
-            gpucore_print_local(p, gpucore_variable_at(&function->parameters, i), (const char *)names.items[i]);
     gpucore_print_body(p, function);
 }

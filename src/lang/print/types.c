@@ -6,19 +6,12 @@ GPUCORE_INTERNAL int gpucore_print_is_vector(const gpucore_printer *p, const gpu
     return p->dialect.vector_prefixes && gpucore_type_lanes(type);
 }
 
-GPUCORE_INTERNAL const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes) {
-    if (lanes == 1) return p->dialect.scalars[scalar->kind];
-    return gpucore_spell(p->compiler, "%s%d", p->dialect.vector_prefixes[scalar->kind], lanes);
-}
-
 static int gpucore_print_needs_may_alias(const gpucore_printer *p) {
     return p->module->reinterprets && p->dialect.needs_may_alias;
 }
 
 static const char *gpucore_print_alignment(gpucore_printer *p, size_t alignment, size_t natural) {
-    return alignment > natural && p->dialect.has_attributes
-               ? gpucore_spell(p->compiler, " __attribute__((aligned(%zu)))", alignment)
-               : "";
+    return alignment > natural ? gpucore_spell(p->compiler, " __attribute__((aligned(%zu)))", alignment) : "";
 }
 
 static const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_type *type) {
@@ -30,7 +23,7 @@ static const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_t
     for (int i = 0; i < record->fields.count; i++) {
         gpucore_field *field = (gpucore_field *)record->fields.items[i];
         const char *text = field->name->text;
-        int is_plain = !strchr(text, '_') && strcmp(text, "gl") != 0 && field->name->length < 64;
+        int is_plain = !strchr(text, '_') && field->name->length < 64;
         if (!field->printed)
             field->printed = is_plain ? gpucore_spell(c, "%s_", text) : gpucore_print_global_name(p, text, "m");
         gpucore_list_add(c, &members,
@@ -38,7 +31,7 @@ static const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_t
                                        gpucore_print_alignment(p, field->alignment, field->type->alignment)));
         if (field->alignment > natural) natural = field->alignment;
     }
-    if (!members.count) gpucore_list_add(c, &members, gpucore_spell(c, "    %s;", p->dialect.empty_struct_member));
+    if (!members.count) gpucore_list_add(c, &members, "    char nothing;");
 
     const char *name = gpucore_print_global_name(p, record->name, "type"),
                *body = gpucore_spell_list(c, &members, "\n");
@@ -54,11 +47,12 @@ static const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_t
 static const char *gpucore_print_record(gpucore_printer *p, const gpucore_lang_type *type) {
     gpucore_record *record = type->record;
     if (record->printed) return record->printed;
-    p->has_opaque_types |= record->native != NULL;
     if (record->native)
         record->printed = gpucore_print_native(p, record->native);
     else if (gpucore_print_is_vector(p, type))
-        record->printed = gpucore_print_vector_type(p, gpucore_type_part(type, 0, NULL), gpucore_type_lanes(type));
+        record->printed =
+            gpucore_spell(p->compiler, "%s%d", p->dialect.vector_prefixes[gpucore_type_part(type, 0, NULL)->kind],
+                          gpucore_type_lanes(type));
     else
         record->printed = gpucore_print_struct(p, type);
     return record->printed;
@@ -103,14 +97,7 @@ static const char *gpucore_print_c_declaration(gpucore_printer *p, const gpucore
 
 GPUCORE_INTERNAL const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                        gpucore_lang_region *region, const char *name) {
-    if (p->target->has_pointers) return gpucore_print_c_declaration(p, type, region, NULL, name);
-    for (; type->kind == GPUCORE_TYPE_ARRAY; type = type->base)
-        name = gpucore_spell(p->compiler, "%s[%zu]", name, type->length);
-    const char *base = type->kind == GPUCORE_TYPE_POINTER
-                           ? (gpucore_region_space(region) == GPUCORE_SPACE_GLOBAL ? "uint64_t" : "int")
-                       : type->record ? gpucore_print_record(p, type)
-                                      : p->dialect.scalars[type->kind];
-    return *name ? gpucore_spell(p->compiler, *name == '[' ? "%s%s" : "%s %s", base, name) : base;
+    return gpucore_print_c_declaration(p, type, region, NULL, name);
 }
 
 GPUCORE_INTERNAL const char *gpucore_print_type(gpucore_printer *p, const gpucore_lang_type *type,
@@ -141,7 +128,7 @@ static gpucore_code gpucore_print_real(gpucore_printer *p, const gpucore_node *n
     double size = is_negative ? -node->as.real : node->as.real;
     int is_ordinary = size == 0 || (size >= (is_float ? 1.2e-38 : 1e-300) && size <= (is_float ? 3.4e38 : 1e300));
     if (!is_ordinary) return gpucore_print_real_bits(p, node);
-    const char *suffix = is_float ? "f" : p->dialect.double_suffix;
+    const char *suffix = is_float ? "f" : "";
     return gpucore_code_of(gpucore_spell(p->compiler, "%s%s%s", is_negative ? "-" : "",
                                          gpucore_literal_spell_real(p->compiler, size, is_float), suffix),
                            is_negative ? GPUCORE_PRECEDENCE_UNARY : GPUCORE_PRECEDENCE_POSTFIX);
@@ -153,12 +140,9 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const g
     long long value = (long long)node->as.bits;
     if (gpucore_type_is_real(type)) return gpucore_print_real(p, node);
     if (type->kind == GPUCORE_TYPE_BOOL) return gpucore_code_primary(value ? "true" : "false");
-    if (type->size < 4 || type->kind == GPUCORE_TYPE_POINTER) {
-        const char *name = gpucore_print_type(p, type, node->region);
-        return p->dialect.casts_by_call
-                   ? gpucore_code_primary(gpucore_spell(c, "%s(%lld)", name, value))
-                   : gpucore_code_of(gpucore_spell(c, "(%s)%lld", name, value), GPUCORE_PRECEDENCE_UNARY);
-    }
+    if (type->size < 4 || type->kind == GPUCORE_TYPE_POINTER)
+        return gpucore_code_of(gpucore_spell(c, "(%s)%lld", gpucore_print_type(p, type, node->region), value),
+                               GPUCORE_PRECEDENCE_UNARY);
     const char *size = type->size == 4 ? "" : p->dialect.long_suffix;
     if (!gpucore_type_is_signed(type))
         return gpucore_code_primary(gpucore_spell(c, "%lluu%s", (unsigned long long)value, size));

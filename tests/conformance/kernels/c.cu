@@ -1,4 +1,4 @@
-// C's meaning, where OpenCL C or GLSL would have another.
+// C's meaning, where OpenCL C or SPIR-V would have another.
 #include "expect.cuh"
 
 TEST(integers) {

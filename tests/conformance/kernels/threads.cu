@@ -303,3 +303,33 @@ TEST(locks) {
     outer.release();
     if (earlier == 95) EXPECT(counts[0] == 3);
 }
+
+struct __align__(16) Record {
+    char tag;
+    bool is_odd;
+    short small;
+    float weight;
+    long long wide;
+};
+
+// Where one array is used as types of several sizes, Vulkan lays all of the shared variables out together.
+TEST(shared_variables_beside_a_mixed_array) {
+    __shared__ char mark;
+    __shared__ int least;
+    __shared__ Record records[96];
+    extern __shared__ int mixed[];
+    const int t = threadIdx.x;
+    float *total = (float *)(mixed + 48);
+    if (t == 0) mark = 'm', least = 0, *total = 0;
+    ((short *)mixed)[t] = -t;
+    records[t] = {(char)-t, t % 2 == 1, (short)(-300 * t), 0.5f * t, -(1ll << 40) * t};
+    __syncthreads();
+    atomicAdd(total, records[95 - t].weight);
+    atomicMin(&least, records[t].small);
+    Record *own = (Record *)scratch + blockIdx.x * 96 + t;
+    *own = records[95 - t];
+    __syncthreads();
+    EXPECT(mark == 'm' && least == -300 * 95 && *total == 95 * 24);
+    EXPECT((short)(mixed[t / 2] >> t % 2 * 16) == -t);
+    EXPECT((signed char)own->tag == t - 95 && own->is_odd == (t % 2 == 0) && own->wide == -(1ll << 40) * (95 - t));
+}

@@ -72,6 +72,8 @@ GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_conversion(gpucore_spv *s, const gpu
 
 /* Keeps the driver from fusing, splitting or regrouping the operation. Only the tuned templates allow that. */
 static gpucore_spv_id gpucore_spv_exactly(gpucore_spv *s, gpucore_spv_id result) {
+    const gpucore_lang_device *device = &s->compiler->request->device;
+    if (device->quirks & GPUCORE_QUIRK_SLOW_NO_CONTRACTION && device->preserves_nan) return result;
     if (!gpucore_is_tuned(s->compiler, s->function->token))
         gpucore_spv_write(s, &s->decorations, GPUCORE_OpDecorate, 2, result, GPUCORE_DecorationNoContraction);
     return result;
