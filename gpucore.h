@@ -1082,7 +1082,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60935
+#line 60013
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -2897,7 +2897,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_core_count(void) {
  *   CUDA, HIP  One parameter each.
  *   OpenCL     A pointer is two parameters: the cl_mem (or NULL), then a cl_ulong offset in bytes. Any other argument
  *              is one parameter of its size. With dynamic shared memory, a last parameter is a __local pointer.
- *   GLSL       Push constants hold two uint32: what to add to the work-group's x, and the whole grid's x (a launch
+ *   SPIR-V     Push constants hold two uint32: what to add to the work-group's x, and the whole grid's x (a launch
  *              may be split). The block follows at byte 8, with device addresses for pointers. If `spills_arguments`,
  *              byte 8 holds the device address of the block instead, 16-byte aligned. Specialisation constants
  *              0, 1 and 2 are the block's extents, and 3 is the bytes of dynamic shared memory.
@@ -2916,7 +2916,6 @@ typedef enum gpucore_lang_target {
     GPUCORE_LANG_CUDA, /* for NVRTC, which HIP on NVIDIA uses too; includes no header */
     GPUCORE_LANG_HIP,  /* for AMD's hiprtc; includes no header */
     GPUCORE_LANG_OPENCL,
-    GPUCORE_LANG_GLSL,
     GPUCORE_LANG_SPIRV
 } gpucore_lang_target;
 
@@ -2937,6 +2936,7 @@ typedef enum gpucore_lang_driver {
     GPUCORE_LANG_DRIVER_NVIDIA, /* under every API */
     GPUCORE_LANG_DRIVER_POCL,
     GPUCORE_LANG_DRIVER_LAVAPIPE,
+    GPUCORE_LANG_DRIVER_MOLTENVK,
     GPUCORE_LANG_DRIVER_MESA /* its other Vulkan drivers, which share lavapipe's optimiser */
 } gpucore_lang_driver;
 
@@ -2958,6 +2958,7 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_NEGATED_SHORTS = 1 << 13,         /* a negated -32768 isn't wrapped */
     GPUCORE_QUIRK_BOOL_INDICES = 1 << 14,           /* an index that comes from a bool misses its struct or row */
     GPUCORE_QUIRK_FENCES_ARE_BARRIERS = 1 << 15,    /* so threads that pass more fences than others never finish */
+    GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1 << 16,    /* makes a call of each; keeping NaN keeps their order too */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */
@@ -2972,17 +2973,19 @@ enum { GPUCORE_LANG_FAULT_UNSUPPORTED = 1 << 30 };
 typedef struct gpucore_lang_device {
     gpucore_lang_target target;
     unsigned capabilities;      /* gpucore_capability bits; a kernel that needs another is refused as unsupported */
-    int subgroup_size;          /* GLSL: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
+    int subgroup_size;          /* SPIR-V: of the full subgroups that pipelines get; 0 if unknown or without shuffles */
     int accepts_ptx;            /* OpenCL: the compiler takes inline PTX, as NVIDIA's does */
-    size_t push_constant_bytes; /* GLSL */
-    int preserves_nan;          /* GLSL: has the SignedZeroInfNanPreserve execution mode for f32 */
-    int preserves_f64_nan;      /* GLSL: and for f64 */
-    int rounds_f16_to_even;     /* GLSL: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
-    unsigned subnormal_widths;  /* GLSL: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
+    size_t push_constant_bytes; /* SPIR-V */
+    int preserves_nan;          /* SPIR-V: has the SignedZeroInfNanPreserve execution mode for f32 */
+    int preserves_f64_nan;      /* SPIR-V: and for f64 */
+    int rounds_f16_to_even;     /* SPIR-V: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
+    unsigned subnormal_widths;  /* SPIR-V: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
     int aliases_shared;         /* SPIR-V: has workgroupMemoryExplicitLayout, with 8-bit and 16-bit access */
     unsigned atomic_add_widths; /* SPIR-V: the sum of those of 32 and 64 whose floats it adds, global and shared */
     int has_integer_dot;        /* an instruction for __dp4a */
     int has_f16_dot;            /* and for __dot2 */
+    int converts_f16;           /* OpenCL: vload_half and vstore_half are single instructions */
+    int shuffles_subgroups;     /* OpenCL: has sub_group_shuffle and sub_group_ballot */
     unsigned quirks;
     int most_loop_rounds;       /* a thread's loops end after this many rounds in all; 0 for no limit */
     int most_nesting;           /* branches or loops any deeper go wrong; 0 for no limit */
@@ -3020,7 +3023,7 @@ typedef struct gpucore_lang_request {
     const char *escape_folder; /* files whose names start with this may use the target's own language */
     const char *tuned_folder;  /* and with this, are written for speed and tested on each driver; both may be NULL */
     int fixed_threads;         /* if not 0, every launch has this many threads, all in x */
-    size_t fixed_shared_bytes; /* if not 0, every launch has this much extern __shared__; static in OpenCL and GLSL */
+    size_t fixed_shared_bytes; /* if not 0, every launch has this much extern __shared__; static in OpenCL and SPIR-V */
     int cluster_blocks;        /* CUDA: if more than 1, blocks are launched in clusters of this many */
 
     int omits_line_directives; /* for a human reader */
@@ -3096,7 +3099,7 @@ typedef struct gpucore_lang_program {
 
     size_t static_shared_bytes;
     size_t private_bytes;          /* of a thread's own variables, with every call inlined */
-    int uses_cooperative_matrices; /* GLSL: and so needs Vulkan 1.3 */
+    int uses_cooperative_matrices; /* a native kernel in GLSL, which then needs Vulkan 1.3 */
     int uses_dynamic_shared;       /* in `text`: 0 where fixed_shared_bytes made it static */
     int max_threads, min_blocks;   /* from __launch_bounds__, or 0 */
     unsigned capabilities;         /* the gpucore_capability bits that it needs */
@@ -3402,7 +3405,7 @@ GPUCORE_INTERNAL int gpucore_type_needs_construction(const gpucore_lang_type *ty
 GPUCORE_INTERNAL size_t gpucore_type_part_count(const gpucore_lang_type *type);
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_part(const gpucore_lang_type *type, size_t position,
                                                             size_t *offset);
-/* 2 or 4 for the vectors that OpenCL C and GLSL have too, else 0. */
+/* 2 or 4 for the vectors that OpenCL C and SPIR-V have too, else 0. */
 GPUCORE_INTERNAL int gpucore_type_lanes(const gpucore_lang_type *type);
 GPUCORE_INTERNAL const char *gpucore_type_describe(gpucore_compiler *c, const gpucore_lang_type *type);
 
@@ -3485,12 +3488,12 @@ struct gpucore_variable {
     gpucore_pointer_map *map;           /* of the pointers in it, or in what it points to */
     int is_addressed;                   /* a pointer to it exists */
     int is_listed;                      /* among the program's shared or constant variables */
-    int is_hoisted;                     /* used outside its function: at file scope in GLSL, else passed by address */
-    int is_pooled;                      /* GLSL: lies in its home's pool */
+    int is_hoisted;                     /* used outside its function: at file scope in SPIR-V, else passed by address */
+    int is_pooled;                      /* SPIR-V: lies in its home's pool */
     int is_mask;                        /* says whether this thread is active */
     int is_varying;                     /* may differ between the threads of a block */
-    int is_dynamic;                     /* GLSL: is known only at run time */
-    int is_counter;                     /* GLSL: a loop's step changes it */
+    int is_dynamic;                     /* SPIR-V: is known only at run time */
+    int is_counter;                     /* SPIR-V: a loop's step changes it */
     size_t offset;                      /* in its pool or buffer */
     size_t argument_offset;             /* of a kernel's parameter */
     const char *printed;
@@ -5883,7 +5886,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_check_index(gpucore_compiler
     if (!gpucore_type_is_integer(index->type)) gpucore_reject(c, index->token, "array subscript is not an integer");
     index = gpucore_promote(c, index);
 
-    /* GLSL refuses a constant index past the end even in code that never runs; as pointer arithmetic it passes. */
+    /* A compiler may refuse a constant index past the end even in code that never runs, but not a pointer. */
     int is_outside = index->kind == GPUCORE_NODE_CONSTANT && index->as.bits >= base->type->length;
     if (base->type->kind == GPUCORE_TYPE_POINTER || is_outside)
         return gpucore_check_dereference(c, token, gpucore_advance(c, token, gpucore_check_value(c, base), index, 0));
@@ -6751,7 +6754,6 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_target_facts *gpucore_facts_of_targe
         {"cuda",   1,        1,       0,             1,       0,          "ll"},
         {"hip",    1,        1,       0,             1,       0,          "ll"},
         {"opencl", 1,        0,       1,             0,       1,          "l"},
-        {"glsl",   0,        0,       0,             0,       1,          "ll"},
         {"spirv",  0,        0,       0,             0,       1,          "ll"}};
     /* clang-format on */
     return &targets[c->request->device.target];
@@ -6776,13 +6778,14 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_d
     case GPUCORE_LANG_DRIVER_OTHER: break;
     case GPUCORE_LANG_DRIVER_NVIDIA:
         device->starts_blocks_in_order = 1;
-        device->quirks = device->target >= GPUCORE_LANG_GLSL ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
-                                                             : (unsigned)GPUCORE_QUIRK_NEGATED_SHORTS;
+        device->quirks = device->target == GPUCORE_LANG_SPIRV ? (unsigned)GPUCORE_QUIRKS_OF_NVIDIA_VULKAN
+                                                              : (unsigned)GPUCORE_QUIRK_NEGATED_SHORTS;
         break;
     case GPUCORE_LANG_DRIVER_POCL:
         device->quirks = GPUCORE_QUIRKS_OF_POCL;
         device->most_wait_rounds = 1 << 28; /* a few seconds */
         break;
+    case GPUCORE_LANG_DRIVER_MOLTENVK: device->quirks = GPUCORE_QUIRK_SLOW_NO_CONTRACTION; break;
     case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
     case GPUCORE_LANG_DRIVER_LAVAPIPE:
         device->quirks = GPUCORE_QUIRKS_OF_LAVAPIPE;
@@ -6821,8 +6824,9 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_macros(gpucore_compiler
         int value;
     } macros[] = {{"CUDA", device->target == GPUCORE_LANG_CUDA},
                   {"HIP", device->target == GPUCORE_LANG_HIP},
-                  {"GLSL", device->target == GPUCORE_LANG_GLSL},
                   {"SPIRV", device->target == GPUCORE_LANG_SPIRV},
+                  {"CONVERTS_F16", device->converts_f16},
+                  {"SHUFFLES_SUBGROUPS", device->shuffles_subgroups},
                   {"INTEGER_DOT", device->has_integer_dot},
                   {"F16_DOT", device->has_f16_dot},
                   {"ATOMIC_ADD_WIDTHS", device->aliases_shared ? (int)device->atomic_add_widths : 0},
@@ -6845,7 +6849,8 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_macros(gpucore_compiler
 /* Runs the passes, and describes the kernel to the runtime. */
 
 /* ======== src/lang/print/print.h ======== */
-/* Printing a module in the target's language. The four targets share the code for all that they have in common. */
+/* Printing a module as CUDA, HIP or OpenCL C, which share the code for all that they have in common. spirv/ is apart.
+ */
 #ifndef GPUCORE_LANG_PRINT_H
 #define GPUCORE_LANG_PRINT_H
 
@@ -6856,7 +6861,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_target_macros(gpucore_compiler
 #define GPUCORE_LANG_LOWER_H
 
 
-/* GLSL has no pointers to shared or private memory, and cannot view it as another type. The variables that need
+/* Vulkan's pointers to shared or private memory can't be moved, or cast to another type. The variables that need
  * either lie in a pool: one array of cells, with offsets for pointers. */
 typedef struct gpucore_cell_pool {
     gpucore_space space;
@@ -6865,12 +6870,10 @@ typedef struct gpucore_cell_pool {
     const gpucore_lang_type *scalar; /* a cell is `lanes` of these */
     int lanes;
     int is_dynamic, is_arguments;
-    const gpucore_lang_type *fixed_cell; /* native code names the array, and so needs its declared type */
     int has_mixed_sizes;
     const gpucore_token *wide_atomic;
     int adds_floats; /* by an atomic, which needs a cell of that type */
     int is_aliased;  /* all of shared memory, which then has cells of every type */
-    const char *printed;
     unsigned id;
 } gpucore_cell_pool;
 
@@ -6884,22 +6887,18 @@ typedef struct gpucore_lang_module {
     gpucore_variable *fault_word;   /* the pointer through which a thread reports a fault, if there are any */
     gpucore_lang_list faults;       /* of strings: what the word can report */
     gpucore_variable *stopped;      /* whether this thread has failed an assertion */
-    gpucore_lang_function *finale;  /* GLSL: runs after the kernel, however that returns; or NULL */
+    gpucore_lang_function *finale;  /* SPIR-V: runs after the kernel, however that returns; or NULL */
     int is_tuned;                   /* all its functions but the built-in ones are */
     int straightens_barriers;       /* every branch around a barrier counts as splitting the block */
-    gpucore_lang_list pools;        /* GLSL */
+    gpucore_lang_list pools;        /* SPIR-V */
     int reinterprets;               /* some pointer is cast to another type */
     gpucore_lang_function *current; /* the copy being made */
     const gpucore_token *first_double;
     unsigned capabilities; /* that it needs */
 } gpucore_lang_module;
 
-/* More traits of native nodes, which concern no caller. */
-enum {
-    /* A built-in's `__fault`, or a template's `__unsupported`: the result is wrong, but the thread goes on. */
-    GPUCORE_TRAIT_REPORTS = 1 << 20,
-    GPUCORE_TRAIT_IN_F16 = 1 << 21 /* rounds to the target's own 16-bit float */
-};
+/* A trait of a built-in's `__fault`, or a template's `__unsupported`: the result is wrong, but the thread goes on. */
+enum { GPUCORE_TRAIT_REPORTS = 1 << 20 };
 
 enum { GPUCORE_TRAIT_TOGETHER = 1 << 25 }; /* of the function __block_keeps_together */
 
@@ -7108,51 +7107,38 @@ GPUCORE_INTERNAL const gpucore_lang_type *gpucore_type_stored(const gpucore_lang
 #endif
 
 /* ======== src/lang/print/dialect.h ======== */
-/* The table of targets: how each spells what they all have. What only one has is in its own module's printer. */
+/* The table of C's dialects: how each spells what they all have. */
 #ifndef GPUCORE_LANG_DIALECT_H
 #define GPUCORE_LANG_DIALECT_H
 
 
-struct gpucore_printer;
-
 /* A `form` is a format for gpucore_spell. */
 typedef struct gpucore_dialect {
-    /* Prints every function, and returns the lines that open the output. */
-    const char *(*print_module)(struct gpucore_printer *p);
-
     /* Types. */
     const char *const *scalars;         /* by kind */
     const char *const *vector_prefixes; /* by kind, before 2 or 4; NULL where vectors are plain structs */
     const char *shared_space, *global_space, *restricted;
-    const char *empty_struct_member;
     int typedefs_structs;
-    int has_attributes;  /* GNU's */
     int needs_may_alias; /* or else a cast pointer reads what another type wrote, as kernels expect of nvcc */
 
     /* Constants. */
-    const char *long_suffix, *double_suffix;
+    const char *long_suffix;
     const char *float_bits_form, *double_bits_form;
 
     /* Expressions. */
-    int casts_by_call;
-    int has_only_constructors;                /* which list every part, and no initialiser in braces */
     const char *aggregate_form, *vector_form; /* of a type and its parts */
     const char *no_parts;
     const char *shared_part_form;    /* of a pointer to shared memory in an aggregate; or NULL */
     const char *shared_address_form; /* of a pointer, as an operand of asm */
-    /* The function that converts as CUDA does; NULL where a cast will do. */
-    const char *(*saturating)(struct gpucore_printer *p, const gpucore_lang_type *from, const gpucore_lang_type *to);
-    int regroups_floats; /* unless told `precise` */
-    int lacks_signed_remainder, lacks_wide_indices, lacks_lane_addresses;
+    const char *saturating_form;     /* of a type and a real: converts as CUDA does; NULL where a cast will do */
+    int lacks_lane_addresses;
 
-    /* Statements and functions. */
-    const char *unroll_fully, *unroll_never, *unroll_form;
-    const char *mask_qualifier; /* keeps an optimiser from turning masks back into the branches that they replace */
+    /* Functions. */
     const char *function_qualifiers, *inlined_qualifiers;
     int must_inline_barriers; /* and shared memory: some compilers lose track of them in a call */
     const char *no_parameters;
 
-    /* Kernels, but for GLSL's. A form is NULL where the target has no such thing. */
+    /* Kernels. A form is NULL where the target has no such thing. */
     const char *shared_qualifiers, *dynamic_shared_qualifiers;
     const char *kernel_qualifiers, *kernel_result; /* before and after the forms below */
     const char *fixed_threads_form, *most_threads_form, *least_blocks_form, *cluster_form;
@@ -7171,11 +7157,8 @@ typedef struct gpucore_printer {
     const gpucore_target_facts *target;
     gpucore_dialect dialect;
 
-    /* Lines of the output. A type or a helper is added when something first needs it. */
-    gpucore_lang_list types, globals, helpers, functions;
-
-    unsigned native_traits; /* of all the native nodes printed so far */
-    int has_opaque_types;
+    /* Lines of the output. A type is added when something first needs it. */
+    gpucore_lang_list types, globals, functions;
 
     const gpucore_lang_function *function; /* being printed */
     int indent;
@@ -7206,9 +7189,8 @@ GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, 
 /* Every name gets a suffix, so none can be a keyword, a built-in or a macro of the target's. */
 GPUCORE_INTERNAL const char *gpucore_print_global_name(gpucore_printer *p, const char *name, const char *kind);
 GPUCORE_INTERNAL const char *gpucore_print_variable_name(gpucore_printer *p, gpucore_variable *variable);
-GPUCORE_INTERNAL const char *gpucore_print_local_name(gpucore_printer *p, const char *name, const void *owner);
-/* True the first time it is asked about this helper. */
-GPUCORE_INTERNAL int gpucore_print_is_first_use(gpucore_printer *p, const char *helper);
+/* True the first time it is asked about this name. */
+GPUCORE_INTERNAL int gpucore_print_is_first_use(gpucore_printer *p, const char *name);
 
 /* ---- types.c ---- */
 
@@ -7217,7 +7199,6 @@ GPUCORE_INTERNAL const char *gpucore_print_type(gpucore_printer *p, const gpucor
                                                 gpucore_lang_region *region);
 GPUCORE_INTERNAL const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                        gpucore_lang_region *region, const char *name);
-GPUCORE_INTERNAL const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes);
 /* Whether the type is one of the target's own vectors. */
 GPUCORE_INTERNAL int gpucore_print_is_vector(const gpucore_printer *p, const gpucore_lang_type *type);
 GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const gpucore_node *node);
@@ -7225,55 +7206,26 @@ GPUCORE_INTERNAL gpucore_code gpucore_print_constant(gpucore_printer *p, const g
 /* ---- expression.c ---- */
 
 GPUCORE_INTERNAL gpucore_code gpucore_print_expression(gpucore_printer *p, const gpucore_node *node);
-/* In parentheses if it binds less tightly than `precedence`. */
-GPUCORE_INTERNAL const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence);
-GPUCORE_INTERNAL const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence);
-GPUCORE_INTERNAL const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node);
 /* Whether functions other than the kernel have a pointer to the variable. */
 GPUCORE_INTERNAL int gpucore_is_captured_by_address(const gpucore_printer *p, const gpucore_variable *variable);
-/* Defines a helper if it is new, and returns its name. */
-GPUCORE_INTERNAL const char *gpucore_print_helper(gpucore_printer *p, const char *name, const char *definition);
 /* An expression whose value is unused. */
 GPUCORE_INTERNAL const char *gpucore_print_effect(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL const char *gpucore_print_initialiser(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL const char *gpucore_print_native(gpucore_printer *p, const gpucore_node *node);
 GPUCORE_INTERNAL const char *gpucore_print_asm(gpucore_printer *p, const gpucore_node *node);
 
-/* ---- arithmetic.c ---- */
-
-GPUCORE_INTERNAL const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
-                                                     const gpucore_lang_type *to);
-GPUCORE_INTERNAL gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node);
-GPUCORE_INTERNAL gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node);
-GPUCORE_INTERNAL int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node);
-GPUCORE_INTERNAL gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op);
-
 /* ---- statement.c ---- */
 
 /* `token` is the source that the line comes from, or NULL. */
 GPUCORE_INTERNAL void gpucore_print_line(gpucore_printer *p, const gpucore_token *token, const char *text);
-/* Declares a variable with this first value, which may be NULL. */
-GPUCORE_INTERNAL void gpucore_print_local(gpucore_printer *p, gpucore_variable *variable, const char *value);
 GPUCORE_INTERNAL void gpucore_print_function(gpucore_printer *p, gpucore_lang_function *function);
 /* All of a function that follows its opening brace and its parameters' preparation. */
 GPUCORE_INTERNAL void gpucore_print_body(gpucore_printer *p, const gpucore_lang_function *function);
 
-/* ---- glsl_memory.c ---- */
+/* ---- c_module.c ---- */
 
-/* Whether GLSL reaches the place through an address or a pool, rather than by name. */
-GPUCORE_INTERNAL int gpucore_glsl_is_indirect(const gpucore_node *place);
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_load(gpucore_printer *p, const gpucore_node *place);
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_store(gpucore_printer *p, const gpucore_node *place, gpucore_code value,
-                                                 int needs_value);
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
-                                                         const gpucore_variable *parameter);
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_pointer(gpucore_printer *p, const gpucore_node *pointer);
-GPUCORE_INTERNAL gpucore_code gpucore_glsl_distance(gpucore_printer *p, const gpucore_node *node);
-
-/* ---- c_module.c, glsl_module.c ---- */
-
+/* Prints every function, and returns the lines that open the output. */
 GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p);
-GPUCORE_INTERNAL const char *gpucore_print_glsl_module(gpucore_printer *p);
 
 #endif
 
@@ -9238,7 +9190,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lower(gpucore_lang_module *module) {
 
 /* ======== src/lang/lower/meaning.c ======== */
 /* In a copy, each of the original's variables has a meaning: usually a new variable. A reference means the target of a
- * new pointer. For GLSL, a reference or a fixed pointer into a variable means that variable itself, with only its
+ * new pointer. For SPIR-V, a reference or a fixed pointer into a variable means that variable itself, with only its
  * indices passed along, so that arrays stay plain arrays which a driver can keep in registers.
  */
 
@@ -9532,7 +9484,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_merge(gpucore_compiler *c, const 
 
 /* ---- Questions ---- */
 
-/* In GLSL, a pointer that is not global is an offset into one particular pool. */
+/* In SPIR-V, a pointer that is not global is an offset into one particular pool. */
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_same_region(const gpucore_compiler *c, gpucore_lang_region *a, gpucore_lang_region *b) {
     a = gpucore_region_find(a);
     b = gpucore_region_find(b);
@@ -9712,7 +9664,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_wait_kind gpucore_wait_of(gpucore_compiler
 }
 
 /* ======== src/lang/lower/pool.c ======== */
-/* For GLSL: finds the variables that must lie in pools, and chooses each pool's cells to suit how it is used. */
+/* For SPIR-V: finds the variables that must lie in pools, and chooses each pool's cells to suit how it is used. */
 
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_type_stored(const gpucore_lang_type *type) {
     if (type->kind == GPUCORE_TYPE_POINTER) return gpucore_type_basic(GPUCORE_TYPE_ULONG);
@@ -9797,13 +9749,6 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_note_accesses(gpucore_compiler *c, 
     if (!node) return;
     gpucore_cell_pool *pool = is_inner ? NULL : gpucore_pool_of_place(node);
     if (pool && !pool->is_arguments) {
-        if (node->type->kind == GPUCORE_TYPE_ARRAY && parent->kind == GPUCORE_NODE_NATIVE) {
-            if (pool->members.count > 1 || node->kind != GPUCORE_NODE_VARIABLE ||
-                node->type->base->kind == GPUCORE_TYPE_ARRAY)
-                gpucore_reject(c, node->token,
-                               "native code cannot name this array, since a pointer mixes it with others");
-            pool->fixed_cell = node->type->base;
-        }
         if (parent->own_traits & GPUCORE_TRAIT_ATOMIC && node->type->size == 8) pool->wide_atomic = node->token;
         if (parent->own_traits & GPUCORE_TRAIT_ATOMIC && gpucore_type_is_real(node->type)) pool->adds_floats = 1;
         gpucore_pool_note_type(c, pool, node->type);
@@ -9814,21 +9759,11 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_note_accesses(gpucore_compiler *c, 
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_choose_cells(gpucore_compiler *c, gpucore_cell_pool *pool) {
-    const gpucore_token *token = gpucore_variable_at(&pool->members, 0)->token;
     if (!pool->scalar || pool->has_mixed_sizes) pool->scalar = gpucore_type_basic(GPUCORE_TYPE_UINT);
     if (pool->has_mixed_sizes && pool->wide_atomic)
         gpucore_reject_unsupported(
             c, pool->wide_atomic,
-            "on Vulkan, a shared array with 64-bit atomics cannot also be used as a narrower type");
-    if (pool->fixed_cell) {
-        pool->lanes = gpucore_type_lanes(pool->fixed_cell);
-        const gpucore_lang_type *scalar =
-            gpucore_type_stored(pool->lanes ? gpucore_type_part(pool->fixed_cell, 0, NULL) : pool->fixed_cell);
-        if (pool->has_mixed_sizes && scalar->kind != GPUCORE_TYPE_UINT)
-            gpucore_reject(c, token,
-                           "declare this array as unsigned, uint2 or uint4 to use it as types of several sizes");
-        pool->scalar = scalar;
-    }
+            "on this device, a shared array with 64-bit atomics cannot also be used as a narrower type");
     if (!pool->lanes) pool->lanes = 1;
 }
 
@@ -9898,8 +9833,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_plan_pools(gpucore_lang_module *modul
         const gpucore_node *body = gpucore_function_at(module, i)->body;
         gpucore_pool_note_accesses(c, body, body, 0);
     }
-    const int aliases = gpucore_target_is(c, GPUCORE_LANG_SPIRV) && c->request->device.aliases_shared &&
-                        gpucore_pools_need_aliases(module);
+    const int aliases = c->request->device.aliases_shared && gpucore_pools_need_aliases(module);
     if (aliases) gpucore_alias_shared(module);
     for (int i = 0; i < module->pools.count; i++) {
         gpucore_cell_pool *pool = (gpucore_cell_pool *)module->pools.items[i];
@@ -10718,7 +10652,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_specialise(gpucore_lang_module *modul
 }
 
 /* ======== src/lang/lower/stored_pointers.c ======== */
-/* In OpenCL C and GLSL a pointer's type says which memory it leads to, yet one struct serves them all. So a pointer
+/* In OpenCL C and SPIR-V a pointer's type says which memory it leads to, yet one struct serves them all. So a pointer
  * that is held in a struct or an array, or that is pointed to, is declared as a global one. One that leads elsewhere is
  * packed into that, as its distance from null so that zeroed memory holds null. A driver that keeps the struct in
  * registers cancels the two conversions. */
@@ -10738,7 +10672,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_packed(const gpucore_node *node) {
 /* Packs the value, or else unpacks it as a pointer into `region`. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_repack(gpucore_compiler *c, gpucore_node *value, gpucore_lang_region *region, int packs) {
     static const char *const texts[2][2] = {{"((ulong)$0 + (ulong)$1)", "((ulong)$0 - (ulong)$1)"},
-                                            {"(int($0) + $1)", "($0 - $1)"}};
+                                            {"IAdd(UConvert($0), $1)", "ISub($0, $1)"}};
     int is_offset = !gpucore_facts_of_target(c)->has_pointers;
     const gpucore_lang_type *type = gpucore_type_plain(c, value->type);
     gpucore_node *null = gpucore_node_zero(c, value->token, type);
@@ -10750,7 +10684,6 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_repack(gpucore_compiler *c, gpu
         gpucore_node_of_list(c, GPUCORE_NODE_NATIVE, value->token,
                              gpucore_type_basic(is_offset ? GPUCORE_TYPE_INT : GPUCORE_TYPE_ULONG), &operands);
     bits->as.text = texts[is_offset][packs];
-    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV)) bits->as.text = packs ? "ISub($0, $1)" : "IAdd(UConvert($0), $1)";
     gpucore_node *pointer = gpucore_node_new(c, GPUCORE_NODE_CONVERT, value->token, type, bits, NULL, NULL);
     pointer->region = packs ? gpucore_region_new(c, GPUCORE_SPACE_GLOBAL) : region;
     return pointer;
@@ -13246,11 +13179,6 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_native_operand(gpucore_co
     if (operand->kind == GPUCORE_NODE_STRING)
         operand->as.text = gpucore_literal_unescape(c, operand->token, operand->as.text);
     if (operand->kind == GPUCORE_NODE_STRING || operand->kind == GPUCORE_NODE_TYPE_NAME) return operand;
-    if (operand->kind == GPUCORE_NODE_ADDRESS && operand->operands[0]->kind == GPUCORE_NODE_INDEX &&
-        gpucore_node_is_null(operand->operands[0]->operands[1])) {
-        gpucore_node *array = operand->operands[0]->operands[0];
-        if (array->kind == GPUCORE_NODE_VARIABLE && array->as.variable == c->dynamic_shared) return array;
-    }
     if (operand->type->kind != GPUCORE_TYPE_ARRAY) operand = gpucore_check_value(c, operand);
     if (operand->type->kind != GPUCORE_TYPE_POINTER) gpucore_check_may_change(operand);
     return operand;
@@ -14947,7 +14875,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_case(gpucore_compiler *c,
     return gpucore_node_new(c, GPUCORE_NODE_CASE, token, NULL, value, NULL, NULL);
 }
 
-/* GLSL switches only on 32 bits, so a wider value picks its label's position. */
+/* Not every Vulkan driver can switch on 64 bits, so a wider value picks its label's position. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_narrow_switch(gpucore_compiler *c, gpucore_node *value,
                                            const gpucore_lang_list *statements) {
     const gpucore_lang_type *type = gpucore_type_basic(GPUCORE_TYPE_INT);
@@ -14991,9 +14919,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_parse_switch(gpucore_compiler *
     }
     c->at.switches--;
     c->at.scope = outer;
-    gpucore_list_add(c, &statements,
-                     gpucore_node_of_list(c, GPUCORE_NODE_BREAK, token, NULL,
-                                          NULL)); /* GLSL wants a statement after the last label */
+    gpucore_list_add(
+        c, &statements,
+        gpucore_node_of_list(c, GPUCORE_NODE_BREAK, token, NULL, NULL)); /* C wants a statement after the last label */
     if (!labels.count) return gpucore_check_discard(c, value);
     if (value->type->size == 8) value = gpucore_narrow_switch(c, value, &statements);
     return gpucore_node_new(c, GPUCORE_NODE_SWITCH, token, NULL, value,
@@ -15564,136 +15492,6 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_sees_type(gpucore_compiler *c) {
            (gpucore_token_is(after + after->span + 1, "[") || gpucore_token_is(after + after->span + 1, "("));
 }
 
-/* ======== src/lang/print/arithmetic.c ======== */
-/* Conversions and binary operators, with C's meaning on every target. */
-
-/* CUDA saturates, and gives 0 for NaN. */
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_glsl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
-                                                     const gpucore_lang_type *to) {
-    static const char *const limits[][4] = {
-        {"-2147483648.0", "(-2147483647 - 1)", "2147483648.0", "2147483647"},
-        {"0.0", "0u", "4294967296.0", "~0u"},
-        {"-9223372036854775808.0", "(-9223372036854775807l - 1)", "9223372036854775808.0", "9223372036854775807l"},
-        {"0.0", "0ul", "18446744073709551616.0", "~0ul"}};
-    const char *const *limit = limits[to->kind - GPUCORE_TYPE_INT];
-    const char *source = gpucore_print_type(p, from, NULL), *result = gpucore_print_type(p, to, NULL),
-               *name = gpucore_spell(p->compiler, "%s_to_%s", source, result);
-    return gpucore_print_helper(
-        p, name,
-        gpucore_spell(p->compiler,
-                      "%s %s(%s x) {\n    return isnan(x) ? %s(0) : x <= %s ? %s : x >= %s ? %s : %s(x);\n}", result,
-                      name, source, result, limit[0], limit[1], limit[2], limit[3], result));
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
-    gpucore_compiler *c = p->compiler;
-    const gpucore_node *from = node->operands[0];
-    if (node->type->kind == GPUCORE_TYPE_VOID) return gpucore_print_expression(p, from);
-    const char *type = gpucore_print_type(p, node->type, node->region);
-    if (gpucore_type_is_real(from->type) && gpucore_type_is_integer(node->type) && p->dialect.saturating)
-        type = p->dialect.saturating(p, from->type, node->type);
-    else if (!p->dialect.casts_by_call)
-        return gpucore_code_of(
-            gpucore_spell(c, "(%s)%s", type, gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY)),
-            GPUCORE_PRECEDENCE_UNARY);
-    if (from->type->kind == GPUCORE_TYPE_POINTER && gpucore_region_space(from->region) != GPUCORE_SPACE_GLOBAL)
-        return gpucore_code_primary(gpucore_spell(c, "%s(%s * %zu)", type,
-                                                  gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_PRODUCT),
-                                                  from->type->base->alignment));
-    return gpucore_code_primary(gpucore_spell(c, "%s(%s)", type, gpucore_print_argument(p, from)));
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_helper_call(gpucore_printer *p, const char *name, const gpucore_node *binary) {
-    const char *first = gpucore_print_argument(p, binary->operands[0]);
-    return gpucore_code_primary(
-        gpucore_spell(p->compiler, "%s(%s, %s)", name, first, gpucore_print_argument(p, binary->operands[1])));
-}
-
-/* GLSL leaves `%` of a negative number undefined. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_remainder(gpucore_printer *p, const gpucore_node *node) {
-    gpucore_compiler *c = p->compiler;
-    const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "remainder_%s", type);
-    gpucore_print_helper(p, name,
-                         gpucore_spell(c, "%s %s(%s a, %s b) { return a - a / b * b; }", type, name, type, type));
-    return gpucore_print_helper_call(p, name, node);
-}
-
-/* `precise` covers only what is assigned to a precise variable. So each operation gets one, in a helper. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_pins(const gpucore_printer *p, const gpucore_node *node) {
-    return p->dialect.regroups_floats && gpucore_type_is_real(node->type) &&
-           !gpucore_function_is_tuned(p->module, p->function);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_pinned(gpucore_printer *p, const gpucore_node *node) {
-    static const char *const verbs[] = {"multiply", "divide", NULL, "add", "subtract"};
-    gpucore_compiler *c = p->compiler;
-    const char *type = gpucore_print_type(p, node->type, NULL),
-               *name = gpucore_spell(c, "%s_%s", verbs[node->op], type);
-    gpucore_print_helper(p, name,
-                         gpucore_spell(c, "%s %s(%s a, %s b) { precise %s result = a %s b; return result; }", type,
-                                       name, type, type, type, gpucore_operator_text(node->op)));
-    return gpucore_print_helper_call(p, name, node);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_fma(gpucore_printer *p, const gpucore_node *node) {
-    if (!gpucore_glsl_pins(p, node)) return "fma";
-    gpucore_compiler *c = p->compiler;
-    const char *type = gpucore_print_type(p, node->type, NULL), *name = gpucore_spell(c, "fma_%s", type);
-    return gpucore_print_helper(
-        p, name,
-        gpucore_spell(c, "%s %s(%s a, %s b, %s c) { precise %s result = fma(a, b, c); return result; }", type, name,
-                      type, type, type, type));
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_product(const gpucore_node *node) {
-    return node->kind == GPUCORE_NODE_BINARY && node->op == GPUCORE_OPERATOR_MULTIPLY;
-}
-
-/* `precise` keeps GLSL from reordering sums, but also from fusing a * b + c as nvcc does. So that is done here. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_fuses(const gpucore_printer *p, const gpucore_node *node) {
-    return p->dialect.regroups_floats && gpucore_type_is_real(node->type) &&
-           (node->op == GPUCORE_OPERATOR_ADD || node->op == GPUCORE_OPERATOR_SUBTRACT) && !node->writes &&
-           (gpucore_is_product(node->operands[0]) || gpucore_is_product(node->operands[1]));
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_fused(gpucore_printer *p, const gpucore_node *node) {
-    int product_is_second = !gpucore_is_product(node->operands[0]), subtracts = node->op == GPUCORE_OPERATOR_SUBTRACT;
-    const gpucore_node *product = node->operands[product_is_second];
-    int negates_product = subtracts && product_is_second, negates_addend = subtracts && !product_is_second;
-    const char *a = gpucore_print_operand(p, product->operands[0],
-                                          negates_product ? GPUCORE_PRECEDENCE_POSTFIX : GPUCORE_PRECEDENCE_ASSIGN);
-    const char *b = gpucore_print_argument(p, product->operands[1]);
-    const char *addend = gpucore_print_operand(p, node->operands[!product_is_second],
-                                               negates_addend ? GPUCORE_PRECEDENCE_POSTFIX : GPUCORE_PRECEDENCE_ASSIGN);
-    return gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s%s, %s, %s%s)", gpucore_glsl_fma(p, node),
-                                              negates_product ? "-" : "", a, b, negates_addend ? "-" : "", addend));
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_print_is_infix(const gpucore_printer *p, const gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_ADVANCE) return p->target->has_pointers;
-    return node->kind == GPUCORE_NODE_BINARY && !gpucore_glsl_fuses(p, node) && !gpucore_glsl_pins(p, node) &&
-           !(p->dialect.lacks_signed_remainder && node->op == GPUCORE_OPERATOR_REMAINDER &&
-             gpucore_type_is_signed(node->type));
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op) {
-    int precedence = gpucore_operator_precedence(op), left = precedence, right = precedence + 1;
-    /* Where compilers warn about C's odd precedences, parentheses make them plain. */
-    if (op >= GPUCORE_OPERATOR_SHIFT_LEFT && op <= GPUCORE_OPERATOR_BIT_OR) left = right = GPUCORE_PRECEDENCE_UNARY;
-    if (gpucore_operator_compares(op)) left = right = GPUCORE_PRECEDENCE_SHIFT;
-    if (op == GPUCORE_OPERATOR_OR) right = GPUCORE_PRECEDENCE_BIT_OR;
-    const char *first = gpucore_print_operand(p, node->operands[0], left);
-    return gpucore_code_of(gpucore_spell(p->compiler, "%s %s %s", first, gpucore_operator_text(op),
-                                         gpucore_print_operand(p, node->operands[1], right)),
-                           precedence);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_binary(gpucore_printer *p, const gpucore_node *node) {
-    if (gpucore_print_is_infix(p, node)) return gpucore_print_infix(p, node, node->op);
-    if (node->op == GPUCORE_OPERATOR_REMAINDER) return gpucore_glsl_remainder(p, node);
-    return gpucore_glsl_fuses(p, node) ? gpucore_glsl_fused(p, node) : gpucore_glsl_pinned(p, node);
-}
-
 /* ======== src/lang/print/c_module.c ======== */
 /* A whole program in CUDA, HIP or OpenCL C. */
 
@@ -15802,28 +15600,15 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_c_module(gpucore_printer
 /* ======== src/lang/print/dialect.c ======== */
 /* The rows of the table. half and bf16 are plain bits everywhere. So is bool in OpenCL, whose own has no set size. */
 
-/* What CUDA, HIP and OpenCL C share. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_c_dialect(void) {
-    gpucore_dialect d;
-    memset(&d, 0, sizeof d);
-    d.print_module = gpucore_print_c_module;
-    d.shared_space = d.global_space = d.double_suffix = d.f64_line = d.atomics_64_line = "";
-    d.empty_struct_member = "char nothing";
-    d.has_attributes = 1;
-    d.unroll_fully = "_Pragma(\"unroll\")";
-    d.unroll_never = "_Pragma(\"unroll 1\")";
-    d.unroll_form = "_Pragma(\"unroll %d\")";
-    d.mask_qualifier = "volatile ";
-    return d;
-}
-
 GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_cuda_dialect(void) {
     static const char *const scalars[] = {
         "void",  "bool",     "signed char", "unsigned char",      "short",          "unsigned short",
         "int",   "unsigned", "long long",   "unsigned long long", "unsigned short", "unsigned short",
         "float", "double",   "void"};
-    gpucore_dialect d = gpucore_c_dialect();
+    gpucore_dialect d;
+    memset(&d, 0, sizeof d);
     d.scalars = scalars;
+    d.shared_space = d.global_space = d.f64_line = d.atomics_64_line = "";
     d.restricted = "__restrict__";
     d.long_suffix = "ll";
     d.float_bits_form = "__uint_as_float(%lluu)";
@@ -15853,16 +15638,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_hip_dialect(void) {
     return d;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_opencl_saturating(gpucore_printer *p, const gpucore_lang_type *from,
-                                             const gpucore_lang_type *to) {
-    (void)from;
-    return gpucore_spell(p->compiler, "convert_%s_sat", gpucore_print_type(p, to, NULL));
-}
-
 GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_opencl_dialect(void) {
     static const char *const scalars[] = {"void", "uchar", "char",   "uchar",  "short", "ushort", "int", "uint",
                                           "long", "ulong", "ushort", "ushort", "float", "double", "void"};
-    gpucore_dialect d = gpucore_c_dialect();
+    gpucore_dialect d;
+    memset(&d, 0, sizeof d);
     d.scalars = d.vector_prefixes = scalars;
     d.shared_space = "__local ";
     d.global_space = "__global ";
@@ -15875,7 +15655,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_opencl_dialect(void) {
     d.vector_form = "((%s)(%s))";
     d.no_parts = "0";
     d.shared_address_form = "(uint)(size_t)(%s)";
-    d.saturating = gpucore_opencl_saturating;
+    d.saturating_form = "convert_%s_sat(%s)";
     d.lacks_lane_addresses = 1;
     d.function_qualifiers = "";
     d.inlined_qualifiers = "__attribute__((always_inline)) ";
@@ -15891,42 +15671,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_opencl_dialect(void) {
     return d;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_dialect gpucore_glsl_dialect(void) {
-    static const char *const scalars[] = {"void",     "bool",     "int8_t", "uint8_t", "int16_t",
-                                          "uint16_t", "int",      "uint",   "int64_t", "uint64_t",
-                                          "uint16_t", "uint16_t", "float",  "double",  "void"};
-    static const char *const vectors[] = {"",     "vec",    "i8vec",  "u8vec",  "i16vec", "u16vec", "ivec",
-                                          "uvec", "i64vec", "u64vec", "u16vec", "u16vec", "vec",    "dvec"};
-    gpucore_dialect d;
-    memset(&d, 0, sizeof d);
-    d.print_module = gpucore_print_glsl_module;
-    d.scalars = scalars;
-    d.vector_prefixes = vectors;
-    d.empty_struct_member = "int nothing";
-    d.long_suffix = "l";
-    d.double_suffix = "lf";
-    d.float_bits_form = "uintBitsToFloat(%lluu)";
-    d.double_bits_form = "uint64BitsToDouble(%lluul)";
-    d.casts_by_call = d.has_only_constructors = 1;
-    d.aggregate_form = d.vector_form = "%s(%s)";
-    d.no_parts = "0";
-    d.saturating = gpucore_glsl_saturating;
-    d.regroups_floats = d.lacks_signed_remainder = d.lacks_wide_indices = 1;
-    d.unroll_fully = d.unroll_form = "[[unroll]]";
-    d.unroll_never = "[[dont_unroll]]";
-    d.mask_qualifier = d.function_qualifiers = d.inlined_qualifiers = d.no_parameters = "";
-    return d;
-}
-
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_dialect gpucore_dialect_of(gpucore_lang_target target) {
-    switch (target) {
-    case GPUCORE_LANG_CUDA: return gpucore_cuda_dialect();
-    case GPUCORE_LANG_HIP: return gpucore_hip_dialect();
-    case GPUCORE_LANG_OPENCL: return gpucore_opencl_dialect();
-    case GPUCORE_LANG_GLSL:
-    case GPUCORE_LANG_SPIRV: break;
-    }
-    return gpucore_glsl_dialect();
+    if (target == GPUCORE_LANG_OPENCL) return gpucore_opencl_dialect();
+    return target == GPUCORE_LANG_HIP ? gpucore_hip_dialect() : gpucore_cuda_dialect();
 }
 
 /* ======== src/lang/print/expression.c ======== */
@@ -15935,27 +15682,20 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_dialect gpucore_dialect_of(gpucore_lang_ta
 
 #include <stdlib.h>
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_enclosed(gpucore_printer *p, gpucore_code code, int precedence) {
+/* In parentheses if it binds less tightly than `precedence`. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence) {
+    gpucore_code code = gpucore_print_expression(p, node);
     return code.precedence < precedence ? gpucore_spell(p->compiler, "(%s)", code.text) : code.text;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_operand(gpucore_printer *p, const gpucore_node *node, int precedence) {
-    return gpucore_print_enclosed(p, gpucore_print_expression(p, node), precedence);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_argument(gpucore_printer *p, const gpucore_node *node) {
     return gpucore_print_operand(p, node, GPUCORE_PRECEDENCE_ASSIGN);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_helper(gpucore_printer *p, const char *name, const char *definition) {
-    if (gpucore_print_is_first_use(p, name)) gpucore_list_add(p->compiler, &p->helpers, definition);
-    return name;
 }
 
 /* ---- Places ---- */
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_is_captured_by_address(const gpucore_printer *p, const gpucore_variable *variable) {
-    if (variable->storage != GPUCORE_STORAGE_SHARED) return p->target->has_pointers && variable->is_hoisted;
+    if (variable->storage != GPUCORE_STORAGE_SHARED) return variable->is_hoisted;
     return p->target->passes_shared && variable->type->kind != GPUCORE_TYPE_ARRAY;
 }
 
@@ -15975,9 +15715,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_member(gpucore_printer *p,
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_index(gpucore_printer *p, const gpucore_node *base, const gpucore_node *index) {
     const char *array = gpucore_print_operand(p, base, GPUCORE_PRECEDENCE_POSTFIX);
-    return gpucore_code_primary(
-        gpucore_spell(p->compiler, p->dialect.lacks_wide_indices && index->type->size == 8 ? "%s[int(%s)]" : "%s[%s]",
-                      array, gpucore_print_argument(p, index)));
+    return gpucore_code_primary(gpucore_spell(p->compiler, "%s[%s]", array, gpucore_print_argument(p, index)));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_dereference(gpucore_printer *p, const gpucore_node *pointer) {
@@ -16011,7 +15749,31 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_address(gpucore_printer *p
         GPUCORE_PRECEDENCE_UNARY);
 }
 
-/* ---- Choices and assignments ---- */
+/* ---- Operators ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_conversion(gpucore_printer *p, const gpucore_node *node) {
+    gpucore_compiler *c = p->compiler;
+    const gpucore_node *from = node->operands[0];
+    if (node->type->kind == GPUCORE_TYPE_VOID) return gpucore_print_expression(p, from);
+    const char *type = gpucore_print_type(p, node->type, node->region);
+    if (gpucore_type_is_real(from->type) && gpucore_type_is_integer(node->type) && p->dialect.saturating_form)
+        return gpucore_code_primary(
+            gpucore_spell(c, p->dialect.saturating_form, type, gpucore_print_argument(p, from)));
+    return gpucore_code_of(gpucore_spell(c, "(%s)%s", type, gpucore_print_operand(p, from, GPUCORE_PRECEDENCE_UNARY)),
+                           GPUCORE_PRECEDENCE_UNARY);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_infix(gpucore_printer *p, const gpucore_node *node, gpucore_operator op) {
+    int precedence = gpucore_operator_precedence(op), left = precedence, right = precedence + 1;
+    /* Where compilers warn about C's odd precedences, parentheses make them plain. */
+    if (op >= GPUCORE_OPERATOR_SHIFT_LEFT && op <= GPUCORE_OPERATOR_BIT_OR) left = right = GPUCORE_PRECEDENCE_UNARY;
+    if (gpucore_operator_compares(op)) left = right = GPUCORE_PRECEDENCE_SHIFT;
+    if (op == GPUCORE_OPERATOR_OR) right = GPUCORE_PRECEDENCE_BIT_OR;
+    const char *first = gpucore_print_operand(p, node->operands[0], left);
+    return gpucore_code_of(gpucore_spell(p->compiler, "%s %s %s", first, gpucore_operator_text(op),
+                                         gpucore_print_operand(p, node->operands[1], right)),
+                           precedence);
+}
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_select(gpucore_printer *p, const gpucore_node *node) {
     const char *condition = gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_OR),
@@ -16021,12 +15783,10 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_select(gpucore_printer *p,
                            GPUCORE_PRECEDENCE_SELECT);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_assignment(gpucore_printer *p, const gpucore_node *node, int needs_value) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_assignment(gpucore_printer *p, const gpucore_node *node) {
     const gpucore_node *place = node->operands[0], *value = node->operands[1];
-    if (!p->target->has_pointers && gpucore_glsl_is_indirect(place))
-        return gpucore_glsl_store(p, place, gpucore_print_expression(p, value), needs_value);
     const char *target = gpucore_print_operand(p, place, GPUCORE_PRECEDENCE_UNARY), *op = "";
-    if (node->is_compound && gpucore_print_is_infix(p, value)) {
+    if (node->is_compound) {
         op = value->kind == GPUCORE_NODE_ADVANCE ? "+" : gpucore_operator_text(value->op);
         value = value->operands[1];
     }
@@ -16041,17 +15801,13 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_call(gpucore_printer *p, c
     const gpucore_lang_function *function = node->as.function;
     gpucore_lang_list arguments = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++) gpucore_list_add(c, &arguments, gpucore_print_argument(p, node->operands[i]));
-    for (int i = 0; p->target->has_pointers && i < function->captures.count; i++) {
+    for (int i = 0; i < function->captures.count; i++) {
         gpucore_variable *capture = gpucore_variable_at(&function->captures, i);
         int takes_address = gpucore_is_captured_by_address(p, capture) && p->function == p->module->kernel;
         gpucore_list_add(c, &arguments,
                          gpucore_spell(c, "%s%s", takes_address ? "&" : "", gpucore_print_variable_name(p, capture)));
     }
     return gpucore_code_primary(gpucore_spell(c, "%s(%s)", function->printed, gpucore_spell_list(c, &arguments, ", ")));
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_has_constructor(const gpucore_printer *p, const gpucore_lang_type *type) {
-    return p->dialect.has_only_constructors || gpucore_print_is_vector(p, type);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_part(gpucore_printer *p, const gpucore_node *part) {
@@ -16061,9 +15817,9 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_part(gpucore_printer *p, co
     return is_shared && form ? gpucore_spell(p->compiler, form, text) : text;
 }
 
-/* A constructor must list every part. */
+/* A vector must list every part. */
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_parts(gpucore_printer *p, const gpucore_node *node) {
-    int lists_all = gpucore_has_constructor(p, node->type);
+    int lists_all = gpucore_print_is_vector(p, node->type);
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list parts = {NULL, 0, 0};
     for (int i = 0; i < node->count; i++) gpucore_list_add(c, &parts, gpucore_print_part(p, node->operands[i]));
@@ -16081,7 +15837,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_parts(gpucore_printer *p, c
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_initialiser(gpucore_printer *p, const gpucore_node *node) {
-    if (node->kind != GPUCORE_NODE_AGGREGATE || gpucore_has_constructor(p, node->type))
+    if (node->kind != GPUCORE_NODE_AGGREGATE || gpucore_print_is_vector(p, node->type))
         return gpucore_print_argument(p, node);
     return gpucore_spell(p->compiler, "{%s}", gpucore_print_parts(p, node));
 }
@@ -16102,16 +15858,12 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_native_operand(gpucore_prin
         gpucore_type_is_integer(operand->type) && operand->type->kind != GPUCORE_TYPE_BOOL)
         return gpucore_spell(p->compiler, (int64_t)operand->as.bits < 0 ? "(%lld)" : "%lld",
                              (long long)operand->as.bits);
-    if (operand->kind == GPUCORE_NODE_VARIABLE && operand->type->kind == GPUCORE_TYPE_ARRAY &&
-        operand->as.variable->is_pooled)
-        return gpucore_pool_of_place(operand)->printed;
     return gpucore_print_operand(p, operand, precedence);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_native(gpucore_printer *p, const gpucore_node *node) {
     gpucore_compiler *c = p->compiler;
     gpucore_lang_list pieces = {NULL, 0, 0};
-    p->native_traits |= node->own_traits;
     for (const char *rest = node->as.text; *rest;) {
         size_t length = strcspn(rest, "$");
         if (length || rest[1] == '$') {
@@ -16157,7 +15909,6 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_asm(gpucore_printer *p, 
 /* ---- Any expression ---- */
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_effect(gpucore_printer *p, const gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_ASSIGN) return gpucore_print_assignment(p, node, 0).text;
     if (node->kind != GPUCORE_NODE_COMMA) return gpucore_print_expression(p, node).text;
     const char *first = gpucore_print_effect(p, node->operands[0]);
     return gpucore_spell(p->compiler, "%s, %s", first, gpucore_print_effect(p, node->operands[1]));
@@ -16169,16 +15920,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_comma(gpucore_printer *p, 
                            GPUCORE_PRECEDENCE_COMMA);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_computes_address(const gpucore_node *node) {
-    if (node->kind == GPUCORE_NODE_CONVERT)
-        return node->type->kind == GPUCORE_TYPE_POINTER && node->operands[0]->type->kind == GPUCORE_TYPE_POINTER;
-    return node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ADVANCE ||
-           (node->kind == GPUCORE_NODE_CONSTANT && node->type->kind == GPUCORE_TYPE_POINTER);
-}
-
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_expression(gpucore_printer *p, const gpucore_node *node) {
-    if (!p->target->has_pointers && gpucore_glsl_is_indirect(node)) return gpucore_glsl_load(p, node);
-    if (!p->target->has_pointers && gpucore_computes_address(node)) return gpucore_glsl_pointer(p, node);
     switch (node->kind) {
     case GPUCORE_NODE_CONSTANT: return gpucore_print_constant(p, node);
     case GPUCORE_NODE_VARIABLE: return gpucore_print_variable(p, node->as.variable);
@@ -16187,18 +15929,16 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_expression(gpucore_prin
     case GPUCORE_NODE_DEREFERENCE: return gpucore_print_dereference(p, node->operands[0]);
     case GPUCORE_NODE_ADDRESS: return gpucore_print_address(p, node);
     case GPUCORE_NODE_ADVANCE: return gpucore_print_infix(p, node, GPUCORE_OPERATOR_ADD);
-    case GPUCORE_NODE_DISTANCE:
-        return !p->target->has_pointers ? gpucore_glsl_distance(p, node)
-                                        : gpucore_print_infix(p, node, GPUCORE_OPERATOR_SUBTRACT);
+    case GPUCORE_NODE_DISTANCE: return gpucore_print_infix(p, node, GPUCORE_OPERATOR_SUBTRACT);
     case GPUCORE_NODE_CONVERT: return gpucore_print_conversion(p, node);
     case GPUCORE_NODE_UNARY:
         return gpucore_code_of(gpucore_spell(p->compiler, "%s%s", gpucore_operator_text(node->op),
                                              gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_POSTFIX)),
                                GPUCORE_PRECEDENCE_UNARY);
-    case GPUCORE_NODE_BINARY: return gpucore_print_binary(p, node);
+    case GPUCORE_NODE_BINARY: return gpucore_print_infix(p, node, node->op);
     case GPUCORE_NODE_SELECT: return gpucore_print_select(p, node);
     case GPUCORE_NODE_COMMA: return gpucore_print_comma(p, node);
-    case GPUCORE_NODE_ASSIGN: return gpucore_print_assignment(p, node, 1);
+    case GPUCORE_NODE_ASSIGN: return gpucore_print_assignment(p, node);
     case GPUCORE_NODE_CALL: return gpucore_print_call(p, node);
     case GPUCORE_NODE_AGGREGATE: return gpucore_print_aggregate(p, node);
     case GPUCORE_NODE_NATIVE: return gpucore_code_primary(gpucore_print_native(p, node));
@@ -16206,631 +15946,17 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_expression(gpucore_prin
     }
 }
 
-/* ======== src/lang/print/glsl_memory.c ======== */
-/* Loads, stores and pointers in GLSL.
- *
- * A global pointer is a 64-bit address, and each access makes a buffer reference of it. Any other pointer is an offset
- * into a pool, counted in its target's alignment so that the usual access is a plain index. Structs and arrays are
- * moved part by part, so that GLSL's own layout rules never matter.
- */
-
-/* Offset 0 is in use, so null is far before it. */
-enum { GPUCORE_NULL_OFFSET = -(1 << 28) };
-
-enum { GPUCORE_MOST_CHUNKED_BYTES = 64 };
-
-typedef struct gpucore_address_term {
-    gpucore_code count;
-    size_t stride;
-    const struct gpucore_address_term *earlier;
-} gpucore_address_term;
-
-/* A kind of buffer reference. */
-typedef struct gpucore_reference_kind {
-    const char *name, *qualifiers;
-} gpucore_reference_kind;
-
-/* base + the sum of the terms + bytes */
-typedef struct gpucore_glsl_address {
-    const gpucore_cell_pool *pool;        /* NULL for global memory */
-    const char *base;                     /* of global memory: an address */
-    const gpucore_reference_kind *access; /* likewise */
-    const gpucore_address_term *terms;
-    uint64_t bytes; /* may be negative */
-    int has_effects;
-} gpucore_glsl_address;
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_read(gpucore_printer *p, const gpucore_glsl_address *address,
-                                      const gpucore_lang_type *type);
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_write(gpucore_printer *p, const gpucore_glsl_address *address,
-                                       const gpucore_lang_type *type, gpucore_code value, int needs_value);
-
-/* ---- Addresses ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_address_add_term(gpucore_printer *p, gpucore_glsl_address *address, gpucore_code count,
-                                     size_t stride) {
-    gpucore_address_term *term = GPUCORE_LANG_NEW(p->compiler, gpucore_address_term);
-    term->count = count;
-    term->stride = stride;
-    term->earlier = address->terms;
-    address->terms = term;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_address_add_index(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *index,
-                                      size_t stride) {
-    if (index->kind == GPUCORE_NODE_CONSTANT) {
-        address->bytes += index->as.bits * stride;
-        return;
-    }
-    gpucore_code count = gpucore_print_expression(p, index);
-    if (index->type->kind != (address->pool ? GPUCORE_TYPE_INT : GPUCORE_TYPE_ULONG))
-        count = gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s)", address->pool ? "int" : "uint64_t",
-                                                   gpucore_print_enclosed(p, count, GPUCORE_PRECEDENCE_ASSIGN)));
-    gpucore_address_add_term(p, address, count, stride);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *pointer);
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_address_add_place(gpucore_printer *p, gpucore_glsl_address *address, const gpucore_node *place) {
-    if (place->kind == GPUCORE_NODE_VARIABLE)
-        address->bytes += place->as.variable->offset;
-    else if (place->kind == GPUCORE_NODE_DEREFERENCE)
-        gpucore_address_add_pointer(p, address, place->operands[0]);
-    else
-        gpucore_address_add_place(p, address, place->operands[0]);
-    if (place->kind == GPUCORE_NODE_MEMBER) address->bytes += place->as.field->offset;
-    if (place->kind == GPUCORE_NODE_INDEX) gpucore_address_add_index(p, address, place->operands[1], place->type->size);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_address_add_pointer(gpucore_printer *p, gpucore_glsl_address *address,
-                                        const gpucore_node *pointer) {
-    if (pointer->kind == GPUCORE_NODE_ADDRESS) {
-        gpucore_address_add_place(p, address, pointer->operands[0]);
-    } else if (pointer->kind == GPUCORE_NODE_ADVANCE ||
-               (pointer->kind == GPUCORE_NODE_CONVERT && pointer->operands[0]->type->kind == GPUCORE_TYPE_POINTER)) {
-        gpucore_address_add_pointer(p, address, pointer->operands[0]);
-        if (pointer->kind == GPUCORE_NODE_ADVANCE)
-            gpucore_address_add_index(p, address, pointer->operands[1], pointer->type->base->size);
-    } else if (pointer->kind == GPUCORE_NODE_CONSTANT) {
-        address->base = "0ul";
-        if (address->pool) address->bytes = (uint64_t)GPUCORE_NULL_OFFSET;
-    } else if (address->pool) {
-        gpucore_address_add_term(p, address, gpucore_print_expression(p, pointer), pointer->type->base->alignment);
-    } else {
-        address->base = gpucore_print_operand(p, pointer, GPUCORE_PRECEDENCE_SUM);
-    }
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_reference_kind *gpucore_glsl_access(const gpucore_printer *p, const gpucore_node *place) {
-    static const gpucore_reference_kind plain = {"plain", ""}, read_only = {"readonly", "readonly restrict "},
-                                        coherent = {"coherent", "coherent "}, uncached = {"volatile", "volatile "};
-    if (place->type->qualifiers & GPUCORE_VOLATILE) return &uncached;
-    if (place->type->qualifiers & GPUCORE_CONST)
-        return gpucore_region_find(gpucore_node_root(place)->operands[0]->region)->is_read_only ? &read_only : &plain;
-    return p->module->kernel->body->traits & GPUCORE_TRAIT_FENCE ? &coherent : &plain;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_glsl_address gpucore_address_of_place(gpucore_printer *p, const gpucore_node *place) {
-    gpucore_glsl_address address = {gpucore_pool_of_place(place), NULL, NULL, NULL, 0, gpucore_node_has_effects(place)};
-    if (!address.pool) address.access = gpucore_glsl_access(p, place);
-    gpucore_address_add_place(p, &address, place);
-    return address;
-}
-
-/* Sums the terms whose strides are multiples of `low` but not of `high`, in units of `low`. A `high` of 0 leaves none
- * out. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_address_sum(gpucore_printer *p, const gpucore_address_term *term, size_t low, size_t high) {
-    if (!term) return NULL;
-    const char *earlier = gpucore_address_sum(p, term->earlier, low, high);
-    if (term->stride % low || (high && term->stride % high == 0)) return earlier;
-    const char *text = gpucore_print_enclosed(
-        p, term->count, earlier || term->stride > low ? GPUCORE_PRECEDENCE_PRODUCT : GPUCORE_PRECEDENCE_SUM);
-    if (term->stride > low) text = gpucore_spell(p->compiler, "%s * %zu", text, term->stride / low);
-    return earlier ? gpucore_spell(p->compiler, "%s + %s", earlier, text) : text;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_plus(gpucore_printer *p, const char *a, const char *b) {
-    return a && b ? gpucore_spell(p->compiler, "%s + %s", a, b) : a ? a : b;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_plus_constant(gpucore_printer *p, const char *text, long long value) {
-    return value || !text ? gpucore_plus(p, text, gpucore_spell(p->compiler, "%d", (int)value)) : text;
-}
-
-/* The part of the offset that is no plain multiple of `unit`, in units of `*grain`; or NULL if only a constant is left.
- */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_address_rest(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit,
-                                        size_t *grain) {
-    size_t remainder = (size_t)address->bytes & (unit - 1), bits = unit | remainder;
-    for (const gpucore_address_term *term = address->terms; term; term = term->earlier) bits |= term->stride;
-    *grain = bits & (0 - bits);
-    const char *rest = gpucore_address_sum(p, address->terms, *grain, unit);
-    return rest ? gpucore_plus_constant(p, rest, (long long)(remainder / *grain)) : NULL;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_shifted_down(gpucore_printer *p, const char *text, size_t factor) {
-    int shift = 0;
-    while (factor >>= 1) shift++;
-    return shift ? gpucore_spell(p->compiler, "((%s) >> %d)", text, shift) : gpucore_spell(p->compiler, "(%s)", text);
-}
-
-/* The offset in whole units, a power of two. What is known to be a multiple stays outside the shift, where drivers can
- * fold it. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_address_in_units(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit) {
-    size_t grain;
-    const char *rest = gpucore_address_rest(p, address, unit, &grain),
-               *whole = gpucore_address_sum(p, address->terms, unit, 0);
-    uint64_t rounded_down = address->bytes & ~((uint64_t)unit - 1);
-    long long units = (long long)rounded_down / (long long)unit;
-    return gpucore_plus_constant(p, gpucore_plus(p, whole, rest ? gpucore_shifted_down(p, rest, unit / grain) : NULL),
-                                 units);
-}
-
-/* Which `part`-sized piece of its `unit` the address is in. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_address_within(gpucore_printer *p, const gpucore_glsl_address *address, size_t unit,
-                                          size_t part) {
-    size_t grain;
-    const char *rest = gpucore_address_rest(p, address, unit, &grain);
-    if (!rest) return gpucore_spell(p->compiler, "%zu", ((size_t)address->bytes & (unit - 1)) / part);
-    rest = grain > part ? gpucore_spell(p->compiler, "((%s) * %zu)", rest, grain / part)
-                        : gpucore_shifted_down(p, rest, part / grain);
-    return gpucore_spell(p->compiler, "(%s & %zu)", rest, unit / part - 1);
-}
-
-/* The value of a pointer to something of this alignment. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_address_value(gpucore_printer *p, const gpucore_glsl_address *address, size_t alignment) {
-    if (address->pool) return gpucore_address_in_units(p, address, alignment);
-    const char *sum = gpucore_plus(p, address->base, gpucore_address_sum(p, address->terms, 1, 0));
-    return address->bytes ? gpucore_spell(p->compiler, "%s + %lluul", sum, (unsigned long long)address->bytes) : sum;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_glsl_pointer(gpucore_printer *p, const gpucore_node *pointer) {
-    gpucore_glsl_address address = {
-        pointer->region ? gpucore_region_find(pointer->region)->pool : NULL, NULL, NULL, NULL, 0, 0};
-    gpucore_address_add_pointer(p, &address, pointer);
-    return gpucore_code_of(gpucore_address_value(p, &address, pointer->type->base->alignment), GPUCORE_PRECEDENCE_SUM);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_glsl_distance(gpucore_printer *p, const gpucore_node *node) {
-    const gpucore_lang_type *element = node->operands[0]->type->base;
-    size_t step = gpucore_region_space(node->operands[0]->region) == GPUCORE_SPACE_GLOBAL
-                      ? element->size
-                      : element->size / element->alignment;
-    const char *first = gpucore_print_operand(p, node->operands[0], GPUCORE_PRECEDENCE_SUM),
-               *second = gpucore_print_operand(p, node->operands[1], GPUCORE_PRECEDENCE_PRODUCT);
-    return gpucore_code_of(gpucore_spell(p->compiler, "int64_t(%s - %s) / %zul", first, second, step),
-                           GPUCORE_PRECEDENCE_PRODUCT);
-}
-
-/* ---- Single cells ---- */
-
-/* Reads the bits of one number, or vector of them, as another of the same size. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_cast_bits(gpucore_printer *p, gpucore_code value, const gpucore_lang_type *from,
-                                           const gpucore_lang_type *to, int lanes) {
-    if (from->kind == to->kind) return value;
-    const char *text = gpucore_print_enclosed(p, value, GPUCORE_PRECEDENCE_ASSIGN);
-    const gpucore_lang_type *bits = gpucore_type_basic(from->size == 8 ? GPUCORE_TYPE_ULONG : GPUCORE_TYPE_UINT);
-    if (gpucore_type_is_real(from))
-        return gpucore_glsl_cast_bits(
-            p,
-            gpucore_code_primary(
-                gpucore_spell(p->compiler, "%s(%s)", from->size == 8 ? "doubleBitsToUint64" : "floatBitsToUint", text)),
-            bits, to, lanes);
-    if (!gpucore_type_is_real(to))
-        return gpucore_code_primary(
-            gpucore_spell(p->compiler, "%s(%s)", gpucore_print_vector_type(p, to, lanes), text));
-    return gpucore_code_primary(gpucore_spell(
-        p->compiler, "%s(%s)", to->size == 8 ? "uint64BitsToDouble" : "uintBitsToFloat",
-        gpucore_print_enclosed(p, gpucore_glsl_cast_bits(p, value, from, bits, lanes), GPUCORE_PRECEDENCE_ASSIGN)));
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_convert(gpucore_printer *p, gpucore_code value, const gpucore_lang_type *to) {
-    return gpucore_code_primary(gpucore_spell(p->compiler, "%s(%s)", gpucore_print_type(p, to, NULL),
-                                              gpucore_print_enclosed(p, value, GPUCORE_PRECEDENCE_ASSIGN)));
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_global_cell(gpucore_printer *p, const gpucore_glsl_address *address,
-                                            const gpucore_lang_type *scalar, int lanes) {
-    gpucore_compiler *c = p->compiler;
-    const char *type = gpucore_print_vector_type(p, scalar, lanes),
-               *name = gpucore_spell(c, "%s_%s_ref", address->access->name, type);
-    if (gpucore_print_is_first_use(p, name))
-        gpucore_list_add(
-            c, &p->types,
-            gpucore_spell(c, "layout(buffer_reference, scalar, buffer_reference_align = %zu) %sbuffer %s { %s v; };",
-                          scalar->size * (size_t)lanes, address->access->qualifiers, name, type));
-    return gpucore_spell(c, "%s(%s).v", name, gpucore_address_value(p, address, 1));
-}
-
-/* The cell at the address, or its lane there. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_cell(gpucore_printer *p, const gpucore_glsl_address *address,
-                                     const gpucore_lang_type *scalar, int lanes) {
-    const gpucore_cell_pool *pool = address->pool;
-    if (!pool) return gpucore_glsl_global_cell(p, address, scalar, lanes);
-    size_t size = pool->scalar->size * (size_t)pool->lanes;
-    const char *cell = gpucore_spell(p->compiler, "%s[%s]", pool->printed, gpucore_address_in_units(p, address, size));
-    return lanes == pool->lanes ? cell
-                                : gpucore_spell(p->compiler, "%s[%s]", cell,
-                                                gpucore_address_within(p, address, size, pool->scalar->size));
-}
-
-/* The number that a scalar, or each lane of a vector, is stored as; NULL for anything else. */
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_lang_type *gpucore_glsl_scalar_of(const gpucore_lang_type *type) {
-    if (gpucore_type_lanes(type)) type = gpucore_type_part(type, 0, NULL);
-    return gpucore_type_is_aggregate(type) ? NULL : gpucore_type_stored(type);
-}
-
-/* How many lanes move if one access to a cell does it all, else 0. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_glsl_direct_lanes(const gpucore_glsl_address *address, const gpucore_lang_type *type) {
-    const gpucore_lang_type *scalar = gpucore_glsl_scalar_of(type);
-    int lanes = gpucore_type_lanes(type) ? gpucore_type_lanes(type) : 1;
-    if (!scalar || !address->pool) return scalar ? lanes : 0;
-    if (scalar->size != address->pool->scalar->size) return 0;
-    return lanes == address->pool->lanes || (lanes == 1 && !address->has_effects) ? lanes : 0;
-}
-
-/* ---- Helpers, for what takes more than one access ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_glsl_address gpucore_address_moved(const gpucore_glsl_address *address, size_t bytes) {
-    gpucore_glsl_address moved = *address;
-    moved.bytes += bytes;
-    return moved;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_move(gpucore_printer *p, const gpucore_glsl_address *at, const gpucore_lang_type *type,
-                                     const char *value, int stores) {
-    if (stores)
-        return gpucore_spell(p->compiler, "%s;", gpucore_glsl_write(p, at, type, gpucore_code_primary(value), 0).text);
-    return gpucore_spell(p->compiler, "%s = %s;", value, gpucore_glsl_read(p, at, type).text);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_move_parts(gpucore_printer *p, const gpucore_glsl_address *at,
-                                           const gpucore_lang_type *type, int stores) {
-    gpucore_compiler *c = p->compiler;
-    if (type->kind == GPUCORE_TYPE_ARRAY) {
-        gpucore_glsl_address element = *at;
-        gpucore_address_add_term(p, &element, gpucore_code_primary(at->pool ? "i" : "uint64_t(i)"), type->base->size);
-        return gpucore_spell(c, "%sfor (int i = 0; i < %zu; i++) %s", type->length <= 128 ? "[[unroll]] " : "",
-                             type->length, gpucore_glsl_move(p, &element, type->base, "value[i]", stores));
-    }
-    gpucore_lang_list lines = {NULL, 0, 0};
-    for (int i = 0; i < type->record->fields.count; i++) {
-        const gpucore_field *field = (const gpucore_field *)type->record->fields.items[i];
-        gpucore_glsl_address member = gpucore_address_moved(at, field->offset);
-        gpucore_list_add(
-            c, &lines,
-            gpucore_glsl_move(p, &member, field->type, gpucore_spell(c, "value.%s", field->printed), stores));
-    }
-    return gpucore_spell_list(c, &lines, "\n    ");
-}
-
-/* A 64-bit number in a pool of words. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_move_wide(gpucore_printer *p, const gpucore_glsl_address *at,
-                                          const gpucore_lang_type *scalar, int stores) {
-    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT),
-                            *bits = gpucore_type_basic(GPUCORE_TYPE_ULONG);
-    gpucore_glsl_address high = gpucore_address_moved(at, 4);
-    const char *first = gpucore_glsl_cell(p, at, word, 1), *second = gpucore_glsl_cell(p, &high, word, 1);
-    if (!stores)
-        return gpucore_spell(
-            p->compiler, "value = %s;",
-            gpucore_glsl_cast_bits(
-                p, gpucore_code_primary(gpucore_spell(p->compiler, "packUint2x32(uvec2(%s, %s))", first, second)), bits,
-                scalar, 1)
-                .text);
-    return gpucore_spell(p->compiler, "uvec2 words = unpackUint2x32(%s);\n    %s = words.x;\n    %s = words.y;",
-                         gpucore_glsl_cast_bits(p, gpucore_code_primary("value"), scalar, bits, 1).text, first, second);
-}
-
-/* A byte or two in a pool of words. Other threads may be storing the rest of a shared word. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_move_narrow(gpucore_printer *p, const gpucore_glsl_address *at,
-                                            const gpucore_lang_type *type, int stores) {
-    gpucore_compiler *c = p->compiler;
-    const char *word = gpucore_glsl_cell(p, at, gpucore_type_basic(GPUCORE_TYPE_UINT), 1),
-               *mask = type->size == 1 ? "0xffu" : "0xffffu";
-    const char *shift = gpucore_spell(c, "int shift = %s * 8;\n    ", gpucore_address_within(p, at, 4, 1));
-    if (!stores)
-        return gpucore_spell(c, "%svalue = %s((%s >> shift) & %s);", shift, gpucore_print_type(p, type, NULL), word,
-                             mask);
-    const char *form = at->pool->space == GPUCORE_SPACE_SHARED
-                           ? "%satomicAnd(%s, ~(%s << shift));\n    atomicOr(%s, (uint(value) & %s) << shift);"
-                           : "%s%s &= ~(%s << shift);\n    %s |= (uint(value) & %s) << shift;";
-    return gpucore_spell(c, form, shift, word, mask, word, mask);
-}
-
-/* Sets `place` from the bytes at `offset` in the vectors of words named chunk0, chunk1, ... */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_unpack(gpucore_printer *p, gpucore_lang_list *lines, const char *place,
-                                const gpucore_lang_type *type, size_t offset, size_t chunk_size) {
-    gpucore_compiler *c = p->compiler;
-    if (type->kind == GPUCORE_TYPE_ARRAY) {
-        for (size_t i = 0; i < type->length; i++)
-            gpucore_glsl_unpack(p, lines, gpucore_spell(c, "%s[%zu]", place, i), type->base,
-                                offset + i * type->base->size, chunk_size);
-        return;
-    }
-    if (gpucore_type_is_aggregate(type)) {
-        for (int i = 0; i < type->record->fields.count; i++) {
-            const gpucore_field *field = (const gpucore_field *)type->record->fields.items[i];
-            gpucore_glsl_unpack(p, lines, gpucore_spell(c, "%s.%s", place, field->printed), field->type,
-                                offset + field->offset, chunk_size);
-        }
-        return;
-    }
-    size_t chunk = offset / chunk_size, lane = offset % chunk_size / 4;
-    const char *bits = gpucore_spell(c, "chunk%zu[%zu]", chunk, lane), *value;
-    if (type->size == 8) bits = gpucore_spell(c, "packUint2x32(uvec2(%s, chunk%zu[%zu]))", bits, chunk, lane + 1);
-    if (type->size < 4)
-        value = gpucore_spell(c, "%s((%s >> %zu) & %uu)", gpucore_print_type(p, type, NULL), bits, offset % 4 * 8,
-                              (1u << 8 * type->size) - 1);
-    else
-        value = gpucore_glsl_cast_bits(p, gpucore_code_primary(bits),
-                                       gpucore_type_basic(type->size == 8 ? GPUCORE_TYPE_ULONG : GPUCORE_TYPE_UINT),
-                                       gpucore_type_stored(type), 1)
-                    .text;
-    gpucore_list_add(c, lines, gpucore_spell(c, "%s = %s;", place, value));
-}
-
-/* Kernels align a struct so that it is read in wide accesses, and drivers don't join narrow ones. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_load_chunks(gpucore_printer *p, const gpucore_glsl_address *at,
-                                            const gpucore_lang_type *type) {
-    size_t chunk_size = type->alignment < 16 ? 8 : 16;
-    int lanes = (int)chunk_size / 4;
-    gpucore_lang_list lines = {NULL, 0, 0};
-    for (size_t i = 0; i < type->size / chunk_size; i++) {
-        gpucore_glsl_address chunk = gpucore_address_moved(at, i * chunk_size);
-        const char *cell = gpucore_glsl_global_cell(p, &chunk, gpucore_type_basic(GPUCORE_TYPE_UINT), lanes);
-        gpucore_list_add(p->compiler, &lines, gpucore_spell(p->compiler, "uvec%d chunk%zu = %s;", lanes, i, cell));
-    }
-    gpucore_glsl_unpack(p, &lines, "value", type, 0, chunk_size);
-    return gpucore_spell_list(p->compiler, &lines, "\n    ");
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_helper_body(gpucore_printer *p, const gpucore_glsl_address *at,
-                                            const gpucore_lang_type *type, int stores) {
-    if (gpucore_glsl_direct_lanes(at, type)) return gpucore_glsl_move(p, at, type, "value", stores);
-    if (!stores && !at->pool && type->alignment >= 8 && type->size <= GPUCORE_MOST_CHUNKED_BYTES)
-        return gpucore_glsl_load_chunks(p, at, type);
-    if (gpucore_type_is_aggregate(type)) return gpucore_glsl_move_parts(p, at, type, stores);
-    return type->size == 8 ? gpucore_glsl_move_wide(p, at, gpucore_type_stored(type), stores)
-                           : gpucore_glsl_move_narrow(p, at, type, stores);
-}
-
-/* A call of the function that loads the type from this kind of memory or, given a value, stores and returns it. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_call_helper(gpucore_printer *p, const gpucore_glsl_address *address,
-                                             const gpucore_lang_type *type, const char *value) {
-    gpucore_compiler *c = p->compiler;
-    const char *type_name = gpucore_print_type(p, type, NULL),
-               *memory = address->pool ? (address->pool->is_arguments ? "arguments" : address->pool->printed)
-                                       : address->access->name;
-    char *name = (char *)gpucore_spell(c, "%s_%s_%s_at", value ? "store" : "load", memory, type_name);
-    for (char *letter = name; *letter; letter++)
-        if (*letter == '[' || *letter == ']') *letter = 'x';
-
-    if (gpucore_print_is_first_use(p, name)) {
-        gpucore_glsl_address at = {address->pool, "at", address->access, NULL, 0, 0};
-        if (at.pool) gpucore_address_add_term(p, &at, gpucore_code_primary("at"), type->alignment);
-        const char *body = gpucore_glsl_helper_body(p, &at, type, value != NULL);
-        const char *form = value ? "%s %s(%s at, %s value) {\n    %s\n    return value;\n}"
-                                 : "%s %s(%s at) {\n    %s value;\n    %s\n    return value;\n}";
-        gpucore_list_add(c, &p->helpers,
-                         gpucore_spell(c, form, type_name, name, at.pool ? "int" : "uint64_t", type_name, body));
-    }
-    const char *at = gpucore_address_value(p, address, type->alignment);
-    return gpucore_code_primary(value ? gpucore_spell(c, "%s(%s, %s)", name, at, value)
-                                      : gpucore_spell(c, "%s(%s)", name, at));
-}
-
-/* ---- Any type ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_read(gpucore_printer *p, const gpucore_glsl_address *address,
-                                      const gpucore_lang_type *type) {
-    int lanes = gpucore_glsl_direct_lanes(address, type);
-    if (!lanes) return gpucore_glsl_call_helper(p, address, type, NULL);
-    const gpucore_lang_type *scalar = gpucore_glsl_scalar_of(type);
-    gpucore_code cell = gpucore_code_primary(gpucore_glsl_cell(p, address, scalar, lanes));
-    if (type->kind == GPUCORE_TYPE_BOOL)
-        return gpucore_glsl_convert(p, gpucore_glsl_convert(p, cell, gpucore_type_basic(GPUCORE_TYPE_UINT)), type);
-    return address->pool ? gpucore_glsl_cast_bits(p, cell, address->pool->scalar, scalar, lanes) : cell;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_glsl_write(gpucore_printer *p, const gpucore_glsl_address *address,
-                                       const gpucore_lang_type *type, gpucore_code value, int needs_value) {
-    int lanes = needs_value ? 0 : gpucore_glsl_direct_lanes(address, type);
-    if (!lanes)
-        return gpucore_glsl_call_helper(p, address, type, gpucore_print_enclosed(p, value, GPUCORE_PRECEDENCE_ASSIGN));
-    const gpucore_lang_type *scalar = gpucore_glsl_scalar_of(type);
-    if (type->kind == GPUCORE_TYPE_BOOL)
-        value = gpucore_glsl_convert(p, gpucore_glsl_convert(p, value, gpucore_type_basic(GPUCORE_TYPE_UINT)), scalar);
-    if (address->pool) value = gpucore_glsl_cast_bits(p, value, scalar, address->pool->scalar, lanes);
-    return gpucore_code_of(gpucore_spell(p->compiler, "%s = %s", gpucore_glsl_cell(p, address, scalar, lanes),
-                                         gpucore_print_enclosed(p, value, GPUCORE_PRECEDENCE_ASSIGN)),
-                           GPUCORE_PRECEDENCE_ASSIGN);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_glsl_is_indirect(const gpucore_node *place) {
-    const gpucore_node *root = gpucore_node_root(place);
-    return root->kind == GPUCORE_NODE_DEREFERENCE ||
-           (root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->is_pooled);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_glsl_load(gpucore_printer *p, const gpucore_node *place) {
-    gpucore_glsl_address address = gpucore_address_of_place(p, place);
-    return gpucore_glsl_read(p, &address, place->type);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_glsl_store(gpucore_printer *p, const gpucore_node *place, gpucore_code value,
-                                                 int needs_value) {
-    gpucore_glsl_address address = gpucore_address_of_place(p, place);
-    return gpucore_glsl_write(p, &address, place->type, value, needs_value);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_glsl_load_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
-                                                         const gpucore_variable *parameter) {
-    gpucore_glsl_address address = {arguments, NULL, NULL, NULL, parameter->argument_offset, 0};
-    return gpucore_glsl_read(p, &address, parameter->type);
-}
-
-/* ======== src/lang/print/glsl_module.c ======== */
-/* A whole compute shader for Vulkan 1.2. */
-
-enum { GPUCORE_GLSL_LAUNCH_BYTES = 8 }; /* of the push constants, before the arguments */
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_declare_launch(gpucore_printer *p, gpucore_cell_pool *arguments) {
-    gpucore_compiler *c = p->compiler;
-    gpucore_lang_program *program = p->program;
-    size_t words = (program->argument_bytes + 3) / 4;
-    const char *block = words ? gpucore_spell(c, " uint words[%zu];", words) : "";
-    program->spills_arguments = GPUCORE_GLSL_LAUNCH_BYTES + 4 * words > c->request->device.push_constant_bytes;
-    arguments->printed = program->spills_arguments ? "launch.spilled.words" : "launch.words";
-    if (program->spills_arguments) {
-        gpucore_list_add(
-            c, &p->globals,
-            gpucore_spell(
-                c,
-                "layout(buffer_reference, scalar, buffer_reference_align = 16) readonly restrict buffer Spilled {%s };",
-                block));
-        block = " Spilled spilled;";
-    }
-    gpucore_list_add(
-        c, &p->globals,
-        gpucore_spell(c, "layout(push_constant, scalar) uniform Launch { uint first_block, blocks;%s } launch;",
-                      block));
-
-    int threads = c->request->fixed_threads;
-    gpucore_list_add(c, &p->globals,
-                     threads ? gpucore_spell(c, "layout(local_size_x = %d) in;", threads)
-                             : "layout(local_size_x_id = 0, local_size_y_id = 1, local_size_z_id = 2) in;");
-    if (program->uses_dynamic_shared)
-        gpucore_list_add(c, &p->globals, "layout(constant_id = 3) const uint dynamic_bytes = 0u;");
-}
-
-/* An array cannot be empty, whatever the launch asks for. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_cell_count(gpucore_printer *p, size_t bytes, size_t cell, int is_dynamic) {
-    if (!is_dynamic) return gpucore_spell(p->compiler, "%zu", (bytes + cell - 1) / cell);
-    return gpucore_spell(p->compiler, "(dynamic_bytes + %zuu) / %zuu + uint(dynamic_bytes == 0u)", bytes + cell - 1,
-                         cell);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_declare_memory(gpucore_printer *p) {
-    gpucore_compiler *c = p->compiler;
-    for (int i = 0; i < p->module->shared.count; i++) {
-        gpucore_variable *variable = gpucore_variable_at(&p->module->shared, i);
-        if (variable->is_pooled) continue;
-        const char *name = gpucore_print_variable_name(p, variable);
-        gpucore_list_add(c, &p->globals,
-                         variable->type->size
-                             ? gpucore_spell(c, "shared %s;", gpucore_print_declaration(p, variable->type, NULL, name))
-                             : gpucore_spell(c, "shared uvec4 %s[%s];", name, gpucore_glsl_cell_count(p, 0, 16, 1)));
-    }
-    for (int i = 0; i < p->module->pools.count; i++) {
-        gpucore_cell_pool *pool = (gpucore_cell_pool *)p->module->pools.items[i];
-        pool->printed = gpucore_print_global_name(p, gpucore_variable_at(&pool->members, 0)->name->text, "pool");
-        const char *count =
-            gpucore_glsl_cell_count(p, pool->size, pool->scalar->size * (size_t)pool->lanes, pool->is_dynamic);
-        gpucore_list_add(c, &p->globals,
-                         gpucore_spell(c, "%s%s %s[%s];", pool->space == GPUCORE_SPACE_SHARED ? "shared " : "",
-                                       gpucore_print_vector_type(p, pool->scalar, pool->lanes), pool->printed, count));
-    }
-}
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_load_extra_argument(gpucore_printer *p, gpucore_cell_pool *arguments,
-                                             gpucore_variable *pointer) {
-    if (pointer) gpucore_print_local(p, pointer, gpucore_glsl_load_argument(p, arguments, pointer).text);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_print_main(gpucore_printer *p, gpucore_cell_pool *arguments) {
-    gpucore_lang_function *kernel = p->module->kernel;
-    p->function = kernel;
-    gpucore_print_line(p, kernel->token, p->module->finale ? "void kernel() {" : "void main() {");
-    p->indent++;
-    for (int i = 0; i < kernel->parameters.count; i++) {
-        gpucore_variable *parameter = gpucore_variable_at(&kernel->parameters, i);
-        if (!parameter->is_pooled || gpucore_region_find(parameter->home)->pool != arguments)
-            gpucore_print_local(p, parameter, gpucore_glsl_load_argument(p, arguments, parameter).text);
-    }
-    gpucore_glsl_load_extra_argument(p, arguments, p->module->constant_base);
-    gpucore_glsl_load_extra_argument(p, arguments, p->module->fault_word);
-    gpucore_print_body(p, kernel);
-    if (p->module->finale)
-        gpucore_print_line(p, NULL,
-                           gpucore_spell(p->compiler, "void main() { kernel(); %s(); }", p->module->finale->printed));
-}
-
-/* The numbers are SPIR-V's. Each mode has a capability of its own. */
-typedef struct gpucore_float_mode {
-    const char *name;
-    int number, capability;
-} gpucore_float_mode;
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_declare_float_mode(gpucore_printer *p, gpucore_float_mode mode, unsigned width) {
-    const char *form =
-        "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [%d], %d, %d); // %s";
-    gpucore_list_add(p->compiler, &p->globals,
-                     gpucore_spell(p->compiler, form, mode.capability, mode.number, (int)width, mode.name));
-}
-
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_glsl_declare_float_modes(gpucore_printer *p) {
-    const gpucore_float_mode subnormals = {"DenormPreserve", 4459, 4464},
-                             nan = {"SignedZeroInfNanPreserve", 4461, 4466}, to_even = {"RoundingModeRTE", 4462, 4467};
-    const gpucore_lang_device *device = &p->compiler->request->device;
-    int uses_matrices = p->program->uses_cooperative_matrices;
-    if (device->preserves_nan) gpucore_glsl_declare_float_mode(p, nan, 32);
-    if (device->preserves_f64_nan && p->module->capabilities & GPUCORE_CAPABILITY_F64)
-        gpucore_glsl_declare_float_mode(p, nan, 64);
-    if (device->rounds_f16_to_even && (p->native_traits & GPUCORE_TRAIT_IN_F16 || uses_matrices))
-        gpucore_glsl_declare_float_mode(p, to_even, 16);
-    /* Matrix units have their own way with subnormals, and a driver might do without them to keep its word. */
-    for (unsigned width = 16; width <= 64 && !uses_matrices; width *= 2)
-        if (device->subnormal_widths & width) gpucore_glsl_declare_float_mode(p, subnormals, width);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_glsl_heading(gpucore_printer *p) {
-    static const char *const extensions[] = {
-        "EXT_buffer_reference",        "EXT_scalar_block_layout",    "EXT_shader_explicit_arithmetic_types",
-        "EXT_shader_8bit_storage",     "EXT_shader_16bit_storage",   "EXT_shader_atomic_int64",
-        "EXT_control_flow_attributes", "EXT_spirv_intrinsics",       "KHR_shader_subgroup_basic",
-        "KHR_shader_subgroup_shuffle", "KHR_shader_subgroup_ballot", "GOOGLE_cpp_style_line_directive"};
-    gpucore_lang_list lines = {NULL, 0, 0};
-    gpucore_list_add(p->compiler, &lines, "#version 460");
-    for (size_t i = 0; i < GPUCORE_COUNT(extensions); i++)
-        gpucore_list_add(p->compiler, &lines, gpucore_spell(p->compiler, "#extension GL_%s : require", extensions[i]));
-    return gpucore_spell_list(p->compiler, &lines, "\n");
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_glsl_module(gpucore_printer *p) {
-    gpucore_lang_module *module = p->module;
-    gpucore_cell_pool *arguments = GPUCORE_LANG_NEW(p->compiler, gpucore_cell_pool);
-    arguments->is_arguments = 1;
-    arguments->scalar = gpucore_type_basic(GPUCORE_TYPE_UINT);
-    arguments->lanes = 1;
-    gpucore_plan_pools(module, arguments);
-    if (module->constant_base) module->constant_base->is_hoisted = 1;
-    if (module->fault_word) module->fault_word->is_hoisted = 1;
-
-    gpucore_glsl_declare_launch(p, arguments);
-    gpucore_glsl_declare_memory(p);
-    for (int i = 0; i < module->functions.count; i++)
-        if (module->functions.items[i] != module->kernel)
-            gpucore_print_function(p, (gpucore_lang_function *)module->functions.items[i]);
-    gpucore_glsl_print_main(p, arguments);
-    p->program->uses_cooperative_matrices = p->has_opaque_types; /* GLSL has no other use for them */
-    gpucore_glsl_declare_float_modes(p);
-    p->program->symbol = "main";
-    return gpucore_glsl_heading(p);
-}
-
 /* ======== src/lang/print/names.c ======== */
 /* The printed names. A local `x` becomes x_, and the next one x_2; at file scope, x_var, x_fn or x_type. */
 
 enum { GPUCORE_MAX_STEM = 64 };
 
-/* GLSL reserves double underscores and `gl_`; OpenCL has macros such as M_PI_2. */
+/* C++ reserves double underscores; OpenCL has macros such as M_PI_2. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_identifier *gpucore_stem_of(gpucore_printer *p, const char *name) {
     char stem[GPUCORE_MAX_STEM + 2];
     size_t length = 0;
     while (*name == '_') name++;
-    int is_reserved = strncmp(name, "gl", 2) == 0 || strncmp(name, "GL", 2) == 0 || strncmp(name, "CL", 2) == 0;
-    if (*name <= '9' || (is_reserved && (!name[2] || name[2] == '_')) || strncmp(name, "M_", 2) == 0)
+    if (*name <= '9' || strcmp(name, "CL") == 0 || strncmp(name, "CL_", 3) == 0 || strncmp(name, "M_", 2) == 0)
         stem[length++] = 'u';
     for (; *name && length < GPUCORE_MAX_STEM; name++) {
         int is_plain = (*name >= '0' && *name <= '9') || ((*name | 32) >= 'a' && (*name | 32) <= 'z');
@@ -16848,7 +15974,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_global_name(gpucore_prin
     return first->global_uses++ ? gpucore_spell(p->compiler, "%s%d", first->text, first->global_uses) : first->text;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_local_name(gpucore_printer *p, const char *name, const void *owner) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_local_name(gpucore_printer *p, const char *name, const void *owner) {
     gpucore_identifier *stem = gpucore_stem_of(p, name);
     if (stem->local_owner != owner) stem->local_uses = 0;
     stem->local_owner = owner;
@@ -16861,18 +15987,11 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_variable_name(gpucore_pr
     if (variable->storage == GPUCORE_STORAGE_LOCAL && !variable->is_hoisted && variable != p->module->constant_base &&
         variable != p->module->fault_word)
         return variable->printed = gpucore_print_local_name(p, variable->name->text, p->function);
-
-    variable->printed = gpucore_print_global_name(p, variable->name->text, "var");
-    if (variable->is_hoisted && !p->target->has_pointers)
-        gpucore_list_add(
-            p->compiler, &p->globals,
-            gpucore_spell(p->compiler, "%s;",
-                          gpucore_print_declaration(p, variable->type, variable->target, variable->printed)));
-    return variable->printed;
+    return variable->printed = gpucore_print_global_name(p, variable->name->text, "var");
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_print_is_first_use(gpucore_printer *p, const char *helper) {
-    return !gpucore_intern(p->compiler, helper)->global_uses++;
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_print_is_first_use(gpucore_printer *p, const char *name) {
+    return !gpucore_intern(p->compiler, name)->global_uses++;
 }
 
 /* ======== src/lang/print/program.c ======== */
@@ -16886,12 +16005,12 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_program(gpucore_lang_mod
     p->program = program;
     p->target = gpucore_facts_of_target(c);
     p->dialect = gpucore_dialect_of(c->request->device.target);
-    const char *heading = p->dialect.print_module(p);
+    const char *heading = gpucore_print_c_module(p);
 
     gpucore_lang_list natives = {NULL, 0, 0}, sections = {NULL, 0, 0};
     for (int i = 0; i < c->natives.count; i++)
         gpucore_list_add(c, &natives, gpucore_print_native(p, gpucore_node_at(&c->natives, i)));
-    const gpucore_lang_list *parts[] = {&natives, &p->types, &p->globals, &p->helpers, &p->functions};
+    const gpucore_lang_list *parts[] = {&natives, &p->types, &p->globals, &p->functions};
     if (*heading) gpucore_list_add(c, &sections, heading);
     for (size_t i = 0; i < GPUCORE_COUNT(parts); i++)
         if (parts[i]->count) gpucore_list_add(c, &sections, gpucore_spell_list(c, parts[i], "\n"));
@@ -17156,6 +16275,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_conversion(gpucore_spv 
 
 /* Keeps the driver from fusing, splitting or regrouping the operation. Only the tuned templates allow that. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_exactly(gpucore_spv *s, gpucore_spv_id result) {
+    const gpucore_lang_device *device = &s->compiler->request->device;
+    if (device->quirks & GPUCORE_QUIRK_SLOW_NO_CONTRACTION && device->preserves_nan) return result;
     if (!gpucore_is_tuned(s->compiler, s->function->token))
         gpucore_spv_write(s, &s->decorations, GPUCORE_OpDecorate, 2, result, GPUCORE_DecorationNoContraction);
     return result;
@@ -19001,7 +18122,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_statement(gpucore_printer *p, cons
 
 /* ---- Lines ---- */
 
-/* GLSL has no escapes in a file's name. */
+/* Drivers' compilers differ over escapes in a file's name. */
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_file_name(gpucore_printer *p, const char *name) {
     char *copy = (char *)gpucore_spell(p->compiler, "%s", name);
     if (strlen(copy) > 500) copy[500] = '\0';
@@ -19051,39 +18172,18 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_opened(gpucore_printer *p, const g
 
 /* ---- Variables ---- */
 
-/* Whether GLSL must keep the order of the operations that compute a value of this type. A user's
- * variables are left alone: glslang never finishes tracing `precise` through `s = yes ? s : t` on a struct. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_print_is_precise(const gpucore_printer *p, const gpucore_lang_type *type) {
-    if (!p->dialect.regroups_floats || !p->function->token->file->is_builtin) return 0;
-    type = gpucore_type_innermost(type);
-    return gpucore_type_is_real(gpucore_type_lanes(type) ? gpucore_type_part(type, 0, NULL) : type);
-}
-
-/* A declaration without its semicolon, or NULL if it needs no code. */
+/* A declaration without its semicolon. `value` may be NULL. */
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_definition(gpucore_printer *p, gpucore_variable *variable, const char *value) {
     gpucore_compiler *c = p->compiler;
-    if (variable->is_pooled)
-        return value ? gpucore_glsl_store(p, gpucore_node_variable(c, variable->token, variable),
-                                          gpucore_code_primary(value), 0)
-                           .text
-                     : NULL;
-    const char *text = gpucore_print_variable_name(p, variable);
-    if (variable->is_hoisted && !p->target->has_pointers)
-        return value ? gpucore_spell(c, "%s = %s", text, value) : NULL;
-
-    text = gpucore_print_declaration(p, variable->type, variable->target, text);
-    if (variable->is_mask) text = gpucore_spell(c, "%s%s", p->dialect.mask_qualifier, text);
+    const char *name = gpucore_print_variable_name(p, variable),
+               *text = gpucore_print_declaration(p, variable->type, variable->target, name);
+    /* Or an optimiser would turn masks back into the branches that they replace. */
+    if (variable->is_mask) text = gpucore_spell(c, "volatile %s", text);
     size_t alignment =
         variable->type->size >= 16 && p->module->reinterprets && variable->alignment < 16 ? 16 : variable->alignment;
-    if (alignment > variable->type->alignment && p->dialect.has_attributes)
+    if (alignment > variable->type->alignment)
         text = gpucore_spell(c, "%s __attribute__((aligned(%zu)))", text, alignment);
-    return gpucore_spell(c, "%s%s%s%s", gpucore_print_is_precise(p, variable->type) ? "precise " : "", text,
-                         value ? " = " : "", value ? value : "");
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_local(gpucore_printer *p, gpucore_variable *variable, const char *value) {
-    const char *text = gpucore_print_definition(p, variable, value);
-    if (text) gpucore_print_ended(p, NULL, text);
+    return value ? gpucore_spell(c, "%s = %s", text, value) : text;
 }
 
 /* A declaration or an expression, without its semicolon; or NULL. */
@@ -19123,9 +18223,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_loop(gpucore_printer *p, const gpu
                            : gpucore_spell(c, "while (%s)", condition);
 
     int unroll = (int)loop->as.bits;
-    const char *hint = unroll == GPUCORE_UNROLL_FULLY ? p->dialect.unroll_fully
-                       : unroll == 1                  ? p->dialect.unroll_never
-                                                      : gpucore_spell(c, p->dialect.unroll_form, unroll);
+    const char *hint =
+        unroll == GPUCORE_UNROLL_FULLY ? "_Pragma(\"unroll\")" : gpucore_spell(c, "_Pragma(\"unroll %d\")", unroll);
     if (unroll) head = gpucore_spell(c, "%s %s", hint, head);
     gpucore_print_opened(p, loop->token, head, loop->operands[2]);
     gpucore_print_line(p, NULL, loop->kind == GPUCORE_NODE_DO ? gpucore_spell(c, "} while (%s);", condition) : "}");
@@ -19179,10 +18278,10 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_print_statement(gpucore_printer *p, cons
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_body(gpucore_printer *p, const gpucore_lang_function *function) {
     for (int i = 0; i < function->temporaries.count; i++)
-        gpucore_print_local(p, gpucore_variable_at(&function->temporaries, i), NULL);
+        gpucore_print_ended(p, NULL, gpucore_print_definition(p, gpucore_variable_at(&function->temporaries, i), NULL));
     const gpucore_node *body = function->body;
     for (int i = 0; i < body->count; i++) gpucore_print_statement(p, body->operands[i]);
-    /* C lets a function that runs off its end be called for its effects. GLSL doesn't. */
+    /* C lets a function that runs off its end be called for its effects. C++ doesn't. */
     if (function->result->kind != GPUCORE_TYPE_VOID &&
         (!body->count || body->operands[body->count - 1]->kind != GPUCORE_NODE_RETURN)) {
         gpucore_print_ended(p, NULL,
@@ -19209,7 +18308,6 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_capture(gpucore_printer *p,
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_function_qualifiers(const gpucore_printer *p, const gpucore_lang_function *function) {
     int is_inlined = gpucore_is_tuned(p->compiler, function->token) || function->token->file->is_builtin;
-    if (gpucore_print_is_precise(p, function->result)) return "precise ";
     if (p->dialect.must_inline_barriers)
         is_inlined = is_inlined || function->captures.count || function->body->traits & GPUCORE_TRAIT_BARRIER;
     return is_inlined ? p->dialect.inlined_qualifiers : p->dialect.function_qualifiers;
@@ -19219,16 +18317,13 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_function(gpucore_printer *p, gp
     gpucore_compiler *c = p->compiler;
     p->function = function;
     function->printed = gpucore_print_global_name(p, function->name->text, "fn");
-    gpucore_lang_list names = {NULL, 0, 0}, parameters = {NULL, 0, 0};
+    gpucore_lang_list parameters = {NULL, 0, 0};
     for (int i = 0; i < function->parameters.count; i++) {
         gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
-        int is_moved = parameter->is_hoisted || parameter->is_pooled;
-        const char *name = is_moved ? gpucore_print_local_name(p, parameter->name->text, function)
-                                    : gpucore_print_variable_name(p, parameter);
-        gpucore_list_add(c, &names, is_moved ? name : NULL);
+        const char *name = gpucore_print_variable_name(p, parameter);
         gpucore_list_add(c, &parameters, gpucore_print_declaration(p, parameter->type, parameter->target, name));
     }
-    for (int i = 0; p->target->has_pointers && i < function->captures.count; i++)
+    for (int i = 0; i < function->captures.count; i++)
         gpucore_list_add(c, &parameters, gpucore_print_capture(p, gpucore_variable_at(&function->captures, i)));
 
     const char *head =
@@ -19238,9 +18333,6 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_print_function(gpucore_printer *p, gp
     gpucore_print_line(p, function->token,
                        gpucore_spell(c, "%s%s {", gpucore_print_function_qualifiers(p, function), head));
     p->indent++;
-    for (int i = 0; i < names.count; i++)
-        if (names.items[i])
-            gpucore_print_local(p, gpucore_variable_at(&function->parameters, i), (const char *)names.items[i]);
     gpucore_print_body(p, function);
 }
 
@@ -19251,19 +18343,12 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_print_is_vector(const gpucore_printer 
     return p->dialect.vector_prefixes && gpucore_type_lanes(type);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_vector_type(gpucore_printer *p, const gpucore_lang_type *scalar, int lanes) {
-    if (lanes == 1) return p->dialect.scalars[scalar->kind];
-    return gpucore_spell(p->compiler, "%s%d", p->dialect.vector_prefixes[scalar->kind], lanes);
-}
-
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_print_needs_may_alias(const gpucore_printer *p) {
     return p->module->reinterprets && p->dialect.needs_may_alias;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_alignment(gpucore_printer *p, size_t alignment, size_t natural) {
-    return alignment > natural && p->dialect.has_attributes
-               ? gpucore_spell(p->compiler, " __attribute__((aligned(%zu)))", alignment)
-               : "";
+    return alignment > natural ? gpucore_spell(p->compiler, " __attribute__((aligned(%zu)))", alignment) : "";
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_struct(gpucore_printer *p, const gpucore_lang_type *type) {
@@ -19275,7 +18360,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_struct(gpucore_printer *p, 
     for (int i = 0; i < record->fields.count; i++) {
         gpucore_field *field = (gpucore_field *)record->fields.items[i];
         const char *text = field->name->text;
-        int is_plain = !strchr(text, '_') && strcmp(text, "gl") != 0 && field->name->length < 64;
+        int is_plain = !strchr(text, '_') && field->name->length < 64;
         if (!field->printed)
             field->printed = is_plain ? gpucore_spell(c, "%s_", text) : gpucore_print_global_name(p, text, "m");
         gpucore_list_add(c, &members,
@@ -19283,7 +18368,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_struct(gpucore_printer *p, 
                                        gpucore_print_alignment(p, field->alignment, field->type->alignment)));
         if (field->alignment > natural) natural = field->alignment;
     }
-    if (!members.count) gpucore_list_add(c, &members, gpucore_spell(c, "    %s;", p->dialect.empty_struct_member));
+    if (!members.count) gpucore_list_add(c, &members, "    char nothing;");
 
     const char *name = gpucore_print_global_name(p, record->name, "type"),
                *body = gpucore_spell_list(c, &members, "\n");
@@ -19299,11 +18384,12 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_struct(gpucore_printer *p, 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_record(gpucore_printer *p, const gpucore_lang_type *type) {
     gpucore_record *record = type->record;
     if (record->printed) return record->printed;
-    p->has_opaque_types |= record->native != NULL;
     if (record->native)
         record->printed = gpucore_print_native(p, record->native);
     else if (gpucore_print_is_vector(p, type))
-        record->printed = gpucore_print_vector_type(p, gpucore_type_part(type, 0, NULL), gpucore_type_lanes(type));
+        record->printed =
+            gpucore_spell(p->compiler, "%s%d", p->dialect.vector_prefixes[gpucore_type_part(type, 0, NULL)->kind],
+                          gpucore_type_lanes(type));
     else
         record->printed = gpucore_print_struct(p, type);
     return record->printed;
@@ -19348,14 +18434,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_c_declaration(gpucore_print
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_declaration(gpucore_printer *p, const gpucore_lang_type *type,
                                                        gpucore_lang_region *region, const char *name) {
-    if (p->target->has_pointers) return gpucore_print_c_declaration(p, type, region, NULL, name);
-    for (; type->kind == GPUCORE_TYPE_ARRAY; type = type->base)
-        name = gpucore_spell(p->compiler, "%s[%zu]", name, type->length);
-    const char *base = type->kind == GPUCORE_TYPE_POINTER
-                           ? (gpucore_region_space(region) == GPUCORE_SPACE_GLOBAL ? "uint64_t" : "int")
-                       : type->record ? gpucore_print_record(p, type)
-                                      : p->dialect.scalars[type->kind];
-    return *name ? gpucore_spell(p->compiler, *name == '[' ? "%s%s" : "%s %s", base, name) : base;
+    return gpucore_print_c_declaration(p, type, region, NULL, name);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_type(gpucore_printer *p, const gpucore_lang_type *type,
@@ -19386,7 +18465,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_code gpucore_print_real(gpucore_printer *p, c
     double size = is_negative ? -node->as.real : node->as.real;
     int is_ordinary = size == 0 || (size >= (is_float ? 1.2e-38 : 1e-300) && size <= (is_float ? 3.4e38 : 1e300));
     if (!is_ordinary) return gpucore_print_real_bits(p, node);
-    const char *suffix = is_float ? "f" : p->dialect.double_suffix;
+    const char *suffix = is_float ? "f" : "";
     return gpucore_code_of(gpucore_spell(p->compiler, "%s%s%s", is_negative ? "-" : "",
                                          gpucore_literal_spell_real(p->compiler, size, is_float), suffix),
                            is_negative ? GPUCORE_PRECEDENCE_UNARY : GPUCORE_PRECEDENCE_POSTFIX);
@@ -19398,12 +18477,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_code gpucore_print_constant(gpucore_printe
     long long value = (long long)node->as.bits;
     if (gpucore_type_is_real(type)) return gpucore_print_real(p, node);
     if (type->kind == GPUCORE_TYPE_BOOL) return gpucore_code_primary(value ? "true" : "false");
-    if (type->size < 4 || type->kind == GPUCORE_TYPE_POINTER) {
-        const char *name = gpucore_print_type(p, type, node->region);
-        return p->dialect.casts_by_call
-                   ? gpucore_code_primary(gpucore_spell(c, "%s(%lld)", name, value))
-                   : gpucore_code_of(gpucore_spell(c, "(%s)%lld", name, value), GPUCORE_PRECEDENCE_UNARY);
-    }
+    if (type->size < 4 || type->kind == GPUCORE_TYPE_POINTER)
+        return gpucore_code_of(gpucore_spell(c, "(%s)%lld", gpucore_print_type(p, type, node->region), value),
+                               GPUCORE_PRECEDENCE_UNARY);
     const char *size = type->size == 4 ? "" : p->dialect.long_suffix;
     if (!gpucore_type_is_signed(type))
         return gpucore_code_primary(gpucore_spell(c, "%lluu%s", (unsigned long long)value, size));
@@ -21738,7 +20814,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     static const char *const file_0[] = {
         "// The standard headers' types and constants, and the threads' positions. Files in this folder are read in name order.",
         "//",
-        "// `__spelled(cuda = hip = \"...\", glsl = \"...\")` gives a function that targets have: its name there, or text with $0,",
+        "// `__spelled(cuda = hip = \"...\", spirv = \"...\")` gives a function that targets have: its name there, or text with $0,",
         "// $1... for the arguments, each used once. A target that isn't named uses the body. `__traits` takes the bits of",
         "// tree.h. Only what a kernel reaches is ever parsed.",
         "#define __GPUCORE_NEEDS_F64_MATHS __traits(1 << 1)",
@@ -21751,7 +20827,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#define __GPUCORE_FENCE __traits(1 << 13)",
         "#define __GPUCORE_BLOCK_MEETING __traits(1 << 17)",
         "#define __GPUCORE_WARP_MEETING __traits(1 << 18)",
-        "#define __GPUCORE_IN_F16 __traits(1 << 21)",
         "",
         "typedef signed char int8_t, int_least8_t, int_fast8_t;",
         "typedef short int16_t, int_least16_t;",
@@ -21789,30 +20864,25 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- Positions ----",
         "",
-        "uint __thread_x() __GPUCORE_VARYING __spelled(cuda = hip = \"threadIdx.x\", opencl = \"((uint)get_local_id(0))\",",
-        "                                              glsl = \"gl_LocalInvocationID.x\", spirv = \"LocalInvocationId(0)\");",
-        "uint __thread_y() __GPUCORE_VARYING __spelled(cuda = hip = \"threadIdx.y\", opencl = \"((uint)get_local_id(1))\",",
-        "                                              glsl = \"gl_LocalInvocationID.y\", spirv = \"LocalInvocationId(1)\");",
-        "uint __thread_z() __GPUCORE_VARYING __spelled(cuda = hip = \"threadIdx.z\", opencl = \"((uint)get_local_id(2))\",",
-        "                                              glsl = \"gl_LocalInvocationID.z\", spirv = \"LocalInvocationId(2)\");",
-        "uint __block_x() __spelled(cuda = hip = \"blockIdx.x\", opencl = \"((uint)get_group_id(0))\",",
-        "                           glsl = \"(gl_WorkGroupID.x + launch.first_block)\", spirv = \"IAdd(WorkgroupId(0), Launch(0))\");",
-        "uint __block_y() __spelled(cuda = hip = \"blockIdx.y\", opencl = \"((uint)get_group_id(1))\", glsl = \"gl_WorkGroupID.y\",",
-        "                           spirv = \"WorkgroupId(1)\");",
-        "uint __block_z() __spelled(cuda = hip = \"blockIdx.z\", opencl = \"((uint)get_group_id(2))\", glsl = \"gl_WorkGroupID.z\",",
-        "                           spirv = \"WorkgroupId(2)\");",
-        "uint __threads_x() __spelled(cuda = hip = \"blockDim.x\", opencl = \"((uint)get_local_size(0))\",",
-        "                             glsl = \"gl_WorkGroupSize.x\", spirv = \"WorkgroupSize(0)\");",
-        "uint __threads_y() __spelled(cuda = hip = \"blockDim.y\", opencl = \"((uint)get_local_size(1))\",",
-        "                             glsl = \"gl_WorkGroupSize.y\", spirv = \"WorkgroupSize(1)\");",
-        "uint __threads_z() __spelled(cuda = hip = \"blockDim.z\", opencl = \"((uint)get_local_size(2))\",",
-        "                             glsl = \"gl_WorkGroupSize.z\", spirv = \"WorkgroupSize(2)\");",
-        "uint __blocks_x() __spelled(cuda = hip = \"gridDim.x\", opencl = \"((uint)get_num_groups(0))\", glsl = \"launch.blocks\",",
-        "                            spirv = \"Launch(1)\");",
-        "uint __blocks_y() __spelled(cuda = hip = \"gridDim.y\", opencl = \"((uint)get_num_groups(1))\", glsl = \"gl_NumWorkGroups.y\",",
-        "                            spirv = \"NumWorkgroups(1)\");",
-        "uint __blocks_z() __spelled(cuda = hip = \"gridDim.z\", opencl = \"((uint)get_num_groups(2))\", glsl = \"gl_NumWorkGroups.z\",",
-        "                            spirv = \"NumWorkgroups(2)\");",
+        "uint __thread_x() __GPUCORE_VARYING",
+        "    __spelled(cuda = hip = \"threadIdx.x\", opencl = \"((uint)get_local_id(0))\", spirv = \"LocalInvocationId(0)\");",
+        "uint __thread_y() __GPUCORE_VARYING",
+        "    __spelled(cuda = hip = \"threadIdx.y\", opencl = \"((uint)get_local_id(1))\", spirv = \"LocalInvocationId(1)\");",
+        "uint __thread_z() __GPUCORE_VARYING",
+        "    __spelled(cuda = hip = \"threadIdx.z\", opencl = \"((uint)get_local_id(2))\", spirv = \"LocalInvocationId(2)\");",
+        "uint __block_x()",
+        "    __spelled(cuda = hip = \"blockIdx.x\", opencl = \"((uint)get_group_id(0))\", spirv = \"IAdd(WorkgroupId(0), Launch(0))\");",
+        "uint __block_y() __spelled(cuda = hip = \"blockIdx.y\", opencl = \"((uint)get_group_id(1))\", spirv = \"WorkgroupId(1)\");",
+        "uint __block_z() __spelled(cuda = hip = \"blockIdx.z\", opencl = \"((uint)get_group_id(2))\", spirv = \"WorkgroupId(2)\");",
+        "uint __threads_x()",
+        "    __spelled(cuda = hip = \"blockDim.x\", opencl = \"((uint)get_local_size(0))\", spirv = \"WorkgroupSize(0)\");",
+        "uint __threads_y()",
+        "    __spelled(cuda = hip = \"blockDim.y\", opencl = \"((uint)get_local_size(1))\", spirv = \"WorkgroupSize(1)\");",
+        "uint __threads_z()",
+        "    __spelled(cuda = hip = \"blockDim.z\", opencl = \"((uint)get_local_size(2))\", spirv = \"WorkgroupSize(2)\");",
+        "uint __blocks_x() __spelled(cuda = hip = \"gridDim.x\", opencl = \"((uint)get_num_groups(0))\", spirv = \"Launch(1)\");",
+        "uint __blocks_y() __spelled(cuda = hip = \"gridDim.y\", opencl = \"((uint)get_num_groups(1))\", spirv = \"NumWorkgroups(1)\");",
+        "uint __blocks_z() __spelled(cuda = hip = \"gridDim.z\", opencl = \"((uint)get_num_groups(2))\", spirv = \"NumWorkgroups(2)\");",
         "",
         "#if __GPUCORE_THREADS",
         "const uint3 threadIdx = {__thread_x(), 0, 0};",
@@ -21832,13 +20902,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// Orders shared memory only, and the whole block must reach it. So it is cheap, and the library's templates use it.",
         "void __shared_barrier() __GPUCORE_BARRIER",
-        "    __spelled(cuda = hip = \"__syncthreads()\", opencl = \"barrier(CLK_LOCAL_MEM_FENCE)\", glsl = \"barrier()\",",
+        "    __spelled(cuda = hip = \"__syncthreads()\", opencl = \"barrier(CLK_LOCAL_MEM_FENCE)\",",
         "              spirv = \"ControlBarrier(Workgroup, Workgroup, SharedMemory)\");",
         "",
         "#define __GPUCORE_FULL_BARRIER                                                                                         \\",
-        "    __GPUCORE_BARRIER __GPUCORE_FENCE __spelled(                                                                       \\",
-        "        cuda = hip = \"__syncthreads()\", opencl = \"barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",                \\",
-        "        glsl = \"(groupMemoryBarrier(), barrier())\", spirv = \"ControlBarrier(Workgroup, Workgroup, AllMemory)\")",
+        "    __GPUCORE_BARRIER __GPUCORE_FENCE __spelled(cuda = hip = \"__syncthreads()\",                                        \\",
+        "                                                opencl = \"barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",        \\",
+        "                                                spirv = \"ControlBarrier(Workgroup, Workgroup, AllMemory)\")",
         "void __block_barrier() __GPUCORE_FULL_BARRIER;",
         "void __syncthreads() __GPUCORE_BLOCK_MEETING __GPUCORE_FULL_BARRIER;",
         "#undef __GPUCORE_FULL_BARRIER",
@@ -21850,13 +20920,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#else",
         "void __threadfence_block() __GPUCORE_FENCE",
         "    __spelled(cuda = hip = \"__threadfence_block()\", opencl = \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",",
-        "              glsl = \"groupMemoryBarrier()\", spirv = \"MemoryBarrier(Workgroup, AllMemory)\");",
+        "              spirv = \"MemoryBarrier(Workgroup, AllMemory)\");",
         "#if __GPUCORE_PTX",
         "void __threadfence() { asm volatile(\"membar.gl;\" ::: \"memory\"); }",
         "#else",
         "void __threadfence() __GPUCORE_FENCE",
         "    __spelled(hip = \"__threadfence()\", opencl = \"mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\",",
-        "              glsl = \"memoryBarrier()\", spirv = \"MemoryBarrier(Device, AllMemory)\");",
+        "              spirv = \"MemoryBarrier(Device, AllMemory)\");",
         "#endif",
         "#endif",
         "",
@@ -21872,31 +20942,23 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     static const char *const file_1[] = {
         "// Bit casts and integer functions.",
         "",
-        "uint __float_as_uint(float x)",
-        "    __spelled(cuda = hip = \"__float_as_uint\", opencl = \"as_uint\", glsl = \"floatBitsToUint\", spirv = \"Bitcast\");",
-        "int __float_as_int(float x)",
-        "    __spelled(cuda = hip = \"__float_as_int\", opencl = \"as_int\", glsl = \"floatBitsToInt\", spirv = \"Bitcast\");",
-        "float __uint_as_float(uint x)",
-        "    __spelled(cuda = hip = \"__uint_as_float\", opencl = \"as_float\", glsl = \"uintBitsToFloat\", spirv = \"Bitcast\");",
-        "float __int_as_float(int x)",
-        "    __spelled(cuda = hip = \"__int_as_float\", opencl = \"as_float\", glsl = \"intBitsToFloat\", spirv = \"Bitcast\");",
+        "uint __float_as_uint(float x) __spelled(cuda = hip = \"__float_as_uint\", opencl = \"as_uint\", spirv = \"Bitcast\");",
+        "int __float_as_int(float x) __spelled(cuda = hip = \"__float_as_int\", opencl = \"as_int\", spirv = \"Bitcast\");",
+        "float __uint_as_float(uint x) __spelled(cuda = hip = \"__uint_as_float\", opencl = \"as_float\", spirv = \"Bitcast\");",
+        "float __int_as_float(int x) __spelled(cuda = hip = \"__int_as_float\", opencl = \"as_float\", spirv = \"Bitcast\");",
         "long long __double_as_longlong(double x)",
-        "    __spelled(cuda = hip = \"__double_as_longlong\", opencl = \"as_long\", glsl = \"doubleBitsToInt64\", spirv = \"Bitcast\");",
+        "    __spelled(cuda = hip = \"__double_as_longlong\", opencl = \"as_long\", spirv = \"Bitcast\");",
         "double __longlong_as_double(long long x)",
-        "    __spelled(cuda = hip = \"__longlong_as_double\", opencl = \"as_double\", glsl = \"int64BitsToDouble\", spirv = \"Bitcast\");",
+        "    __spelled(cuda = hip = \"__longlong_as_double\", opencl = \"as_double\", spirv = \"Bitcast\");",
         "int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }",
         "int __double2loint(double x) { return __double_as_longlong(x); }",
         "double __hiloint2double(int high, int low) { return __longlong_as_double((uint64_t)high << 32 | (uint)low); }",
         "",
         "// These have bodies too, for constant expressions.",
-        "constexpr int min(int a, int b) __spelled(cuda = hip = opencl = glsl = \"min\", spirv = \"SMin\") { return a < b ? a : b; }",
-        "constexpr int max(int a, int b) __spelled(cuda = hip = opencl = glsl = \"max\", spirv = \"SMax\") { return a > b ? a : b; }",
-        "constexpr uint min(uint a, uint b) __spelled(cuda = hip = opencl = glsl = \"min\", spirv = \"UMin\") {",
-        "    return a < b ? a : b;",
-        "}",
-        "constexpr uint max(uint a, uint b) __spelled(cuda = hip = opencl = glsl = \"max\", spirv = \"UMax\") {",
-        "    return a > b ? a : b;",
-        "}",
+        "constexpr int min(int a, int b) __spelled(cuda = hip = opencl = \"min\", spirv = \"SMin\") { return a < b ? a : b; }",
+        "constexpr int max(int a, int b) __spelled(cuda = hip = opencl = \"max\", spirv = \"SMax\") { return a > b ? a : b; }",
+        "constexpr uint min(uint a, uint b) __spelled(cuda = hip = opencl = \"min\", spirv = \"UMin\") { return a < b ? a : b; }",
+        "constexpr uint max(uint a, uint b) __spelled(cuda = hip = opencl = \"max\", spirv = \"UMax\") { return a > b ? a : b; }",
         "constexpr int64_t min(int64_t a, int64_t b) { return a < b ? a : b; }",
         "constexpr int64_t max(int64_t a, int64_t b) { return a > b ? a : b; }",
         "constexpr uint64_t min(uint64_t a, uint64_t b) { return a < b ? a : b; }",
@@ -21931,11 +20993,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "int __mulhi(int a, int b) __spelled(cuda = hip = \"__mulhi\", opencl = \"mul_hi\") { return (int64_t)a * b >> 32; }",
         "uint __umulhi(uint a, uint b)",
         "    __spelled(cuda = hip = \"__umulhi\", opencl = \"mul_hi\",",
-        "              spirv = \"CompositeExtract(UMulExtended<TypeStruct(TypeInt(32, 0), TypeInt(32, 0))>($0, $1), 1)\") {",
-        "    uint high, low;",
-        "    __native(\"umulExtended($0, $1, $2, $3)\", a, b, high, low);",
-        "    return high;",
-        "}",
+        "              spirv = \"CompositeExtract(UMulExtended<TypeStruct(TypeInt(32, 0), TypeInt(32, 0))>($0, $1), 1)\");",
         "unsigned long long __umul64hi(unsigned long long a, unsigned long long b)",
         "    __spelled(cuda = hip = \"__umul64hi\", opencl = \"mul_hi\") {",
         "    uint64_t a_low = (uint)a, a_high = a >> 32, b_low = (uint)b, b_high = b >> 32;",
@@ -21947,15 +21005,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "uint __sad(int a, int b, uint sum) { return (uint)max(a, b) - (uint)min(a, b) + sum; }",
         "uint __usad(uint a, uint b, uint sum) { return max(a, b) - min(a, b) + sum; }",
         "",
-        "int __popc(uint x)",
-        "    __spelled(cuda = hip = \"((int)__popc($0))\", opencl = \"((int)popcount($0))\", glsl = \"bitCount\", spirv = \"BitCount\");",
+        "int __popc(uint x) __spelled(cuda = hip = \"((int)__popc($0))\", opencl = \"((int)popcount($0))\", spirv = \"BitCount\");",
         "int __popcll(unsigned long long x) { return __popc(x) + __popc(x >> 32); }",
-        "int __clz(int x) __spelled(cuda = hip = \"((int)__clz($0))\", opencl = \"clz\", glsl = \"(31 - findMSB(uint($0)))\",",
-        "                           spirv = \"ISub(31u, FindUMsb($0))\");",
+        "int __clz(int x) __spelled(cuda = hip = \"((int)__clz($0))\", opencl = \"clz\", spirv = \"ISub(31u, FindUMsb($0))\");",
         "int __clzll(long long x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }",
         "int __ffs(int x) { return 32 - __clz(x & -(uint)x); }",
         "int __ffsll(long long x) { return 64 - __clzll(x & -(uint64_t)x); }",
-        "uint __brev(uint x) __spelled(cuda = hip = \"__brev\", glsl = \"bitfieldReverse\", spirv = \"BitReverse\") {",
+        "uint __brev(uint x) __spelled(cuda = hip = \"__brev\", spirv = \"BitReverse\") {",
         "    x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);",
         "    x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);",
         "    x = (x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f);",
@@ -21965,7 +21021,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "uint __funnelshift_l(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) << (shift & 31) >> 32; }",
         "uint __funnelshift_r(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) >> (shift & 31); }",
         "",
-        "uint __byte_perm(uint low, uint high, uint selectors) __spelled(cuda = hip = \"__byte_perm\") {",
+        "uint __byte_perm(uint low, uint high, uint selectors)",
+        "    __spelled(cuda = \"__byte_perm\", hip = \"__builtin_amdgcn_perm($1, $0, __byte_perm(0x03020100, 0x07060504, $2))\") {",
         "    uint result = 0;",
         "    for (int i = 0; i < 4; i++) {",
         "        uint selector = selectors >> 4 * i;",
@@ -22006,10 +21063,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "typedef __nv_bfloat16 nv_bfloat16, __hip_bfloat16;",
         "typedef bfloat162 __nv_bfloat162, nv_bfloat162;",
         "",
-        "ushort __half_as_ushort(half x) __spelled(cuda = hip = opencl = glsl = \"($0)\", spirv = \"$0\");",
-        "half __ushort_as_half(ushort x) __spelled(cuda = hip = opencl = glsl = \"($0)\", spirv = \"$0\");",
-        "ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(cuda = hip = opencl = glsl = \"($0)\", spirv = \"$0\");",
-        "__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(cuda = hip = opencl = glsl = \"($0)\", spirv = \"$0\");",
+        "ushort __half_as_ushort(half x) __spelled(cuda = hip = opencl = \"($0)\", spirv = \"$0\");",
+        "half __ushort_as_half(ushort x) __spelled(cuda = hip = opencl = \"($0)\", spirv = \"$0\");",
+        "ushort __bfloat16_as_ushort(__nv_bfloat16 x) __spelled(cuda = hip = opencl = \"($0)\", spirv = \"$0\");",
+        "__nv_bfloat16 __ushort_as_bfloat16(ushort x) __spelled(cuda = hip = opencl = \"($0)\", spirv = \"$0\");",
         "",
         "// ---- Conversions, all to nearest even ----",
         "",
@@ -22033,18 +21090,21 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    asm(\"cvt.rn.f16.f32 %0, %1;\" : \"=h\"(result) : \"f\"(x));",
         "    return result;",
         "}",
+        "#elif __GPUCORE_CONVERTS_F16",
+        "float __half2float(half x) __spelled(opencl = \"({ ushort bits = $0; vload_half(0, (__private half *)&bits); })\");",
+        "half __float2half(float x)",
+        "    __spelled(opencl = \"({ ushort rounded; vstore_half_rte($0, 0, (__private half *)&rounded); rounded; })\");",
         "#else",
         "float __half2float(half x) __spelled(",
-        "    hip = \"((float)__builtin_bit_cast(_Float16, $0))\", glsl = \"unpackHalf2x16(uint($0)).x\",",
+        "    hip = \"((float)__builtin_bit_cast(_Float16, $0))\",",
         "    spirv = \"CompositeExtract(UnpackHalf2x16<TypeVector(TypeFloat(32), 2)>(UConvert<TypeInt(32, 0)>($0)), 0)\") {",
         "    uint bits = __half_as_ushort(x), sign = (bits & 0x8000) << 16, size = bits & 0x7fff;",
         "    uint normal = (size << 13) + (size >= 0x7c00 ? 0x70000000 : 0x38000000);",
         "    return __uint_as_float(sign | (size < 0x400 ? __float_as_uint((int)size * 0x1p-24f) : normal));",
         "}",
         "#if __GPUCORE_HIP || __GPUCORE_ROUNDS_F16",
-        "half __float2half(float x) __GPUCORE_IN_F16",
-        "    __spelled(hip = \"__builtin_bit_cast(unsigned short, (_Float16)$0)\", glsl = \"float16BitsToUint16(float16_t($0))\",",
-        "              spirv = \"Bitcast(FConvert<TypeFloat(16)>($0))\");",
+        "half __float2half(float x)",
+        "    __spelled(hip = \"__builtin_bit_cast(unsigned short, (_Float16)$0)\", spirv = \"Bitcast(FConvert<TypeFloat(16)>($0))\");",
         "#else",
         "half __float2half(float x) { return __round_to_half(x); }",
         "#endif",
@@ -22198,19 +21258,19 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- Exact functions ----",
         "",
-        "#define __GPUCORE_BOTH(name, in_glsl, in_spirv)                                                                        \\",
-        "    float name##f(float x) __spelled(cuda = hip = #name \"f\", opencl = #name, glsl = in_glsl, spirv = in_spirv);        \\",
-        "    float name(float x) __spelled(cuda = hip = #name \"f\", opencl = #name, glsl = in_glsl, spirv = in_spirv);           \\",
-        "    double name(double x) __spelled(cuda = hip = opencl = #name, glsl = in_glsl, spirv = in_spirv);",
-        "__GPUCORE_BOTH(fabs, \"abs\", \"FAbs\")",
-        "__GPUCORE_BOTH(floor, \"floor\", \"Floor\")",
-        "__GPUCORE_BOTH(ceil, \"ceil\", \"Ceil\")",
-        "__GPUCORE_BOTH(sqrt, \"sqrt\", \"Sqrt\")",
-        "__GPUCORE_BOTH(rsqrt, \"inversesqrt\", \"InverseSqrt\")",
+        "#define __GPUCORE_BOTH(name, in_spirv)                                                                                 \\",
+        "    float name##f(float x) __spelled(cuda = hip = #name \"f\", opencl = #name, spirv = in_spirv);                        \\",
+        "    float name(float x) __spelled(cuda = hip = #name \"f\", opencl = #name, spirv = in_spirv);                           \\",
+        "    double name(double x) __spelled(cuda = hip = opencl = #name, spirv = in_spirv);",
+        "__GPUCORE_BOTH(fabs, \"FAbs\")",
+        "__GPUCORE_BOTH(floor, \"Floor\")",
+        "__GPUCORE_BOTH(ceil, \"Ceil\")",
+        "__GPUCORE_BOTH(sqrt, \"Sqrt\")",
+        "__GPUCORE_BOTH(rsqrt, \"InverseSqrt\")",
         "#undef __GPUCORE_BOTH",
         "",
-        "float truncf(float x) __spelled(cuda = hip = \"truncf\", opencl = glsl = \"trunc\", spirv = \"Trunc\");",
-        "float trunc(float x) __spelled(cuda = hip = \"truncf\", opencl = glsl = \"trunc\", spirv = \"Trunc\");",
+        "float truncf(float x) __spelled(cuda = hip = \"truncf\", opencl = \"trunc\", spirv = \"Trunc\");",
+        "float trunc(float x) __spelled(cuda = hip = \"truncf\", opencl = \"trunc\", spirv = \"Trunc\");",
         "#if __GPUCORE_NARROW_RINT",
         "// Large numbers are whole already.",
         "float __small_rint(float x) __spelled(opencl = \"rint\");",
@@ -22218,7 +21278,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "float rintf(float x) { return fabsf(x) < 0x1p23f ? __small_rint(x) : x; }",
         "double rint(double x) { return fabs(x) < 0x1p52 ? __small_rint(x) : x; }",
         "#else",
-        "float rintf(float x) __spelled(cuda = hip = \"rintf\", opencl = \"rint\", glsl = \"roundEven\", spirv = \"RoundEven\");",
+        "float rintf(float x) __spelled(cuda = hip = \"rintf\", opencl = \"rint\", spirv = \"RoundEven\");",
         "#endif",
         "#if __GPUCORE_DOUBLE_ROUNDING",
         "double trunc(double x) { return x < 0 ? ceil(x) : floor(x); }",
@@ -22227,18 +21287,18 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return copysign(rest > 0.5 || (rest == 0.5 && floor(0.5 * below) != 0.5 * below) ? below + 1 : below, x);",
         "}",
         "#else",
-        "double trunc(double x) __spelled(cuda = hip = opencl = glsl = \"trunc\", spirv = \"Trunc\");",
+        "double trunc(double x) __spelled(cuda = hip = opencl = \"trunc\", spirv = \"Trunc\");",
         "#if !__GPUCORE_NARROW_RINT",
-        "double rint(double x) __spelled(cuda = hip = opencl = \"rint\", glsl = \"roundEven\", spirv = \"RoundEven\");",
+        "double rint(double x) __spelled(cuda = hip = opencl = \"rint\", spirv = \"RoundEven\");",
         "#endif",
         "#endif",
         "float rint(float x) { return rintf(x); }",
-        "float abs(float x) __spelled(cuda = hip = \"fabsf\", opencl = \"fabs\", glsl = \"abs\", spirv = \"FAbs\");",
-        "double abs(double x) __spelled(cuda = hip = opencl = \"fabs\", glsl = \"abs\", spirv = \"FAbs\");",
+        "float abs(float x) __spelled(cuda = hip = \"fabsf\", opencl = \"fabs\", spirv = \"FAbs\");",
+        "double abs(double x) __spelled(cuda = hip = opencl = \"fabs\", spirv = \"FAbs\");",
         "",
         "// Fused where that costs nothing.",
-        "float __multiply_add(float a, float b, float c) __spelled(cuda = hip = \"fmaf\", opencl = glsl = \"fma\", spirv = \"Fma\");",
-        "double __multiply_add(double a, double b, double c) __spelled(cuda = hip = opencl = glsl = \"fma\", spirv = \"Fma\");",
+        "float __multiply_add(float a, float b, float c) __spelled(cuda = hip = \"fmaf\", opencl = \"fma\", spirv = \"Fma\");",
+        "double __multiply_add(double a, double b, double c) __spelled(cuda = hip = opencl = \"fma\", spirv = \"Fma\");",
         "#if __GPUCORE_SPLIT_FMA",
         "float fmaf(float a, float b, float c) { return __odd_sum((double)a * b, (double)c); }",
         "double fma(double a, double b, double c) { return __exact_fma(a, b, c); }",
@@ -22268,8 +21328,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "}",
         "",
         "// Vulkan's min and max may return either side of a NaN.",
-        "template <typename T> T __plain_min(T a, T b) __spelled(glsl = \"min\", spirv = \"FMin\");",
-        "template <typename T> T __plain_max(T a, T b) __spelled(glsl = \"max\", spirv = \"FMax\");",
+        "template <typename T> T __plain_min(T a, T b) __spelled(spirv = \"FMin\");",
+        "template <typename T> T __plain_max(T a, T b) __spelled(spirv = \"FMax\");",
         "float fminf(float a, float b) __spelled(cuda = hip = \"fminf\", opencl = \"fmin\") {",
         "    return isnan(a) ? b : isnan(b) ? a : __plain_min(a, b);",
         "}",
@@ -22430,7 +21490,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "float normcdff(float x) {",
         "    const float scale = -0.70710677f, scale_rest = -1.21016175e-8f;",
         "    float t = __fmul_rn(x, scale);",
-        "#if __GPUCORE_GLSL || __GPUCORE_SPIRV",
+        "#if __GPUCORE_SPIRV",
         "    float lost = __exact_product(x, scale).rest;",
         "#else",
         "    float lost = fmaf(x, scale, -t);",
@@ -22452,10 +21512,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- The quick forms ----",
         "",
-        "float __expf(float x) __spelled(cuda = hip = \"__expf\", opencl = \"native_exp\", glsl = \"exp\", spirv = \"Exp\");",
+        "float __expf(float x) __spelled(cuda = hip = \"__expf\", opencl = \"native_exp\", spirv = \"Exp\");",
         "// Of x up to 127, within 2 ulp on any hardware so far. A subnormal result may be 0.",
-        "float __approximate_exp2(float x)",
-        "    __spelled(cuda = hip = \"exp2f\", opencl = \"native_exp2\", glsl = \"exp2\", spirv = \"Exp2\");",
+        "float __approximate_exp2(float x) __spelled(cuda = hip = \"exp2f\", opencl = \"native_exp2\", spirv = \"Exp2\");",
         "// expf of x up to 0, as a softmax takes it. Vulkan's is a third as long as expf: the hardware's, with what rounding its",
         "// argument lost made up for.",
         "float __falling_exp(float x) __spelled(cuda = hip = \"expf\", opencl = \"exp\") {",
@@ -22465,16 +21524,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return __multiply_add(power, lost * 0.693147181f, power);",
         "}",
         "float __exp10f(float x) { return __expf(x * 2.30258509f); }",
-        "float __logf(float x) __spelled(cuda = hip = \"__logf\", opencl = \"native_log\", glsl = \"log\", spirv = \"Log\");",
-        "float __log2f(float x) __spelled(cuda = hip = \"__log2f\", opencl = \"native_log2\", glsl = \"log2\", spirv = \"Log2\");",
+        "float __logf(float x) __spelled(cuda = hip = \"__logf\", opencl = \"native_log\", spirv = \"Log\");",
+        "float __log2f(float x) __spelled(cuda = hip = \"__log2f\", opencl = \"native_log2\", spirv = \"Log2\");",
         "float __log10f(float x) { return __log2f(x) * 0.301029996f; }",
-        "float __sinf(float x) __spelled(cuda = hip = \"__sinf\", opencl = \"native_sin\", glsl = \"sin\", spirv = \"Sin\");",
-        "float __cosf(float x) __spelled(cuda = hip = \"__cosf\", opencl = \"native_cos\", glsl = \"cos\", spirv = \"Cos\");",
+        "float __sinf(float x) __spelled(cuda = hip = \"__sinf\", opencl = \"native_sin\", spirv = \"Sin\");",
+        "float __cosf(float x) __spelled(cuda = hip = \"__cosf\", opencl = \"native_cos\", spirv = \"Cos\");",
         "float __tanf(float x) { return __sinf(x) / __cosf(x); }",
         "void __sincosf(float x, float *sine, float *cosine) { *sine = __sinf(x), *cosine = __cosf(x); }",
         "float __powf(float x, float y) { return __expf(y * __logf(x)); }",
-        "float __fdividef(float a, float b)",
-        "    __spelled(cuda = hip = \"__fdividef\", opencl = \"native_divide\", glsl = \"($0 / $1)\", spirv = \"FDiv\");",
+        "float __fdividef(float a, float b) __spelled(cuda = hip = \"__fdividef\", opencl = \"native_divide\", spirv = \"FDiv\");",
         "float fdividef(float a, float b) { return a / b; }",
         "float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }",
         "",
@@ -22525,7 +21583,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     static const char *const file_4[] = {
         "// The transcendental functions for Vulkan, in float and in double, from little more than + - * and /. They don't count",
         "// on a true fma, which Vulkan doesn't promise: a product that must be exact has factors of half the digits.",
-        "#if __GPUCORE_GLSL || __GPUCORE_SPIRV",
+        "#if __GPUCORE_SPIRV",
         "",
         "template <typename T> constexpr T __either(double in_float, double in_double) {",
         "    return sizeof(T) == 4 ? in_float : in_double;",
@@ -22549,7 +21607,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "double __top_bits(double x) { return __longlong_as_double(__double_as_longlong(x) >> 27 << 27); }",
         "float __times_power_of_two(float x, int exponent) { return x * __int_as_float((exponent + 127) << 23); }",
         "double __times_power_of_two(double x, int exponent) { return x * __longlong_as_double((exponent + 1023ll) << 52); }",
-        "template <typename T> int __small_int(T whole) __spelled(glsl = \"int\", spirv = \"ConvertFToS\");",
+        "template <typename T> int __small_int(T whole) __spelled(spirv = \"ConvertFToS\");",
         "template <typename T> T __clamped(T x, T low, T high) { return __plain_max(low, __plain_min(x, high)); }",
         "",
         "// A number with twice the digits: its rounded value, and the error in that.",
@@ -23003,27 +22061,29 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// ---- What the targets have ----",
         "",
-        "#define __GPUCORE_ATOMIC_32(name, in_opencl, in_glsl, in_spirv)                                                        \\",
+        "#define __GPUCORE_ATOMIC_32(name, in_opencl, in_spirv)                                                                 \\",
         "    uint __##name(uint &x, uint v)                                                                                     \\",
-        "        __GPUCORE_ATOMIC __spelled(cuda = hip = #name \"(&$0, $1)\", opencl = #in_opencl \"(&$0, $1)\", glsl = #in_glsl,   \\",
+        "        __GPUCORE_ATOMIC __spelled(cuda = hip = #name \"(&$0, $1)\", opencl = #in_opencl \"(&$0, $1)\",                    \\",
         "                                   spirv = #in_spirv \"(&$0, Device, Relaxed, $1)\");",
-        "__GPUCORE_ATOMIC_32(atomicAdd, atomic_add, atomicAdd, AtomicIAdd)",
-        "__GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, atomicExchange, AtomicExchange)",
-        "__GPUCORE_ATOMIC_32(atomicMin, atomic_min, atomicMin, AtomicUMin)",
-        "__GPUCORE_ATOMIC_32(atomicMax, atomic_max, atomicMax, AtomicUMax)",
-        "__GPUCORE_ATOMIC_32(atomicAnd, atomic_and, atomicAnd, AtomicAnd)",
-        "__GPUCORE_ATOMIC_32(atomicOr, atomic_or, atomicOr, AtomicOr)",
-        "__GPUCORE_ATOMIC_32(atomicXor, atomic_xor, atomicXor, AtomicXor)",
+        "__GPUCORE_ATOMIC_32(atomicAdd, atomic_add, AtomicIAdd)",
+        "__GPUCORE_ATOMIC_32(atomicExch, atomic_xchg, AtomicExchange)",
+        "__GPUCORE_ATOMIC_32(atomicMin, atomic_min, AtomicUMin)",
+        "__GPUCORE_ATOMIC_32(atomicMax, atomic_max, AtomicUMax)",
+        "__GPUCORE_ATOMIC_32(atomicAnd, atomic_and, AtomicAnd)",
+        "__GPUCORE_ATOMIC_32(atomicOr, atomic_or, AtomicOr)",
+        "__GPUCORE_ATOMIC_32(atomicXor, atomic_xor, AtomicXor)",
         "#undef __GPUCORE_ATOMIC_32",
         "uint __atomicCAS(uint &x, uint expected, uint v) __GPUCORE_ATOMIC",
-        "    __spelled(cuda = hip = \"atomicCAS(&$0, $1, $2)\", opencl = \"atomic_cmpxchg(&$0, $1, $2)\", glsl = \"atomicCompSwap\",",
+        "    __spelled(cuda = hip = \"atomicCAS(&$0, $1, $2)\", opencl = \"atomic_cmpxchg(&$0, $1, $2)\",",
         "              spirv = \"AtomicCompareExchange(&$0, Device, Relaxed, Relaxed, $2, $1)\");",
         "uint64_t __atomicCAS(uint64_t &x, uint64_t expected, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64",
-        "    __spelled(cuda = hip = \"atomicCAS(&$0, $1, $2)\", opencl = \"atom_cmpxchg(&$0, $1, $2)\", glsl = \"atomicCompSwap\",",
+        "    __spelled(cuda = hip = \"atomicCAS(&$0, $1, $2)\", opencl = \"atom_cmpxchg(&$0, $1, $2)\",",
         "              spirv = \"Capability(Int64Atomics); AtomicCompareExchange(&$0, Device, Relaxed, Relaxed, $2, $1)\");",
         "uint64_t __atomicAdd(uint64_t &x, uint64_t v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64",
-        "    __spelled(cuda = hip = \"atomicAdd(&$0, $1)\", opencl = \"atom_add(&$0, $1)\", glsl = \"atomicAdd\",",
+        "    __spelled(cuda = hip = \"atomicAdd(&$0, $1)\", opencl = \"atom_add(&$0, $1)\",",
         "              spirv = \"Capability(Int64Atomics); AtomicIAdd(&$0, Device, Relaxed, $1)\");",
+        "int __atomicMin(int &x, int v) __GPUCORE_ATOMIC __spelled(spirv = \"AtomicSMin(&$0, Device, Relaxed, $1)\");",
+        "int __atomicMax(int &x, int v) __GPUCORE_ATOMIC __spelled(spirv = \"AtomicSMax(&$0, Device, Relaxed, $1)\");",
         "float __atomicAdd(float &x, float v) __GPUCORE_ATOMIC",
         "    __spelled(spirv = \"Capability(AtomicFloat32AddEXT); AtomicFAddEXT(&$0, Device, Relaxed, $1)\");",
         "double __atomicAdd(double &x, double v) __GPUCORE_ATOMIC __GPUCORE_NEEDS_ATOMICS_64",
@@ -23047,12 +22107,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "}",
         "uint atomicDec(uint *at, uint limit) __GPUCORE_EFFECT __spelled(cuda = hip = \"atomicDec\") {",
         "    __GPUCORE_UPDATE(uint, old == 0 || old > limit ? limit : old - 1)",
-        "}",
-        "int atomicMin(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = \"atomicMin\", opencl = \"atomic_min\") {",
-        "    __GPUCORE_UPDATE(uint, min((int)old, v))",
-        "}",
-        "int atomicMax(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = \"atomicMax\", opencl = \"atomic_max\") {",
-        "    __GPUCORE_UPDATE(uint, max((int)old, v))",
         "}",
         "long long atomicMin(long long *at, long long v) { __GPUCORE_UPDATE(uint64_t, min((int64_t)old, v)) }",
         "long long atomicMax(long long *at, long long v) { __GPUCORE_UPDATE(uint64_t, max((int64_t)old, v)) }",
@@ -23098,6 +22152,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "int atomicAdd(int *at, int v) { return __atomicAdd(*(uint *)at, v); }",
         "int atomicSub(int *at, int v) { return __atomicAdd(*(uint *)at, -(uint)v); }",
         "int atomicExch(int *at, int v) { return __atomicExch(*(uint *)at, v); }",
+        "int atomicMin(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = \"atomicMin\", opencl = \"atomic_min\") {",
+        "    return __atomicMin(*at, v);",
+        "}",
+        "int atomicMax(int *at, int v) __GPUCORE_ATOMIC __spelled(cuda = hip = \"atomicMax\", opencl = \"atomic_max\") {",
+        "    return __atomicMax(*at, v);",
+        "}",
         "int atomicAnd(int *at, int v) { return __atomicAnd(*(uint *)at, v); }",
         "int atomicOr(int *at, int v) { return __atomicOr(*(uint *)at, v); }",
         "int atomicXor(int *at, int v) { return __atomicXor(*(uint *)at, v); }",
@@ -23478,17 +22538,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#else",
         "#if __GPUCORE_HIP || __GPUCORE_SUBGROUP >= 32",
         "",
-        "uint __wave_lane() __GPUCORE_VARYING",
-        "    __spelled(hip = \"__lane_id()\", glsl = \"gl_SubgroupInvocationID\", spirv = \"SubgroupLocalInvocationId\");",
+        "uint __wave_lane() __GPUCORE_VARYING __spelled(hip = \"__lane_id()\", spirv = \"SubgroupLocalInvocationId\");",
         "uint __wave_read(uint value, uint lane) __GPUCORE_EFFECT __GPUCORE_VARYING",
-        "    __spelled(hip = \"((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))\", glsl = \"subgroupShuffle\",",
+        "    __spelled(hip = \"((unsigned)__builtin_amdgcn_ds_bpermute((int)$1 * 4, (int)$0))\",",
         "              spirv = \"GroupNonUniformShuffle(Subgroup, $0, $1)\");",
         "uint __wave_votes(bool yes, uint word) __GPUCORE_EFFECT __GPUCORE_VARYING",
-        "    __spelled(hip = \"((unsigned)(__ballot($0) >> 32 * $1))\", glsl = \"subgroupBallot($0)[$1]\",",
+        "    __spelled(hip = \"((unsigned)(__ballot($0) >> 32 * $1))\",",
         "              spirv = \"VectorExtractDynamic(GroupNonUniformBallot<TypeVector(TypeInt(32, 0), 4)>(Subgroup, $0), $1)\");",
         "void __wave_barrier() __GPUCORE_FENCE",
         "    __spelled(hip = \"(__builtin_amdgcn_fence(__ATOMIC_SEQ_CST, \\\"wavefront\\\"), __builtin_amdgcn_wave_barrier())\",",
-        "              glsl = \"(subgroupMemoryBarrier(), subgroupBarrier())\",",
         "              spirv = \"ControlBarrier(Subgroup, Subgroup, AllMemory)\");",
         "",
         "uint __lane() { return __wave_lane() & 31; }",
@@ -23502,7 +22560,20 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "// A thread that takes no part runs these too, with arguments of zero.",
         "__shared__ uint __exchange[1024];",
         "uint __lane() { return __thread_rank() & 31; }",
+        "",
+        "// OpenCL's subgroups want all their threads at a shuffle, and only the driver's compiler knows their size.",
+        "#if __GPUCORE_SHUFFLES_SUBGROUPS",
+        "bool __subgroups_hold_warps() __spelled(opencl = \"(get_max_sub_group_size() % 32 == 0)\");",
+        "uint __subgroup_read(uint value, uint lane) __GPUCORE_EFFECT __GPUCORE_VARYING",
+        "    __spelled(opencl = \"sub_group_shuffle($0, (get_sub_group_local_id() & ~31u) | $1)\");",
+        "uint __subgroup_votes(bool yes) __GPUCORE_EFFECT __GPUCORE_VARYING",
+        "    __spelled(opencl = \"sub_group_ballot($0)[get_sub_group_local_id() / 32]\");",
+        "#endif",
+        "",
         "uint __lane_value(uint value, uint lane) __GPUCORE_LOCKSTEP {",
+        "#if __GPUCORE_SHUFFLES_SUBGROUPS",
+        "    if (__subgroups_hold_warps()) return __subgroup_read(value, lane);",
+        "#endif",
         "    __exchange[__thread_rank()] = value;",
         "    __shared_barrier();",
         "    uint source = (__thread_rank() & ~31u) | lane;",
@@ -23511,6 +22582,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return value;",
         "}",
         "uint __warp_votes(bool yes) __GPUCORE_LOCKSTEP {",
+        "#if __GPUCORE_SHUFFLES_SUBGROUPS",
+        "    if (__subgroups_hold_warps()) return __subgroup_votes(yes);",
+        "#endif",
         "    if (__lane() == 0) __exchange[__thread_rank()] = 0;",
         "    __shared_barrier();",
         "    if (yes) __atomicOr(__exchange[__thread_rank() & ~31u], 1u << __lane());",
@@ -23732,6 +22806,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "}",
         "",
         "} // namespace cooperative_groups",
+        "",
+        "// A template's promise that its whole block reaches every barrier, shuffle and vote, so that none needs rewriting.",
+        "void __block_keeps_together() __traits(1 << 25) {}",
         NULL};
     static const char *const file_10[] = {
         "// What lower/workarounds.c passes values through. tests/conformance/kernels/regressions.cu has a case for each.",
@@ -24301,7 +23378,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "720f6fcb5399e6f15229f16bbf67e551"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "f7aee555d394fca567732d79630dd948"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -29280,6 +28357,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_subgroup_size(const gpucore_vk_facts *
 GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_driver gpucore_vk_lang_driver(const gpucore_VkPhysicalDeviceDriverProperties *driver) {
     if (driver->driverID == GPUCORE_VK_DRIVER_ID_NVIDIA_PROPRIETARY) return GPUCORE_LANG_DRIVER_NVIDIA;
     if (driver->driverID == GPUCORE_VK_DRIVER_ID_MESA_LLVMPIPE) return GPUCORE_LANG_DRIVER_LAVAPIPE;
+    if (driver->driverID == GPUCORE_VK_DRIVER_ID_MOLTENVK) return GPUCORE_LANG_DRIVER_MOLTENVK;
     return strncmp(driver->driverInfo, "Mesa", 4) == 0 ? GPUCORE_LANG_DRIVER_MESA : GPUCORE_LANG_DRIVER_OTHER;
 }
 
@@ -35186,7 +34264,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_native_check_language(const gp
         break;
     case GPUCORE_LANGUAGE_GLSL:
     case GPUCORE_LANGUAGE_SPIRV:
-        if (target < GPUCORE_LANG_GLSL) needs = "vulkan";
+        if (target != GPUCORE_LANG_SPIRV) needs = "vulkan";
         break;
     default: return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "`language` is %d, which names no language", (int)language);
     }
@@ -43107,7 +42185,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "",
         "// Vulkan's compilers would move a template's factor past a sum or a square, which would undo its purpose.",
-        "#if __GPUCORE_GLSL || __GPUCORE_SPIRV",
+        "#if __GPUCORE_SPIRV",
         "__device__ float times_power(float value, float power) { return __fmul_rn(value, power); }",
         "__device__ double times_power(double value, double power) { return __dmul_rn(value, power); }",
         "#else",
@@ -60748,7 +59826,7 @@ GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_hash_string(uint64_t hash, const cha
 }
 
 /* What was found for one text of a kernel says nothing of another. `translation` may be NULL. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable, const char *translation) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tuning_key gpucore_kernel_key(const gpucore_tunable *tunable, const gpucore_lang_program *translation) {
     const gpucore_kernel_options *options = tunable->kernel_options;
     uint64_t hash = options && options->source_bytes ? gpucore_hash(0, tunable->source, options->source_bytes)
                                                      : gpucore_hash_string(0, tunable->source);
@@ -60758,7 +59836,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_tuning_key gpucore_kernel_key(const gpucore_t
     for (const gpucore_header *header = options ? options->headers : NULL; header && header->name; header++)
         hash = gpucore_hash_string(hash, header->source);
     for (size_t i = 0; i < tunable->parameter_count; i++) hash = gpucore_hash_string(hash, tunable->parameters[i].name);
-    hash = gpucore_hash_string(hash, translation);
+    if (translation) hash = gpucore_hash(hash, translation->text, translation->text_bytes + 1);
     gpucore_tuning_key key;
     snprintf(key.template_name, sizeof key.template_name, "%.64s %016llx", tunable->entry, (unsigned long long)hash);
     snprintf(key.problem, sizeof key.problem, "%s", tunable->problem ? tunable->problem : "any");
@@ -60823,7 +59901,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_find_kernel_key(gpucore_device
     gpucore_status status = gpucore_lang_translate(&request, &program);
     gpucore_free((void *)valued.options.defines);
     if (status != GPUCORE_OK) return status;
-    *key = gpucore_kernel_key(tunable, program.text);
+    *key = gpucore_kernel_key(tunable, &program);
     gpucore_lang_program_free(&program);
     return GPUCORE_OK;
 }

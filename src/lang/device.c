@@ -80,6 +80,8 @@ GPUCORE_INTERNAL const char *gpucore_target_macros(gpucore_compiler *c) {
     } macros[] = {{"CUDA", device->target == GPUCORE_LANG_CUDA},
                   {"HIP", device->target == GPUCORE_LANG_HIP},
                   {"SPIRV", device->target == GPUCORE_LANG_SPIRV},
+                  {"CONVERTS_F16", device->converts_f16},
+                  {"SHUFFLES_SUBGROUPS", device->shuffles_subgroups},
                   {"INTEGER_DOT", device->has_integer_dot},
                   {"F16_DOT", device->has_f16_dot},
                   {"ATOMIC_ADD_WIDTHS", device->aliases_shared ? (int)device->atomic_add_widths : 0},

@@ -50,8 +50,7 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_NEGATED_SHORTS = 1 << 13,         /* a negated -32768 isn't wrapped */
     GPUCORE_QUIRK_BOOL_INDICES = 1 << 14,           /* an index that comes from a bool misses its struct or row */
     GPUCORE_QUIRK_FENCES_ARE_BARRIERS = 1 << 15,    /* so threads that pass more fences than others never finish */
-    GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1
-                                        << 16, /* each such operation becomes a call; keeping NaN keeps the order too */
+    GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1 << 16,    /* makes a call of each; keeping NaN keeps their order too */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */
@@ -77,6 +76,8 @@ typedef struct gpucore_lang_device {
     unsigned atomic_add_widths; /* SPIR-V: the sum of those of 32 and 64 whose floats it adds, global and shared */
     int has_integer_dot;        /* an instruction for __dp4a */
     int has_f16_dot;            /* and for __dot2 */
+    int converts_f16;           /* OpenCL: vload_half and vstore_half are single instructions */
+    int shuffles_subgroups;     /* OpenCL: has sub_group_shuffle and sub_group_ballot */
     unsigned quirks;
     int most_loop_rounds;       /* a thread's loops end after this many rounds in all; 0 for no limit */
     int most_nesting;           /* branches or loops any deeper go wrong; 0 for no limit */

@@ -79,7 +79,8 @@ unsigned long long __brevll(unsigned long long x) { return (uint64_t)__brev(x) <
 uint __funnelshift_l(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) << (shift & 31) >> 32; }
 uint __funnelshift_r(uint low, uint high, uint shift) { return ((uint64_t)high << 32 | low) >> (shift & 31); }
 
-uint __byte_perm(uint low, uint high, uint selectors) __spelled(cuda = hip = "__byte_perm") {
+uint __byte_perm(uint low, uint high, uint selectors)
+    __spelled(cuda = "__byte_perm", hip = "__builtin_amdgcn_perm($1, $0, __byte_perm(0x03020100, 0x07060504, $2))") {
     uint result = 0;
     for (int i = 0; i < 4; i++) {
         uint selector = selectors >> 4 * i;

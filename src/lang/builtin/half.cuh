@@ -32,6 +32,10 @@ half __float2half(float x) {
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result) : "f"(x));
     return result;
 }
+#elif __GPUCORE_CONVERTS_F16
+float __half2float(half x) __spelled(opencl = "({ ushort bits = $0; vload_half(0, (__private half *)&bits); })");
+half __float2half(float x)
+    __spelled(opencl = "({ ushort rounded; vstore_half_rte($0, 0, (__private half *)&rounded); rounded; })");
 #else
 float __half2float(half x) __spelled(
     hip = "((float)__builtin_bit_cast(_Float16, $0))",

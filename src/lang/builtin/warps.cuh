@@ -84,7 +84,20 @@ void __warp_step() { __wave_barrier(); }
 // A thread that takes no part runs these too, with arguments of zero.
 __shared__ uint __exchange[1024];
 uint __lane() { return __thread_rank() & 31; }
+
+// OpenCL's subgroups want all their threads at a shuffle, and only the driver's compiler knows their size.
+#if __GPUCORE_SHUFFLES_SUBGROUPS
+bool __subgroups_hold_warps() __spelled(opencl = "(get_max_sub_group_size() % 32 == 0)");
+uint __subgroup_read(uint value, uint lane) __GPUCORE_EFFECT __GPUCORE_VARYING
+    __spelled(opencl = "sub_group_shuffle($0, (get_sub_group_local_id() & ~31u) | $1)");
+uint __subgroup_votes(bool yes) __GPUCORE_EFFECT __GPUCORE_VARYING
+    __spelled(opencl = "sub_group_ballot($0)[get_sub_group_local_id() / 32]");
+#endif
+
 uint __lane_value(uint value, uint lane) __GPUCORE_LOCKSTEP {
+#if __GPUCORE_SHUFFLES_SUBGROUPS
+    if (__subgroups_hold_warps()) return __subgroup_read(value, lane);
+#endif
     __exchange[__thread_rank()] = value;
     __shared_barrier();
     uint source = (__thread_rank() & ~31u) | lane;
@@ -93,6 +106,9 @@ uint __lane_value(uint value, uint lane) __GPUCORE_LOCKSTEP {
     return value;
 }
 uint __warp_votes(bool yes) __GPUCORE_LOCKSTEP {
+#if __GPUCORE_SHUFFLES_SUBGROUPS
+    if (__subgroups_hold_warps()) return __subgroup_votes(yes);
+#endif
     if (__lane() == 0) __exchange[__thread_rank()] = 0;
     __shared_barrier();
     if (yes) __atomicOr(__exchange[__thread_rank() & ~31u], 1u << __lane());
@@ -314,3 +330,6 @@ T inclusive_scan(thread_block_tile<SIZE> tile, T value, Operator combine = {}) {
 }
 
 } // namespace cooperative_groups
+
+// A template's promise that its whole block reaches every barrier, shuffle and vote, so that none needs rewriting.
+void __block_keeps_together() __traits(1 << 25) {}
