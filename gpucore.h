@@ -11128,10 +11128,10 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_narrowing(const gpucore_lo
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_conversion(const gpucore_lowering *pass, gpucore_node *node) {
     const gpucore_lang_type *from = node->operands[0]->type, *to = node->type;
     if (!gpucore_type_is_arithmetic(to)) return node;
+    if (gpucore_type_is_integer(from) && gpucore_type_is_signed(from) && from->size < 8 &&
+        gpucore_is_wide_integer(to) && gpucore_has_quirk(pass, GPUCORE_QUIRK_WIDENED_SIGNS))
+        return gpucore_as_type(pass->compiler, gpucore_through(pass, "__hidden", node), to);
     if (gpucore_type_is_integer(from) && gpucore_type_is_integer(to)) return gpucore_safe_narrowing(pass, node);
-    if (from->kind == GPUCORE_TYPE_LONG && to->kind == GPUCORE_TYPE_DOUBLE &&
-        gpucore_has_quirk(pass, GPUCORE_QUIRK_WIDENED_SIGNS))
-        return gpucore_with_hidden(pass, node, 0, "__hidden");
     if (gpucore_has_quirk(pass, GPUCORE_QUIRK_SKIPPED_ROUNDINGS)) {
         if (from->kind == GPUCORE_TYPE_DOUBLE && to->kind == GPUCORE_TYPE_FLOAT)
             return gpucore_through(pass, "__hidden", node);
@@ -23378,7 +23378,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "f7aee555d394fca567732d79630dd948"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "dd1bb06770c2eb5d30482ed0818538e0"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

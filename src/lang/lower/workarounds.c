@@ -52,10 +52,10 @@ static gpucore_node *gpucore_safe_narrowing(const gpucore_lowering *pass, gpucor
 static gpucore_node *gpucore_safe_conversion(const gpucore_lowering *pass, gpucore_node *node) {
     const gpucore_lang_type *from = node->operands[0]->type, *to = node->type;
     if (!gpucore_type_is_arithmetic(to)) return node;
+    if (gpucore_type_is_integer(from) && gpucore_type_is_signed(from) && from->size < 8 &&
+        gpucore_is_wide_integer(to) && gpucore_has_quirk(pass, GPUCORE_QUIRK_WIDENED_SIGNS))
+        return gpucore_as_type(pass->compiler, gpucore_through(pass, "__hidden", node), to);
     if (gpucore_type_is_integer(from) && gpucore_type_is_integer(to)) return gpucore_safe_narrowing(pass, node);
-    if (from->kind == GPUCORE_TYPE_LONG && to->kind == GPUCORE_TYPE_DOUBLE &&
-        gpucore_has_quirk(pass, GPUCORE_QUIRK_WIDENED_SIGNS))
-        return gpucore_with_hidden(pass, node, 0, "__hidden");
     if (gpucore_has_quirk(pass, GPUCORE_QUIRK_SKIPPED_ROUNDINGS)) {
         if (from->kind == GPUCORE_TYPE_DOUBLE && to->kind == GPUCORE_TYPE_FLOAT)
             return gpucore_through(pass, "__hidden", node);

@@ -28,6 +28,9 @@ TEST(widened_signs) {
     EXPECT(!(6ll < negative));
     EXPECT(real < 0);
     EXPECT(fmax(real, 0.0) == zero);
+    unsigned long long wrapped = negative;
+    if (!zero && wrapped >> 63) wrapped += 10 + zero;
+    EXPECT(wrapped == 8);
 }
 
 // NVIDIA's Vulkan and Mesa 26: sums that were not assigned to a plain variable were regrouped.
