@@ -1082,7 +1082,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60013
+#line 60702
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -31410,6 +31410,11 @@ GPUCORE_INTERNAL void *gpucore_queue_state(gpucore_queue *queue, const char *nam
 /* The one that watches the queue's operations. */
 GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue); /* NULL if it was destroyed */
 
+/* Whether operations run without proving themselves first: on a driver that we test, and on a proof's own queue. */
+GPUCORE_INTERNAL int gpucore_device_trusts_driver(const gpucore_device *device);
+GPUCORE_INTERNAL int gpucore_queue_trusts_driver(const gpucore_queue *queue);
+GPUCORE_INTERNAL void gpucore_queue_trust_driver(gpucore_queue *queue);
+
 /* As in gpucore_device_options. */
 GPUCORE_INTERNAL const char *gpucore_device_tuning_file(const gpucore_device *device);
 
@@ -31549,6 +31554,7 @@ struct gpucore_device {
     gpucore_connection *connection;
     gpucore_adapter *adapter;
     gpucore_host host;
+    int trusts_driver;
 
     gpucore_flag is_lost;
     char loss[512]; /* written once, before the flag is raised */
@@ -31576,7 +31582,8 @@ typedef struct gpucore_stage {
 typedef struct gpucore_queue_object {
     gpucore_owned owned;
     void *handle;
-    void *fence; /* the backend's event; this and the next are the pool's */
+    int trusts_driver; /* even if its device doesn't */
+    void *fence;       /* the backend's event; this and the next are the pool's */
     int is_fenced;
     gpucore_flag may_fault; /* it has launched a kernel with an alarm since it last finished */
     int is_owed_fault;
@@ -32510,7 +32517,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_verdict gpucore_verdict_load(gpucore_device *
     return passed ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name) {
     if (device->adapter->traits.runs_nothing) return GPUCORE_VERDICT_PASSED;
     gpucore_lock_acquire(&device->lock);
     const char *mark = (const char *)gpucore_table_find(&device->verdicts, name, strlen(name));
@@ -32865,7 +32872,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_translate_and_store(gpucore_de
                                                   const gpucore_lang_request *request, gpucore_lang_program *program) {
     uint64_t start = gpucore_microseconds();
     GPUCORE_TRY(gpucore_lang_translate(request, program));
-    gpucore_device_log(device, GPUCORE_LOG_DEBUG, "translated %s in %d ms", request->entry,
+    gpucore_device_log(device, GPUCORE_LOG_DEBUG, "translated %s of %s in %d ms", request->entry,
+                       request->options.file_name ? request->options.file_name : GPUCORE_LANG_DEFAULT_FILE_NAME,
                        (int)((gpucore_microseconds() - start) / 1000));
     if (!gpucore_cache_can_store(&device->host.cache)) return GPUCORE_OK;
     gpucore_text saved = {NULL, 0, 0, 0};
@@ -33063,6 +33071,19 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_device_free(gpucore_device *device) {
     gpucore_free(device);
 }
 
+/* The tests have run on the drivers whose names begin like these. ZLUDA takes the name of NVIDIA's. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_driver_is_trusted(const gpucore_adapter *adapter) {
+    static const char *const tested[] = {"CUDA ", "NVIDIA ", "Portable Computing Language 3.1", "llvmpipe Mesa 22.3",
+                                         "llvmpipe Mesa 26."};
+    const char *setting = gpucore_environment("GPUCORE_TRUST_DRIVER");
+    if (setting && (strcmp(setting, "0") == 0 || strcmp(setting, "1") == 0)) return *setting == '1';
+    for (size_t i = 0; i < GPUCORE_COUNT(tested); i++)
+        if (strncmp(adapter->driver, tested[i], strlen(tested[i])) == 0) return !strstr(adapter->name, "ZLUDA");
+    return 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_device_trusts_driver(const gpucore_device *device) { return device->trusts_driver; }
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_start(const gpucore_native_device *native, const gpucore_device_options *options,
                                            gpucore_device **device) {
     const gpucore_device_options defaults = {NULL, NULL, NULL, NULL, NULL, NULL};
@@ -33089,6 +33110,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_start(const gpucore_nat
     }
     gpucore_buffer_pool_open(made);
     const gpucore_adapter *adapter = made->adapter;
+    made->trusts_driver = gpucore_driver_is_trusted(adapter);
     gpucore_device_log(made, GPUCORE_LOG_INFO, "opened %s:#%d, %s (%s; %s)", adapter->info.backend, adapter->info.index,
                        adapter->name, adapter->driver, adapter->toolchain);
     if (adapter->missing_compiler[0])
@@ -34520,6 +34542,15 @@ GPUCORE_API GPUCORE_COLD_API void gpucore_queue_destroy(gpucore_queue *queue) {
 GPUCORE_API GPUCORE_COLD_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue) {
     const gpucore_plan none = {"", ""};
     return gpucore_handle_is_live(queue) ? *gpucore_queue_plan(queue) : none;
+}
+
+GPUCORE_INTERNAL int gpucore_queue_trusts_driver(const gpucore_queue *queue) {
+    const gpucore_queue_object *self = gpucore_queue_behind(queue);
+    return self->owned.device->trusts_driver || self->trusts_driver;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_queue_trust_driver(gpucore_queue *queue) {
+    gpucore_queue_behind(queue)->trusts_driver = 1;
 }
 
 GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue) {
@@ -53835,6 +53866,853 @@ GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_clas
     return (size_t)(GPUCORE_WORKSPACE_BYTES + sums * gpucore_type_size(problem->accumulator_type));
 }
 
+/* ======== src/ops/proof.c ======== */
+/* Samples, their comparison with the host's, and the verdicts on operations. */
+
+/* ======== src/ops/proof.h ======== */
+/* The self-check of an operation. On a driver that we haven't tested, its first call for each type is preceded by its
+ * proof: a few small calls that reach all of its templates, and whose results the host works out too. */
+#ifndef GPUCORE_OPS_PROOF_H
+#define GPUCORE_OPS_PROOF_H
+
+
+/* It keeps its first failure, so a proof needs no checks between its steps. */
+typedef struct gpucore_proof {
+    gpucore_queue *queue;
+    gpucore_type type;  /* F32, F16 or BF16 */
+    const char *config; /* for GEMM */
+    gpucore_status status;
+    int is_wrong; /* the failure is a wrong result */
+
+    gpucore_buffer *buffer; /* these three hold all its samples */
+    double *values;
+    unsigned char *bytes;
+    size_t taken;
+} gpucore_proof;
+typedef void (*gpucore_prover)(gpucore_proof *proof);
+
+/* A dense tensor, and the host's copy. Every type holds its first values exactly. */
+typedef struct gpucore_sample {
+    gpucore_tensor view;
+    double *at;
+    int count;
+} gpucore_sample;
+
+/* The shape ends at the first 0. Values are whole numbers from 0 to `limit` - 1, or else quarters from -1 to 1. */
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_whole(gpucore_proof *proof, gpucore_type type, int limit, int rows,
+                                                     int columns);
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_real(gpucore_proof *proof, int first, int second, int third, int fourth);
+enum { GPUCORE_PROOF_ROWS = 37, GPUCORE_PROOF_LENGTH = 320 };
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_rows(gpucore_proof *proof); /* a real one of that shape */
+/* An output, whose values start as zeros on the host, for the proof to put the right ones in. */
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_result(gpucore_proof *proof, gpucore_type type, int first, int second,
+                                                      int third, int fourth);
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_result_like(gpucore_proof *proof, const gpucore_sample *other);
+/* Notes an operation's status, and then compares its output with the host's. */
+GPUCORE_INTERNAL void gpucore_proof_expect(gpucore_proof *proof, gpucore_status status, const gpucore_sample *output);
+
+/* Stores an element that the type holds exactly, and returns its end. */
+GPUCORE_INTERNAL unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type);
+/* The library links no libm. */
+GPUCORE_INTERNAL double gpucore_host_exp(double x);
+GPUCORE_INTERNAL double gpucore_host_log(double x);
+
+/* On a queue of its own. `proof` comes with its type and config, and leaves with its outcome. */
+GPUCORE_INTERNAL void gpucore_proof_run(gpucore_device *device, gpucore_prover prover, gpucore_proof *proof);
+GPUCORE_INTERNAL gpucore_status gpucore_prove_once(gpucore_queue *queue, const char *operation, gpucore_prover prover,
+                                                   gpucore_type type);
+
+/* gpucore_operation_begin, for an operation with a proof. `type` is one of the call's, unchecked. */
+static inline gpucore_status gpucore_operation_begin_proved(gpucore_queue *queue, const char *operation,
+                                                            gpucore_prover prover, gpucore_type type) {
+    GPUCORE_TRY(gpucore_operation_begin(queue, operation));
+    return gpucore_queue_trusts_driver(queue) ? GPUCORE_OK : gpucore_prove_once(queue, operation, prover, type);
+}
+
+/* Whether an engine that has passed gpucore_self_check is also worth choosing. */
+struct gpucore_config;
+GPUCORE_INTERNAL gpucore_status gpucore_engine_pays(gpucore_queue *queue, const struct gpucore_config *config,
+                                                    gpucore_type type, int *pays);
+
+/* gpucore_NAME_proof is the proof of each of these. A program holds only those of the operations that it calls. */
+#define GPUCORE_FOR_EACH_PROOF(X)                                                                                      \
+    X(gemm)                                                                                                            \
+    X(integer_gemm)                                                                                                    \
+    X(quantised_gemm) X(conv) X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map)     \
+        X(random)
+#define GPUCORE_DECLARE_PROOF(name) GPUCORE_INTERNAL void gpucore_##name##_proof(gpucore_proof *proof);
+GPUCORE_FOR_EACH_PROOF(GPUCORE_DECLARE_PROOF)
+
+static inline gpucore_prover gpucore_gemm_proof_for(gpucore_type b_type) {
+    if (b_type == GPUCORE_I8) return gpucore_integer_gemm_proof;
+    return gpucore_type_exists(b_type) && gpucore_type_is_quantised(b_type) ? gpucore_quantised_gemm_proof
+                                                                            : gpucore_gemm_proof;
+}
+
+/* The norms' results and gradients on the host. Element i belongs to group i / run % groups. `dy` and `dx` may be NULL.
+ */
+GPUCORE_INTERNAL void gpucore_host_norm(const gpucore_sample *x, int run, int groups, double *y, const double *dy,
+                                        double *dx);
+/* The logarithm of a softmax's denominator. */
+GPUCORE_INTERNAL double gpucore_host_log_sum_exp(const double *row, int length);
+
+#endif
+
+#include <string.h>
+
+
+/* A sample takes four bytes an element, from a multiple of 64 elements. */
+enum { GPUCORE_PROOF_ELEMENTS = 1 << 19, GPUCORE_PROOF_ALIGNMENT = 64 };
+
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_host_exp(double x) {
+    const double small = x / 4096;
+    double power = 1 + small * (1 + small / 2 * (1 + small / 3));
+    for (int i = 0; i < 12; i++) power *= power;
+    return power;
+}
+
+/* Halley's method, which moves by at most 2 a round. */
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_host_log(double x) {
+    double logarithm = 0;
+    for (int i = 0; i < 12; i++) {
+        const double power = gpucore_host_exp(logarithm);
+        logarithm += 2 * (x - power) / (x + power);
+    }
+    return logarithm;
+}
+
+/* ---- Samples ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type) {
+    const float single = (float)value;
+    uint32_t bits = (uint32_t)(int32_t)value;
+    if (!gpucore_type_is_whole(type) && value != 0) memcpy(&bits, &single, sizeof bits);
+    if (type == GPUCORE_F16 && bits) bits = (bits >> 16 & 0x8000) | (((bits & 0x7fffffff) >> 13) - ((127 - 15) << 10));
+    if (type == GPUCORE_BF16) bits >>= 16;
+    memcpy(to, &bits, (size_t)gpucore_type_size(type));
+    return to + gpucore_type_size(type);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_get_element(const unsigned char *from, gpucore_type type) {
+    uint32_t bits = 0;
+    float single;
+    memcpy(&bits, from, (size_t)gpucore_type_size(type));
+    if (type == GPUCORE_I32) return (int32_t)bits;
+    if (type == GPUCORE_BF16) bits <<= 16;
+    if (type == GPUCORE_F16) { /* a subnormal number becomes 0 */
+        const uint32_t exponent = bits >> 10 & 31, rebased = exponent == 31 ? 255 : exponent + 127 - 15;
+        bits = exponent ? (bits & 0x8000) << 16 | rebased << 23 | (bits & 1023) << 13 : 0;
+    }
+    memcpy(&single, &bits, sizeof single);
+    return single;
+}
+
+/* The values are `first` plus `step` times a number below `limit`. A block of Q8_0 is its scale, here 1, and 32 bytes.
+ */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_sample gpucore_sample_filled(gpucore_proof *proof, gpucore_type type, const int64_t shape[4],
+                                            double first, double step, int limit) {
+    int rank = 0;
+    while (rank < 4 && shape[rank]) rank++;
+    gpucore_sample sample = {gpucore_view(proof->buffer, type, rank, shape), proof->values + proof->taken, 0};
+    sample.view.offset = 4 * proof->taken;
+    sample.count = (int)gpucore_tensor_count(&sample.view);
+
+    unsigned char *end = proof->bytes;
+    for (int i = 0; i < sample.count; i++) {
+        uint32_t noise = (uint32_t)(proof->taken + (size_t)i) * 2654435761u;
+        noise = (noise ^ noise >> 15) * 2654435761u >> 8;
+        sample.at[i] = first + step * (noise % (uint32_t)limit);
+        if (type == GPUCORE_Q8_0 && i % 32 == 0) end = gpucore_put_exactly(end, 1, GPUCORE_F16);
+        end = gpucore_put_exactly(end, sample.at[i], type == GPUCORE_Q8_0 ? GPUCORE_I8 : type);
+    }
+    proof->taken += (size_t)gpucore_round_up(sample.count, GPUCORE_PROOF_ALIGNMENT);
+    if (proof->status == GPUCORE_OK)
+        proof->status =
+            gpucore_write(proof->queue, proof->buffer, sample.view.offset, proof->bytes, (size_t)(end - proof->bytes));
+    return sample;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_sample gpucore_sample_whole(gpucore_proof *proof, gpucore_type type, int limit, int rows,
+                                                     int columns) {
+    const int64_t shape[] = {rows, columns, 0, 0};
+    return gpucore_sample_filled(proof, type, shape, 0, 1, limit);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_sample gpucore_sample_real(gpucore_proof *proof, int first, int second, int third,
+                                                    int fourth) {
+    const int64_t shape[] = {first, second, third, fourth};
+    return gpucore_sample_filled(proof, proof->type, shape, -1, 0.25, 9);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_sample gpucore_sample_result(gpucore_proof *proof, gpucore_type type, int first, int second,
+                                                      int third, int fourth) {
+    const double unwritten = -77;
+    const int64_t shape[] = {first, second, third, fourth};
+    const gpucore_sample sample = gpucore_sample_filled(proof, type, shape, unwritten, 0, 1);
+    memset(sample.at, 0, (size_t)sample.count * sizeof *sample.at);
+    return sample;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_sample gpucore_sample_result_like(gpucore_proof *proof, const gpucore_sample *other) {
+    gpucore_sample sample = gpucore_sample_result(proof, other->view.type, other->count, 0, 0, 0);
+    const size_t offset = sample.view.offset;
+    sample.view = other->view;
+    sample.view.offset = offset;
+    return sample;
+}
+
+/* It looks for a miscompiled kernel, and must never refuse a sound one that rounds otherwise. */
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_proof_tolerance(gpucore_type type) {
+    return type == GPUCORE_I32 ? 0 : type == GPUCORE_F32 ? 2e-4 : type == GPUCORE_F16 ? 4e-3 : 3e-2;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_host_abs(double x) { return x < 0 ? -x : x; }
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_proof_expect(gpucore_proof *proof, gpucore_status status, const gpucore_sample *output) {
+    const gpucore_type type = output->view.type;
+    const size_t size = (size_t)gpucore_type_size(type);
+    if (proof->status == GPUCORE_OK) proof->status = status;
+    if (proof->status == GPUCORE_OK)
+        proof->status =
+            gpucore_read(proof->queue, proof->buffer, output->view.offset, proof->bytes, (size_t)output->count * size);
+    double mean = 0;
+    for (int i = 0; i < output->count; i++) mean += gpucore_host_abs(output->at[i]) / output->count;
+    for (int i = 0; i < output->count && proof->status == GPUCORE_OK; i++) {
+        const double found = gpucore_get_element(proof->bytes + (size_t)i * size, type), right = output->at[i];
+        if (gpucore_host_abs(found - right) <= gpucore_proof_tolerance(type) * (gpucore_host_abs(right) + 4 * mean))
+            continue;
+        proof->is_wrong = 1;
+        proof->status = GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "%s gave %g for %g, in element %d of %s",
+                                     gpucore_queue_last_plan(proof->queue).config, found, right, i,
+                                     gpucore_shape_text_of(&output->view).text);
+    }
+}
+
+/* ---- Verdicts ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_proof_run(gpucore_device *device, gpucore_prover prover, gpucore_proof *proof) {
+    const size_t bytes = 4 * (size_t)GPUCORE_PROOF_ELEMENTS;
+    proof->values = GPUCORE_NEW(double, GPUCORE_PROOF_ELEMENTS);
+    proof->bytes = GPUCORE_NEW(unsigned char, bytes);
+    proof->status =
+        proof->values && proof->bytes ? gpucore_queue_create(device, &proof->queue) : GPUCORE_FAIL_HOST_MEMORY();
+    if (proof->status == GPUCORE_OK) proof->status = gpucore_buffer_create(device, bytes, &proof->buffer);
+    if (proof->status == GPUCORE_OK) {
+        gpucore_queue_trust_driver(proof->queue);
+        prover(proof);
+    }
+    gpucore_buffer_destroy(proof->buffer);
+    gpucore_queue_destroy(proof->queue);
+    gpucore_free(proof->values);
+    gpucore_free(proof->bytes);
+}
+
+/* A verdict lasts, so only a wrong result counts against an operation. A kernel that doesn't build fails by itself. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_judge_operation(gpucore_queue *queue, const char *name, gpucore_prover prover,
+                                              gpucore_type type, gpucore_verdict *verdict) {
+    gpucore_device *device = gpucore_queue_device(queue);
+    gpucore_saved_error earlier;
+    gpucore_proof proof;
+    memset(&proof, 0, sizeof proof);
+    proof.type = type;
+    gpucore_save_error(&earlier);
+    GPUCORE_TRY(gpucore_queue_finish(queue, "a self-check"));
+    gpucore_proof_run(device, prover, &proof);
+    if (proof.status != GPUCORE_OK && !gpucore_failure_is_kernels(proof.status))
+        return GPUCORE_FAIL(proof.status, "the self-check of %s: %s", name, gpucore_last_error());
+    if (proof.status == GPUCORE_OK)
+        gpucore_device_log(device, GPUCORE_LOG_INFO, "%s passed its self-check", name);
+    else
+        gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s %s its self-check: %s", name,
+                           proof.is_wrong ? "failed" : "couldn't finish", gpucore_last_error());
+    gpucore_restore_error(&earlier);
+    *verdict = proof.is_wrong ? GPUCORE_VERDICT_FAILED : GPUCORE_VERDICT_PASSED;
+    gpucore_verdict_keep(device, name, *verdict);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_prove_once(gpucore_queue *queue, const char *operation, gpucore_prover prover,
+                                                   gpucore_type type) {
+    const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    if (watcher && watcher->is_dry) return GPUCORE_OK;
+    char name[80];
+    const char *type_name = gpucore_type_exists(type) ? gpucore_type_name(type) : "";
+    *gpucore_put_word(gpucore_put_word(gpucore_put_word(name, operation), " "), type_name) = '\0';
+
+    gpucore_device *device = gpucore_queue_device(queue);
+    gpucore_verdict verdict = gpucore_verdict_find(device, name);
+    if (verdict == GPUCORE_VERDICT_NONE)
+        GPUCORE_TRY(
+            gpucore_judge_operation(queue, name, prover, gpucore_type_is_16_bit(type) ? type : GPUCORE_F32, &verdict));
+    if (verdict == GPUCORE_VERDICT_PASSED) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
+                        "%s: it failed its self-check for %s, since the driver (%s) gives wrong results. Update the "
+                        "driver or choose another backend; `gpucore selftest` writes a report",
+                        operation, type_name, gpucore_device_describe(device)->driver);
+}
+
+/* ======== src/ops/proof_attention.c ======== */
+/* The proofs of attention, its gradient and RoPE. */
+#include <string.h>
+
+
+/* Two heads of queries share one of keys, and the mask is causal. */
+typedef struct gpucore_attention_samples {
+    gpucore_sample q, k, v, dy, y, log_sum_exp, dq, dk, dv;
+    gpucore_attention_options options;
+} gpucore_attention_samples;
+
+enum { GPUCORE_PROOF_KEYS = 300, GPUCORE_PROOF_WIDTH = 64 };
+
+GPUCORE_LOCAL GPUCORE_COLD double gpucore_host_dot(const double *a, const double *b) {
+    double sum = 0;
+    for (int i = 0; i < GPUCORE_PROOF_WIDTH; i++) sum += a[i] * b[i];
+    return sum;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_host_add_scaled(double *to, double factor, const double *from) {
+    for (int i = 0; i < GPUCORE_PROOF_WIDTH; i++) to[i] += factor * from[i];
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_host_attend(const gpucore_attention_samples *s, int row, int keys) {
+    enum { WIDTH = GPUCORE_PROOF_WIDTH };
+    const int own = row * WIDTH;
+    double weights[GPUCORE_PROOF_KEYS];
+    for (int j = 0; j < keys; j++) weights[j] = s->options.scale * gpucore_host_dot(s->q.at + own, s->k.at + j * WIDTH);
+    s->log_sum_exp.at[row] = gpucore_host_log_sum_exp(weights, keys);
+    for (int j = 0; j < keys; j++) {
+        weights[j] = gpucore_host_exp(weights[j] - s->log_sum_exp.at[row]);
+        gpucore_host_add_scaled(s->y.at + own, weights[j], s->v.at + j * WIDTH);
+    }
+    const double *dy = s->dy.at + own, mean = gpucore_host_dot(dy, s->y.at + own);
+    for (int j = 0; j < keys; j++) {
+        const double d_score = s->options.scale * weights[j] * (gpucore_host_dot(dy, s->v.at + j * WIDTH) - mean);
+        gpucore_host_add_scaled(s->dv.at + j * WIDTH, weights[j], dy);
+        gpucore_host_add_scaled(s->dq.at + own, d_score, s->k.at + j * WIDTH);
+        gpucore_host_add_scaled(s->dk.at + j * WIDTH, d_score, s->q.at + own);
+    }
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attention_samples gpucore_prove_attention(gpucore_proof *proof, int queries, const char *config) {
+    gpucore_attention_samples s;
+    memset(&s, 0, sizeof s);
+    s.q = gpucore_sample_real(proof, 1, 2, queries, GPUCORE_PROOF_WIDTH);
+    s.dy = gpucore_sample_real(proof, 1, 2, queries, GPUCORE_PROOF_WIDTH);
+    s.k = gpucore_sample_real(proof, 1, 1, GPUCORE_PROOF_KEYS, GPUCORE_PROOF_WIDTH);
+    s.v = gpucore_sample_real(proof, 1, 1, GPUCORE_PROOF_KEYS, GPUCORE_PROOF_WIDTH);
+    s.y = gpucore_sample_result_like(proof, &s.q);
+    s.dq = gpucore_sample_result_like(proof, &s.q);
+    s.dk = gpucore_sample_result_like(proof, &s.k);
+    s.dv = gpucore_sample_result_like(proof, &s.v);
+    s.log_sum_exp = gpucore_sample_result(proof, GPUCORE_F32, 1, 2, queries, 0);
+    s.options.scale = 0.25;
+    s.options.causal = 1;
+    s.options.log_sum_exp = s.log_sum_exp.view;
+    s.options.config = config;
+    for (int row = 0; row < 2 * queries; row++)
+        gpucore_host_attend(&s, row, GPUCORE_PROOF_KEYS - queries + row % queries + 1);
+    gpucore_proof_expect(proof, gpucore_attention(proof->queue, s.y.view, s.q.view, s.k.view, s.v.view, &s.options),
+                         &s.y);
+    return s;
+}
+
+/* A prompt, and then one token whose keys are split. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_attention_proof(gpucore_proof *proof) {
+    gpucore_prove_attention(proof, 70, NULL);
+    gpucore_prove_attention(proof, 1, "splits=2");
+}
+
+/* ======== src/ops/proof_engines.c ======== */
+/* Drivers lie, and some fast paths rest on undocumented behaviour. So before a device first leans on a feature, it
+ * multiplies small whole numbers with it, whose product every type holds exactly. Some drivers also offer matrix units
+ * that they only imitate, so on one that we haven't tested an engine must beat plain FMA too. */
+
+#include <stdio.h>
+#include <string.h>
+
+
+/* The buffer holds A, B and C, in row-major order but that quantised weights are [n, k]. */
+typedef struct gpucore_engine_proof {
+    int m, n, k; /* no multiple of any tile, and more than one of each */
+    gpucore_type type, b_format;
+} gpucore_engine_proof;
+
+enum {
+    GPUCORE_PROOF_TENSOR_BYTES = 384 << 10,
+    GPUCORE_PROOF_BYTES = 3 * GPUCORE_PROOF_TENSOR_BYTES,
+    /* Assemblers up to CUDA 12.6 make a tensor map's strides 16 times too long. That must fail, and not fault. */
+    GPUCORE_PROOF_BUFFER_BYTES = 16 * GPUCORE_PROOF_BYTES
+};
+
+/* -1, 0 or 1. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_value(int position) { return (int)((uint32_t)position * 2654435761u >> 13) % 3 - 1; }
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_type gpucore_proof_result_type(gpucore_type type) { return type == GPUCORE_I8 ? GPUCORE_I32 : type; }
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_a(const gpucore_engine_proof *proof, int row, int i) {
+    return gpucore_proof_value(row * proof->k + i);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_b(const gpucore_engine_proof *proof, int i, int column) {
+    return gpucore_proof_value(proof->m * proof->k + i * proof->n + column);
+}
+
+/* A block of Q8_0 is an F16 scale, here 1, and then its elements as I8. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_proof_fill(const gpucore_engine_proof *proof, unsigned char *bytes) {
+    unsigned char *a = bytes, *b = bytes + GPUCORE_PROOF_TENSOR_BYTES;
+    memset(bytes, 0x7f, GPUCORE_PROOF_BYTES);
+    for (int i = 0; i < proof->m * proof->k; i++)
+        a = gpucore_put_exactly(a, gpucore_proof_a(proof, i / proof->k, i % proof->k), proof->type);
+    for (int i = 0; i < proof->k * proof->n; i++) {
+        if (proof->b_format && i % gpucore_block_elements(proof->b_format) == 0)
+            b = gpucore_put_exactly(b, 1, GPUCORE_F16);
+        b = proof->b_format ? gpucore_put_exactly(b, gpucore_proof_b(proof, i % proof->k, i / proof->k), GPUCORE_I8)
+                            : gpucore_put_exactly(b, gpucore_proof_b(proof, i / proof->n, i % proof->n), proof->type);
+    }
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_holds(const gpucore_engine_proof *proof, const unsigned char *c) {
+    gpucore_type type = gpucore_proof_result_type(proof->type);
+    size_t size = (size_t)gpucore_type_size(type);
+    for (int row = 0; row < proof->m; row++) {
+        /* A sample in which every column turns up. */
+        for (int column = row % 7; column < proof->n; column += 7) {
+            int sum = 0;
+            for (int i = 0; i < proof->k; i++)
+                sum += gpucore_proof_a(proof, row, i) * gpucore_proof_b(proof, i, column);
+            unsigned char right[4];
+            gpucore_put_exactly(right, sum, type);
+            if (memcmp(c + (size_t)(row * proof->n + column) * size, right, size) != 0) return 0;
+        }
+    }
+    return 1;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_proof_product(const gpucore_engine_proof *proof, gpucore_buffer *buffer) {
+    const gpucore_dimension rows = {proof->m, proof->k, 1, proof->n, 0};
+    const gpucore_dimension columns = {proof->n, proof->b_format ? proof->k : 1, proof->b_format ? 1 : proof->n, 1, 0};
+    gpucore_product product;
+    memset(&product, 0, sizeof product);
+    for (int which = GPUCORE_A; which <= GPUCORE_C; which++) {
+        gpucore_product_tensor storage = {buffer, (size_t)which * GPUCORE_PROOF_TENSOR_BYTES, proof->type,
+                                          GPUCORE_UNQUANTISED, 1};
+        product.tensors[which] = storage;
+    }
+    product.tensors[GPUCORE_B].format = proof->b_format;
+    product.tensors[GPUCORE_C].type = gpucore_proof_result_type(proof->type);
+    product.allows_tf32 = 1;
+    product.dimensions[GPUCORE_A] = rows;
+    product.dimensions[GPUCORE_B] = columns;
+    product.k = proof->k;
+    product.alpha = 1;
+    return product;
+}
+
+/* Of plain matrices, unless the engine takes only quantised weights. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_engine_proof gpucore_proof_for(gpucore_hardware hardware, int engine, gpucore_type type) {
+    const gpucore_engine_proof plain = {264, 272, 336, type, GPUCORE_UNQUANTISED},
+                               quantised = {11, 40, 4352, type, GPUCORE_Q8_0};
+    gpucore_product product = gpucore_proof_product(&plain, NULL);
+    gpucore_product_class problem = gpucore_product_classify(&product);
+    return gpucore_engine_of(engine).refuses_problem(hardware.traits, &problem) ? quantised : plain;
+}
+
+/* With the first config that builds, of those that lean on the same feature as `used`. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_proof_multiply(gpucore_queue *queue, const gpucore_product *product,
+                                             const gpucore_config *used, int repeats) {
+    gpucore_chooser chooser = gpucore_chooser_for(gpucore_hardware_of(gpucore_queue_device(queue)));
+    gpucore_product_class problem = gpucore_product_classify(product);
+    problem.scratch_bytes = GPUCORE_WORKSPACE_BYTES;
+    gpucore_config request, config;
+    GPUCORE_TRY(gpucore_config_parse(gpucore_engine_of(used->engine).name, &request));
+    request.tma = used->tma;
+    request.cluster = used->cluster;
+    request.splits = 1;
+
+    gpucore_buffer *scratch = NULL;
+    gpucore_step steps[2];
+    GPUCORE_TRY(gpucore_queue_scratch(queue, GPUCORE_WORKSPACE_BYTES, &scratch));
+    for (;;) {
+        GPUCORE_TRY(gpucore_chooser_pick(&chooser, &problem, &request, &config));
+        int count = gpucore_product_steps(chooser.hardware, product, &problem, &config, scratch, steps);
+        gpucore_status status = GPUCORE_OK;
+        for (int i = 0; i < repeats && status == GPUCORE_OK; i++)
+            status = gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE);
+        if (!gpucore_failure_is_kernels(status) || chooser.exclusions.count == GPUCORE_MOST_EXCLUSIONS) return status;
+        gpucore_log_unbuildable(gpucore_queue_device(queue), &config);
+        chooser.exclusions.configs[chooser.exclusions.count++] = config;
+    }
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_engine_proof_run(gpucore_queue *queue, gpucore_buffer *buffer, const gpucore_config *used,
+                                               gpucore_type type, unsigned char *bytes) {
+    gpucore_engine_proof proof =
+        gpucore_proof_for(gpucore_hardware_of(gpucore_queue_device(queue)), used->engine, type);
+    gpucore_product product = gpucore_proof_product(&proof, buffer);
+    gpucore_proof_fill(&proof, bytes);
+    GPUCORE_TRY(gpucore_write(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
+    GPUCORE_TRY(gpucore_proof_multiply(queue, &product, used, 1));
+    GPUCORE_TRY(gpucore_read(queue, buffer, product.tensors[GPUCORE_C].offset, bytes, GPUCORE_PROOF_TENSOR_BYTES));
+    if (gpucore_proof_holds(&proof, bytes)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "it gave a wrong product");
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_prove(gpucore_device *device, const gpucore_config *config, gpucore_type type) {
+    gpucore_queue *queue = NULL;
+    gpucore_buffer *buffer = NULL;
+    unsigned char *bytes = GPUCORE_NEW(unsigned char, GPUCORE_PROOF_BYTES);
+    gpucore_status status = bytes ? gpucore_queue_create(device, &queue) : GPUCORE_FAIL_HOST_MEMORY();
+    if (status == GPUCORE_OK) status = gpucore_buffer_create(device, GPUCORE_PROOF_BUFFER_BYTES, &buffer);
+    if (status == GPUCORE_OK) status = gpucore_engine_proof_run(queue, buffer, config, type, bytes);
+    gpucore_buffer_destroy(buffer);
+    gpucore_queue_destroy(queue);
+    gpucore_free(bytes);
+    return status;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
+                                                   gpucore_type type, int *is_sound) {
+    gpucore_device *device = gpucore_queue_device(queue);
+    *is_sound = 1;
+    if (!gpucore_engine_has_matrix_units(config->engine)) return GPUCORE_OK;
+
+    const char *words[] = {gpucore_engine_of(config->engine).name, config->tma ? "+tma" : "",
+                           config->cluster > 1 ? "+cluster" : "", " ", gpucore_type_name(type)};
+    char name[48], *end = name;
+    for (size_t i = 0; i < GPUCORE_COUNT(words); i++) end = gpucore_put_word(end, words[i]);
+    *end = '\0';
+
+    gpucore_verdict verdict = gpucore_verdict_find(device, name);
+    if (verdict == GPUCORE_VERDICT_NONE) {
+        /* A verdict lasts, so the engine must not be blamed for earlier work that faults, or for the host's troubles.
+         */
+        GPUCORE_TRY(gpucore_queue_finish(queue, "a self-check"));
+        gpucore_status status = gpucore_prove(device, config, type);
+        if (gpucore_failure_may_pass(status)) return status;
+        if (status == GPUCORE_OK)
+            gpucore_device_log(device, GPUCORE_LOG_INFO, "%s passed its self-check", name);
+        else
+            gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s failed its self-check, and won't be used: %s", name,
+                               gpucore_last_error());
+        verdict = status == GPUCORE_OK ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
+        gpucore_verdict_keep(device, name, verdict);
+    }
+    *is_sound = verdict == GPUCORE_VERDICT_PASSED;
+    return GPUCORE_OK;
+}
+
+/* ---- Speed ---- */
+
+/* The best of a few rounds, taken in turns. The first round compiles. A and B are the same zeros. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_race_on(gpucore_queue *queue, const gpucore_config *config, gpucore_type type,
+                                      gpucore_buffer **buffer, double microseconds[2]) {
+    gpucore_device *device = gpucore_queue_device(queue);
+    const int side = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU ? 128 : 2048, repeats = 6, rounds = 4;
+    const size_t operand_bytes = 2 * (size_t)side * (size_t)side;
+    GPUCORE_TRY(gpucore_buffer_create(device, 3 * operand_bytes, buffer));
+    GPUCORE_TRY(gpucore_fill(queue, *buffer, 0, operand_bytes, "", 1));
+    const gpucore_engine_proof sizes = {side, side, side / 2, type, GPUCORE_UNQUANTISED};
+    gpucore_product product = gpucore_proof_product(&sizes, *buffer);
+    product.tensors[GPUCORE_B].offset = 0;
+    product.tensors[GPUCORE_C].offset = operand_bytes;
+
+    gpucore_config rivals[2] = {*config, *config};
+    GPUCORE_TRY(gpucore_config_parse("fma", &rivals[1]));
+    for (int turn = 0; turn < 2 * rounds; turn++) {
+        const double start = gpucore_seconds();
+        GPUCORE_TRY(gpucore_proof_multiply(queue, &product, &rivals[turn % 2], turn < 2 ? 1 : repeats));
+        GPUCORE_TRY(gpucore_queue_wait(queue));
+        const double each = 1e6 * (gpucore_seconds() - start) / repeats;
+        if (turn < 4 || each < microseconds[turn % 2]) microseconds[turn % 2] = each;
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_race(gpucore_device *device, const gpucore_config *config, gpucore_type type,
+                                   double microseconds[2]) {
+    gpucore_queue *queue = NULL;
+    gpucore_buffer *buffer = NULL;
+    gpucore_status status = gpucore_queue_create(device, &queue);
+    if (status == GPUCORE_OK) status = gpucore_race_on(queue, config, type, &buffer, microseconds);
+    gpucore_buffer_destroy(buffer);
+    gpucore_queue_destroy(queue);
+    return status;
+}
+
+/* The verdict lasts, so an engine is given up only if it loses by more than a timing's noise. */
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_engine_pays(gpucore_queue *queue, const gpucore_config *config,
+                                                    gpucore_type type, int *pays) {
+    const double noise = 1.1;
+    gpucore_device *device = gpucore_queue_device(queue);
+    *pays = 1;
+    if (gpucore_device_trusts_driver(device) || !gpucore_engine_has_matrix_units(config->engine)) return GPUCORE_OK;
+
+    char name[48];
+    const char *engine = gpucore_engine_of(config->engine).name;
+    snprintf(name, sizeof name, "speed of %s %s", engine, gpucore_type_name(type));
+    gpucore_verdict verdict = gpucore_verdict_find(device, name);
+    if (verdict == GPUCORE_VERDICT_NONE) {
+        double microseconds[2] = {0, 0};
+        GPUCORE_TRY(gpucore_queue_finish(queue, "a self-check"));
+        gpucore_status status = gpucore_race(device, config, type, microseconds);
+        if (status != GPUCORE_OK && !gpucore_failure_is_kernels(status)) return status;
+        const int is_slow = status == GPUCORE_OK && microseconds[0] > noise * microseconds[1];
+        if (status == GPUCORE_OK)
+            gpucore_device_log(device, is_slow ? GPUCORE_LOG_WARNING : GPUCORE_LOG_INFO,
+                               "%s %s takes %d us where fma takes %d us%s", engine, gpucore_type_name(type),
+                               (int)microseconds[0], (int)microseconds[1],
+                               is_slow ? ", so it is used only where a config names it" : "");
+        verdict = is_slow ? GPUCORE_VERDICT_FAILED : GPUCORE_VERDICT_PASSED;
+        gpucore_verdict_keep(device, name, verdict);
+    }
+    *pays = verdict == GPUCORE_VERDICT_PASSED;
+    return GPUCORE_OK;
+}
+
+/* ======== src/ops/proof_products.c ======== */
+/* The proofs of GEMM and convolution. */
+#include <string.h>
+
+
+/* b is [n, k], as weights are. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_prove_product(gpucore_proof *proof, const gpucore_sample *a, const gpucore_sample *b,
+                                  const char *config) {
+    const int m = (int)a->view.shape[0], n = (int)b->view.shape[0], k = (int)a->view.shape[1];
+    const gpucore_sample c =
+        gpucore_sample_result(proof, a->view.type == GPUCORE_I8 ? GPUCORE_I32 : proof->type, m, n, 0, 0);
+    for (int i = 0; i < c.count; i++)
+        for (int j = 0; j < k; j++) c.at[i] += a->at[i / n * k + j] * b->at[i % n * k + j];
+    gpucore_gemm_options options;
+    memset(&options, 0, sizeof options);
+    options.config = proof->config ? proof->config : config;
+    options.allow_tf32 = proof->config != NULL;
+    gpucore_proof_expect(
+        proof, gpucore_gemm(proof->queue, c.view, a->view, gpucore_transpose(b->view, 0, 1), 1, 0, &options), &c);
+}
+
+/* Only a product too large to check would copy its operands of itself. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_prove_padding(gpucore_proof *proof) {
+    enum { LINES = 50, LENGTH = 37, PADDED = 40 };
+    const gpucore_sample x = gpucore_sample_real(proof, LINES, LENGTH, 0, 0);
+    const gpucore_sample y = gpucore_sample_result(proof, proof->type, LINES, PADDED, 0, 0);
+    for (int i = 0; i < x.count; i++) y.at[i / LENGTH * PADDED + i % LENGTH] = x.at[i];
+    const gpucore_realignment copy = {0, gpucore_transpose(x.view, 0, 1), gpucore_transpose(y.view, 0, 1)};
+    gpucore_step step;
+    gpucore_realignment_step(gpucore_device_describe(gpucore_queue_device(proof->queue)), &copy, &step);
+    gpucore_proof_expect(proof, gpucore_steps_run(proof->queue, &step, 1, GPUCORE_PASS_QUEUE), &y);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_gemm_proof(gpucore_proof *proof) {
+    enum { M = 72, N = 136, K = 528 };
+    const gpucore_sample a = gpucore_sample_real(proof, M, K, 0, 0), row = gpucore_sample_real(proof, 1, K, 0, 0);
+    const gpucore_sample b = gpucore_sample_real(proof, N, K, 0, 0);
+    gpucore_prove_product(proof, &row, &b, NULL);
+    gpucore_prove_product(proof, &a, &b, "splits=2");
+    if (proof->type != GPUCORE_F32 && !proof->config) gpucore_prove_padding(proof);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_integer_gemm_proof(gpucore_proof *proof) {
+    const gpucore_sample a = gpucore_sample_whole(proof, GPUCORE_I8, 128, 72, 272);
+    const gpucore_sample b = gpucore_sample_whole(proof, GPUCORE_I8, 128, 136, 272);
+    gpucore_prove_product(proof, &a, &b, NULL);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_quantised_gemm_proof(gpucore_proof *proof) {
+    const gpucore_sample a = gpucore_sample_real(proof, 1, 2304, 0, 0);
+    const gpucore_sample b = gpucore_sample_whole(proof, GPUCORE_Q8_0, 16, 40, 2304);
+    gpucore_prove_product(proof, &a, &b, NULL);
+}
+
+/* ---- Convolution, along one axis ---- */
+
+typedef struct gpucore_conv_samples {
+    gpucore_sample x, w, dy, y, dx, dw;
+    gpucore_conv_options options;
+} gpucore_conv_samples;
+
+enum { GPUCORE_PROOF_CHANNELS = 24 };
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_conv_samples gpucore_conv_samples_of(gpucore_proof *proof, int groups) {
+    enum { IMAGES = 2, CHANNELS = GPUCORE_PROOF_CHANNELS, LENGTH = 75, TAPS = 3 };
+    const int own = CHANNELS / groups;
+    gpucore_conv_samples conv;
+    memset(&conv, 0, sizeof conv);
+    conv.options.groups = groups;
+    conv.options.pad_before[0] = conv.options.pad_after[0] = 1;
+    conv.x = gpucore_sample_real(proof, IMAGES, CHANNELS, LENGTH, 0);
+    conv.dy = gpucore_sample_real(proof, IMAGES, CHANNELS, LENGTH, 0);
+    conv.w = gpucore_sample_real(proof, CHANNELS, own, TAPS, 0);
+    conv.y = gpucore_sample_result_like(proof, &conv.dy);
+    conv.dx = gpucore_sample_result_like(proof, &conv.x);
+    conv.dw = gpucore_sample_result_like(proof, &conv.w);
+    for (int out = 0; out < conv.y.count; out++)
+        for (int tap = 0; tap < own * TAPS; tap++) {
+            const int line = out / LENGTH, place = out % LENGTH + tap % TAPS - 1;
+            const int in = (line / own * own + tap / TAPS) * LENGTH + place,
+                      weight = line % CHANNELS * own * TAPS + tap;
+            if (place < 0 || place == LENGTH) continue;
+            conv.y.at[out] += conv.x.at[in] * conv.w.at[weight];
+            conv.dx.at[in] += conv.dy.at[out] * conv.w.at[weight];
+            conv.dw.at[weight] += conv.dy.at[out] * conv.x.at[in];
+        }
+    return conv;
+}
+
+/* With one group, and depthwise. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_conv_proof(gpucore_proof *proof) {
+    for (int groups = 1; groups <= GPUCORE_PROOF_CHANNELS; groups *= GPUCORE_PROOF_CHANNELS) {
+        const gpucore_conv_samples c = gpucore_conv_samples_of(proof, groups);
+        gpucore_proof_expect(proof, gpucore_conv(proof->queue, c.y.view, c.x.view, c.w.view, &c.options), &c.y);
+    }
+    if (proof->type != GPUCORE_F32) gpucore_prove_padding(proof);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_conv_gradient_proof(gpucore_proof *proof) {
+    gpucore_queue *queue = proof->queue;
+    for (int groups = 1; groups <= GPUCORE_PROOF_CHANNELS; groups *= GPUCORE_PROOF_CHANNELS) {
+        const gpucore_conv_samples c = gpucore_conv_samples_of(proof, groups);
+        gpucore_proof_expect(proof, gpucore_conv_data_gradient(queue, c.dx.view, c.dy.view, c.w.view, &c.options),
+                             &c.dx);
+        gpucore_proof_expect(proof, gpucore_conv_weight_gradient(queue, c.dw.view, c.x.view, c.dy.view, &c.options),
+                             &c.dw);
+    }
+}
+
+/* ======== src/ops/proof_rows.c ======== */
+/* The proofs of the operations on elements, rows and windows. */
+#include <string.h>
+
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_sample gpucore_sample_rows(gpucore_proof *proof) {
+    return gpucore_sample_real(proof, GPUCORE_PROOF_ROWS, GPUCORE_PROOF_LENGTH, 0, 0);
+}
+
+/* A transposition, and a trip through Q8_0, whose error the rounding to integers takes away. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_convert_proof(gpucore_proof *proof) {
+    enum { ROWS = GPUCORE_PROOF_ROWS, LENGTH = GPUCORE_PROOF_LENGTH };
+    const gpucore_sample x = gpucore_sample_rows(proof),
+                         y = gpucore_sample_result(proof, proof->type, LENGTH, ROWS, 0, 0);
+    for (int i = 0; i < x.count; i++) y.at[i % LENGTH * ROWS + i / LENGTH] = x.at[i];
+    gpucore_proof_expect(proof, gpucore_convert(proof->queue, y.view, gpucore_transpose(x.view, 0, 1), NULL), &y);
+
+    const gpucore_sample bits = gpucore_sample_whole(proof, proof->type, 2, ROWS, LENGTH);
+    const gpucore_sample blocks = gpucore_sample_result(proof, GPUCORE_Q8_0, ROWS, LENGTH, 0, 0);
+    const gpucore_sample again = gpucore_sample_result_like(proof, &bits);
+    const gpucore_sample whole = gpucore_sample_result(proof, GPUCORE_I32, ROWS, LENGTH, 0, 0);
+    memcpy(whole.at, bits.at, (size_t)bits.count * sizeof *bits.at);
+    gpucore_status status = gpucore_convert(proof->queue, blocks.view, bits.view, NULL);
+    if (status == GPUCORE_OK) status = gpucore_convert(proof->queue, again.view, blocks.view, NULL);
+    if (status == GPUCORE_OK) status = gpucore_convert(proof->queue, whole.view, again.view, NULL);
+    gpucore_proof_expect(proof, status, &whole);
+}
+
+/* Each row's sum, and the place of the first largest in a row so long that it is split. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_reduce_proof(gpucore_proof *proof) {
+    const gpucore_sample x = gpucore_sample_rows(proof);
+    const gpucore_sample sums = gpucore_sample_result(proof, proof->type, GPUCORE_PROOF_ROWS, 1, 0, 0);
+    for (int i = 0; i < x.count; i++) sums.at[i / GPUCORE_PROOF_LENGTH] += x.at[i];
+    gpucore_proof_expect(proof, gpucore_reduce(proof->queue, sums.view, x.view, GPUCORE_REDUCE_SUM, NULL), &sums);
+
+    const gpucore_sample row = gpucore_sample_whole(proof, proof->type, 256, 1 << 17, 0);
+    const gpucore_sample place = gpucore_sample_result(proof, GPUCORE_I32, 1, 0, 0, 0);
+    for (int i = 0; i < row.count; i++)
+        if (row.at[i] > row.at[(int)*place.at]) *place.at = i;
+    gpucore_proof_expect(proof, gpucore_reduce(proof->queue, place.view, row.view, GPUCORE_REDUCE_ARGMAX, NULL),
+                         &place);
+}
+
+/* Small windows, and one that takes a team of threads. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_pool_proof(gpucore_proof *proof) {
+    enum { CHANNELS = 5, LENGTH = 4200 };
+    const gpucore_sample x = gpucore_sample_real(proof, 1, CHANNELS, LENGTH, 0);
+    gpucore_pool_options options;
+    memset(&options, 0, sizeof options);
+    for (int window = 3; window <= LENGTH; window *= LENGTH / 3) {
+        const gpucore_sample y = gpucore_sample_result(proof, proof->type, 1, CHANNELS, LENGTH / window, 0);
+        for (int i = 0; i < x.count; i++) y.at[i / window] += x.at[i];
+        options.window[0] = window;
+        gpucore_proof_expect(proof, gpucore_pool(proof->queue, y.view, x.view, GPUCORE_REDUCE_SUM, &options), &y);
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_host_log_sum_exp(const double *row, int length) {
+    double sum = 0;
+    for (int i = 0; i < length; i++) sum += gpucore_host_exp(row[i]);
+    return gpucore_host_log(sum);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_softmax_proof(gpucore_proof *proof) {
+    const gpucore_sample x = gpucore_sample_rows(proof), y = gpucore_sample_result_like(proof, &x);
+    double logarithm = 0;
+    for (int i = 0; i < x.count; i++) {
+        if (i % GPUCORE_PROOF_LENGTH == 0) logarithm = gpucore_host_log_sum_exp(x.at + i, GPUCORE_PROOF_LENGTH);
+        y.at[i] = gpucore_host_exp(x.at[i] - logarithm);
+    }
+    gpucore_proof_expect(proof, gpucore_softmax(proof->queue, y.view, x.view, 1, NULL), &y);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_host_norm(const gpucore_sample *x, int run, int groups, double *y, const double *dy,
+                                        double *dx) {
+    const double share = (double)groups / x->count, epsilon = 1e-5;
+    for (int group = 0; group < groups; group++) {
+        double mean = 0, square = 0, mean_dy = 0, mean_dy_x = 0;
+        for (int start = group * run; start < x->count; start += groups * run)
+            for (int i = start; i < start + run; i++) {
+                mean += share * x->at[i];
+                square += share * x->at[i] * x->at[i];
+                mean_dy += dy ? share * dy[i] : 0;
+                mean_dy_x += dy ? share * dy[i] * x->at[i] : 0;
+            }
+        const double scale = gpucore_host_exp(-gpucore_host_log(square - mean * mean + epsilon) / 2);
+        for (int start = group * run; start < x->count; start += groups * run)
+            for (int i = start; i < start + run; i++) {
+                y[i] = (x->at[i] - mean) * scale;
+                if (dy) dx[i] = scale * (dy[i] - mean_dy - y[i] * scale * (mean_dy_x - mean * mean_dy));
+            }
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_norm_proof(gpucore_proof *proof) {
+    const gpucore_sample x = gpucore_sample_rows(proof), y = gpucore_sample_result_like(proof, &x);
+    gpucore_host_norm(&x, GPUCORE_PROOF_LENGTH, GPUCORE_PROOF_ROWS, y.at, NULL, NULL);
+    gpucore_proof_expect(proof, gpucore_layer_norm(proof->queue, y.view, x.view, 1, NULL), &y);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_proof(gpucore_proof *proof) {
+    const gpucore_sample x = gpucore_sample_rows(proof), w = gpucore_sample_real(proof, GPUCORE_PROOF_LENGTH, 0, 0, 0);
+    const gpucore_sample y = gpucore_sample_result_like(proof, &x);
+    const gpucore_sample sums = gpucore_sample_result(proof, proof->type, GPUCORE_PROOF_ROWS, 1, 0, 0);
+    for (int i = 0; i < x.count; i++) {
+        y.at[i] = x.at[i] * w.at[i % GPUCORE_PROOF_LENGTH];
+        sums.at[i / GPUCORE_PROOF_LENGTH] += y.at[i];
+    }
+    gpucore_operand operands[] = {gpucore_output("y", y.view), gpucore_input("x", x.view), gpucore_input("w", w.view)};
+    gpucore_proof_expect(proof, gpucore_map(proof->queue, "y = x * w", operands, 3, NULL), &y);
+    operands[0] = gpucore_output("y", sums.view);
+    gpucore_proof_expect(proof, gpucore_map_reduce(proof->queue, "y = x * w", operands, 3, GPUCORE_REDUCE_SUM, NULL),
+                         &sums);
+}
+
+/* Philox4x32-10, in stream 0. */
+GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_host_random_word(uint32_t seed, int position) {
+    uint32_t words[4] = {(uint32_t)position / 4, 0, 0, 0}, key[2] = {seed, 0};
+    for (int round = 0; round < 10; round++, key[0] += 0x9e3779b9u, key[1] += 0xbb67ae85u) {
+        const uint64_t first = (uint64_t)0xd2511f53u * words[0], second = (uint64_t)0xcd9e8d57u * words[2];
+        words[0] = (uint32_t)(second >> 32) ^ words[1] ^ key[0];
+        words[1] = (uint32_t)second;
+        words[2] = (uint32_t)(first >> 32) ^ words[3] ^ key[1];
+        words[3] = (uint32_t)first;
+    }
+    return words[position % 4];
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_random_proof(gpucore_proof *proof) {
+    gpucore_generator generator = {7, 0, 0};
+    const gpucore_sample y = gpucore_sample_result(proof, proof->type, 3001, 0, 0, 0);
+    for (int i = 0; i < y.count; i++) y.at[i] = (gpucore_host_random_word(7, i) >> 8) / (double)(1 << 24);
+    gpucore_proof_expect(proof, gpucore_random_uniform(proof->queue, y.view, &generator, 0, 1), &y);
+}
+
 /* ======== src/ops/quantise.c ======== */
 /* gpucore_convert to and from the quantised types, through kernels/quantise.cu. */
 
@@ -54752,195 +55630,6 @@ GPUCORE_INTERNAL GPUCORE_LONG int64_t gpucore_rows_step(const gpucore_device_inf
     step->blocks = gpucore_divide_up(count, threads / team.lanes);
     step->loop_rounds = 2 * pieces;
     return pieces;
-}
-
-/* ======== src/ops/self_check.c ======== */
-/* Drivers lie, and some fast paths rest on undocumented behaviour. So before a device first leans on a feature, it
- * multiplies small whole numbers with it, whose product every type holds exactly. */
-
-#include <string.h>
-
-
-/* The buffer holds A, B and C, in row-major order but that quantised weights are [n, k]. */
-typedef struct gpucore_proof {
-    int m, n, k; /* no multiple of any tile, and more than one of each */
-    gpucore_type type, b_format;
-} gpucore_proof;
-
-enum {
-    GPUCORE_PROOF_TENSOR_BYTES = 384 << 10,
-    GPUCORE_PROOF_BYTES = 3 * GPUCORE_PROOF_TENSOR_BYTES,
-    /* Assemblers up to CUDA 12.6 make a tensor map's strides 16 times too long. That must fail, and not fault. */
-    GPUCORE_PROOF_BUFFER_BYTES = 16 * GPUCORE_PROOF_BYTES
-};
-
-/* -1, 0 or 1. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_value(int position) { return (int)((uint32_t)position * 2654435761u >> 13) % 3 - 1; }
-
-/* Of a whole number up to 256 in size. */
-GPUCORE_LOCAL GPUCORE_COLD uint32_t gpucore_proof_bits(int value, gpucore_type type) {
-    if (gpucore_type_is_whole(type) || value == 0) return (uint32_t)value;
-    float single = (float)value;
-    uint32_t bits;
-    memcpy(&bits, &single, sizeof bits);
-    if (type == GPUCORE_F16) return (bits >> 16 & 0x8000) | (((bits & 0x7fffffff) >> 13) - ((127 - 15) << 10));
-    return type == GPUCORE_BF16 ? bits >> 16 : bits;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_type gpucore_proof_result_type(gpucore_type type) { return type == GPUCORE_I8 ? GPUCORE_I32 : type; }
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_a(const gpucore_proof *proof, int row, int i) {
-    return gpucore_proof_value(row * proof->k + i);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_b(const gpucore_proof *proof, int i, int column) {
-    return gpucore_proof_value(proof->m * proof->k + i * proof->n + column);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD unsigned char *gpucore_proof_put(unsigned char *to, int value, gpucore_type type) {
-    uint32_t bits = gpucore_proof_bits(value, type);
-    memcpy(to, &bits, (size_t)gpucore_type_size(type));
-    return to + gpucore_type_size(type);
-}
-
-/* A block of Q8_0 is an F16 scale, here 1, and then its elements as I8. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_proof_fill(const gpucore_proof *proof, unsigned char *bytes) {
-    unsigned char *a = bytes, *b = bytes + GPUCORE_PROOF_TENSOR_BYTES;
-    memset(bytes, 0x7f, GPUCORE_PROOF_BYTES);
-    for (int i = 0; i < proof->m * proof->k; i++)
-        a = gpucore_proof_put(a, gpucore_proof_a(proof, i / proof->k, i % proof->k), proof->type);
-    for (int i = 0; i < proof->k * proof->n; i++) {
-        if (proof->b_format && i % gpucore_block_elements(proof->b_format) == 0)
-            b = gpucore_proof_put(b, 1, GPUCORE_F16);
-        b = proof->b_format ? gpucore_proof_put(b, gpucore_proof_b(proof, i % proof->k, i / proof->k), GPUCORE_I8)
-                            : gpucore_proof_put(b, gpucore_proof_b(proof, i / proof->n, i % proof->n), proof->type);
-    }
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_proof_holds(const gpucore_proof *proof, const unsigned char *c) {
-    gpucore_type type = gpucore_proof_result_type(proof->type);
-    size_t size = (size_t)gpucore_type_size(type);
-    for (int row = 0; row < proof->m; row++) {
-        /* A sample in which every column turns up. */
-        for (int column = row % 7; column < proof->n; column += 7) {
-            int sum = 0;
-            for (int i = 0; i < proof->k; i++)
-                sum += gpucore_proof_a(proof, row, i) * gpucore_proof_b(proof, i, column);
-            uint32_t bits = gpucore_proof_bits(sum, type);
-            if (memcmp(c + (size_t)(row * proof->n + column) * size, &bits, size) != 0) return 0;
-        }
-    }
-    return 1;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_product gpucore_proof_product(const gpucore_proof *proof, gpucore_buffer *buffer) {
-    const gpucore_dimension rows = {proof->m, proof->k, 1, proof->n, 0};
-    const gpucore_dimension columns = {proof->n, proof->b_format ? proof->k : 1, proof->b_format ? 1 : proof->n, 1, 0};
-    gpucore_product product;
-    memset(&product, 0, sizeof product);
-    for (int which = GPUCORE_A; which <= GPUCORE_C; which++) {
-        gpucore_product_tensor storage = {buffer, (size_t)which * GPUCORE_PROOF_TENSOR_BYTES, proof->type,
-                                          GPUCORE_UNQUANTISED, 1};
-        product.tensors[which] = storage;
-    }
-    product.tensors[GPUCORE_B].format = proof->b_format;
-    product.tensors[GPUCORE_C].type = gpucore_proof_result_type(proof->type);
-    product.allows_tf32 = 1;
-    product.dimensions[GPUCORE_A] = rows;
-    product.dimensions[GPUCORE_B] = columns;
-    product.k = proof->k;
-    product.alpha = 1;
-    return product;
-}
-
-/* Of plain matrices, unless the engine takes only quantised weights. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_proof gpucore_proof_for(gpucore_hardware hardware, int engine, gpucore_type type) {
-    const gpucore_proof plain = {264, 272, 336, type, GPUCORE_UNQUANTISED},
-                        quantised = {11, 40, 4352, type, GPUCORE_Q8_0};
-    gpucore_product product = gpucore_proof_product(&plain, NULL);
-    gpucore_product_class problem = gpucore_product_classify(&product);
-    return gpucore_engine_of(engine).refuses_problem(hardware.traits, &problem) ? quantised : plain;
-}
-
-/* With the first config that builds, of those that lean on the same feature as `used`. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_proof_multiply(gpucore_queue *queue, const gpucore_product *product,
-                                             const gpucore_config *used) {
-    gpucore_chooser chooser = gpucore_chooser_for(gpucore_hardware_of(gpucore_queue_device(queue)));
-    gpucore_product_class problem = gpucore_product_classify(product);
-    problem.scratch_bytes = GPUCORE_WORKSPACE_BYTES;
-    gpucore_config request, config;
-    GPUCORE_TRY(gpucore_config_parse(gpucore_engine_of(used->engine).name, &request));
-    request.tma = used->tma;
-    request.cluster = used->cluster;
-    request.splits = 1;
-
-    gpucore_buffer *scratch = NULL;
-    gpucore_step steps[2];
-    GPUCORE_TRY(gpucore_queue_scratch(queue, GPUCORE_WORKSPACE_BYTES, &scratch));
-    for (;;) {
-        GPUCORE_TRY(gpucore_chooser_pick(&chooser, &problem, &request, &config));
-        int count = gpucore_product_steps(chooser.hardware, product, &problem, &config, scratch, steps);
-        gpucore_status status = gpucore_steps_run(queue, steps, count, GPUCORE_PASS_QUEUE);
-        if (!gpucore_failure_is_kernels(status) || chooser.exclusions.count == GPUCORE_MOST_EXCLUSIONS) return status;
-        gpucore_log_unbuildable(gpucore_queue_device(queue), &config);
-        chooser.exclusions.configs[chooser.exclusions.count++] = config;
-    }
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_proof_run(gpucore_queue *queue, gpucore_buffer *buffer, const gpucore_config *used,
-                                        gpucore_type type, unsigned char *bytes) {
-    gpucore_proof proof = gpucore_proof_for(gpucore_hardware_of(gpucore_queue_device(queue)), used->engine, type);
-    gpucore_product product = gpucore_proof_product(&proof, buffer);
-    gpucore_proof_fill(&proof, bytes);
-    GPUCORE_TRY(gpucore_write(queue, buffer, 0, bytes, GPUCORE_PROOF_BYTES));
-    GPUCORE_TRY(gpucore_proof_multiply(queue, &product, used));
-    GPUCORE_TRY(gpucore_read(queue, buffer, product.tensors[GPUCORE_C].offset, bytes, GPUCORE_PROOF_TENSOR_BYTES));
-    if (gpucore_proof_holds(&proof, bytes)) return GPUCORE_OK;
-    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "it gave a wrong product");
-}
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_prove(gpucore_device *device, const gpucore_config *config, gpucore_type type) {
-    gpucore_queue *queue = NULL;
-    gpucore_buffer *buffer = NULL;
-    unsigned char *bytes = GPUCORE_NEW(unsigned char, GPUCORE_PROOF_BYTES);
-    gpucore_status status = bytes ? gpucore_queue_create(device, &queue) : GPUCORE_FAIL_HOST_MEMORY();
-    if (status == GPUCORE_OK) status = gpucore_buffer_create(device, GPUCORE_PROOF_BUFFER_BYTES, &buffer);
-    if (status == GPUCORE_OK) status = gpucore_proof_run(queue, buffer, config, type, bytes);
-    gpucore_buffer_destroy(buffer);
-    gpucore_queue_destroy(queue);
-    gpucore_free(bytes);
-    return status;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
-                                                   gpucore_type type, int *is_sound) {
-    gpucore_device *device = gpucore_queue_device(queue);
-    *is_sound = 1;
-    if (!gpucore_engine_has_matrix_units(config->engine)) return GPUCORE_OK;
-
-    const char *words[] = {gpucore_engine_of(config->engine).name, config->tma ? "+tma" : "",
-                           config->cluster > 1 ? "+cluster" : "", " ", gpucore_type_name(type)};
-    char name[48], *end = name;
-    for (size_t i = 0; i < GPUCORE_COUNT(words); i++) end = gpucore_put_word(end, words[i]);
-    *end = '\0';
-
-    gpucore_verdict verdict = gpucore_verdict_find(device, name);
-    if (verdict == GPUCORE_VERDICT_NONE) {
-        /* A verdict lasts, so the engine must not be blamed for earlier work that faults, or for the host's troubles.
-         */
-        GPUCORE_TRY(gpucore_queue_finish(queue, "a self-check"));
-        gpucore_status status = gpucore_prove(device, config, type);
-        if (gpucore_failure_may_pass(status)) return status;
-        if (status == GPUCORE_OK)
-            gpucore_device_log(device, GPUCORE_LOG_INFO, "%s passed its self-check", name);
-        else
-            gpucore_device_log(device, GPUCORE_LOG_WARNING, "%s failed its self-check, and won't be used: %s", name,
-                               gpucore_last_error());
-        verdict = status == GPUCORE_OK ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
-        gpucore_verdict_keep(device, name, verdict);
-    }
-    *is_sound = verdict == GPUCORE_VERDICT_PASSED;
-    return GPUCORE_OK;
 }
 
 /* ======== src/ops/softmax.c ======== */

@@ -46,6 +46,7 @@ def count(header: Path, option: str, backend: str, arguments: argparse.Namespace
         subprocess.run([arguments.compiler, *options, ROOT / "bench/call_cost.c", "-o", program], check=True)
         stand_ins = " ".join(str(arguments.build / f"tests/drivers/libfake_{name}.so") for name in STAND_INS[backend])
         environment = os.environ | {"LD_PRELOAD": stand_ins, "GPUCORE_CACHE_DIR": name, "GPUCORE_TUNING_FILE": ""}
+        environment["GPUCORE_TRUST_DRIVER"] = "1"  # a stand-in would fail every self-check
         subprocess.run(program, env=environment, stdout=subprocess.DEVNULL, check=True)  # compiles the kernels quickly
         callgrind = ["valgrind", "-q", "--tool=callgrind", "--toggle-collect=counted", "--dump-after=counted"]
         callgrind += ["--compress-strings=no", f"--callgrind-out-file={folder}/profile"]

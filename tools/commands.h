@@ -5,6 +5,7 @@
 enum { EXIT_USAGE = 2 };
 
 int run_devices(int argc, char **argv);
+int run_selftest(int argc, char **argv);
 int run_check(int argc, char **argv);
 int run_translate(int argc, char **argv);
 int run_tune(int argc, char **argv);

@@ -13,6 +13,13 @@ typedef struct command {
 
 static const command commands[] = {
     {"devices", "[cuda|hip|opencl|vulkan]", "List the devices and, for a backend with none, say why.", run_devices},
+    {"selftest", "[OPTION]...",
+     "Check every engine and operation against the host, time the main ones, and write a file for a bug report.\n"
+     "        --file PATH                       the report (gpucore-selftest.txt)\n"
+     "        --budget SECONDS                  for all of it (120); a step that takes a fifth of this has hung\n"
+     "        --filter TEXT                     only the lines that have this, as in 'engine wmma'; may be repeated\n"
+     "        --device WHICH",
+     run_selftest},
     {"check", "FILE.cu [--entry NAME] [-D NAME[=VALUE]]... [-I FOLDER]...",
      "Say whether the file's kernels are in the portable subset. Needs no device.", run_check},
     {"translate", "FILE.cu --to cuda|hip|opencl|spirv [--entry NAME] [-D ...]... [-I ...]... [--lines]",

@@ -8,6 +8,8 @@ tool_sources = files(
   'predict.c',
   'placement.c',
   'precompile.c',
+  'selftest.c',
+  'selftest_tasks.c',
   'workload.c',
 )
 tool = executable('gpucore', tool_sources, dependencies: [bench_cases, gpucore['auto']], install: true)

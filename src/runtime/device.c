@@ -19,6 +19,19 @@ static void gpucore_device_free(gpucore_device *device) {
     gpucore_free(device);
 }
 
+/* The tests have run on the drivers whose names begin like these. ZLUDA takes the name of NVIDIA's. */
+static int gpucore_driver_is_trusted(const gpucore_adapter *adapter) {
+    static const char *const tested[] = {"CUDA ", "NVIDIA ", "Portable Computing Language 3.1", "llvmpipe Mesa 22.3",
+                                         "llvmpipe Mesa 26."};
+    const char *setting = gpucore_environment("GPUCORE_TRUST_DRIVER");
+    if (setting && (strcmp(setting, "0") == 0 || strcmp(setting, "1") == 0)) return *setting == '1';
+    for (size_t i = 0; i < GPUCORE_COUNT(tested); i++)
+        if (strncmp(adapter->driver, tested[i], strlen(tested[i])) == 0) return !strstr(adapter->name, "ZLUDA");
+    return 0;
+}
+
+GPUCORE_INTERNAL int gpucore_device_trusts_driver(const gpucore_device *device) { return device->trusts_driver; }
+
 static gpucore_status gpucore_device_start(const gpucore_native_device *native, const gpucore_device_options *options,
                                            gpucore_device **device) {
     const gpucore_device_options defaults = {NULL, NULL, NULL, NULL, NULL, NULL};
@@ -45,6 +58,7 @@ static gpucore_status gpucore_device_start(const gpucore_native_device *native, 
     }
     gpucore_buffer_pool_open(made);
     const gpucore_adapter *adapter = made->adapter;
+    made->trusts_driver = gpucore_driver_is_trusted(adapter);
     gpucore_device_log(made, GPUCORE_LOG_INFO, "opened %s:#%d, %s (%s; %s)", adapter->info.backend, adapter->info.index,
                        adapter->name, adapter->driver, adapter->toolchain);
     if (adapter->missing_compiler[0])

@@ -129,6 +129,15 @@ GPUCORE_API gpucore_plan gpucore_queue_last_plan(gpucore_queue *queue) {
     return gpucore_handle_is_live(queue) ? *gpucore_queue_plan(queue) : none;
 }
 
+GPUCORE_INTERNAL int gpucore_queue_trusts_driver(const gpucore_queue *queue) {
+    const gpucore_queue_object *self = gpucore_queue_behind(queue);
+    return self->owned.device->trusts_driver || self->trusts_driver;
+}
+
+GPUCORE_INTERNAL void gpucore_queue_trust_driver(gpucore_queue *queue) {
+    gpucore_queue_behind(queue)->trusts_driver = 1;
+}
+
 GPUCORE_INTERNAL gpucore_device *gpucore_queue_device(const gpucore_queue *queue) {
     return gpucore_queue_behind(queue)->owned.device;
 }

@@ -51,6 +51,7 @@ struct gpucore_device {
     gpucore_connection *connection;
     gpucore_adapter *adapter;
     gpucore_host host;
+    int trusts_driver;
 
     gpucore_flag is_lost;
     char loss[512]; /* written once, before the flag is raised */
@@ -78,7 +79,8 @@ typedef struct gpucore_stage {
 typedef struct gpucore_queue_object {
     gpucore_owned owned;
     void *handle;
-    void *fence; /* the backend's event; this and the next are the pool's */
+    int trusts_driver; /* even if its device doesn't */
+    void *fence;       /* the backend's event; this and the next are the pool's */
     int is_fenced;
     gpucore_flag may_fault; /* it has launched a kernel with an alarm since it last finished */
     int is_owed_fault;

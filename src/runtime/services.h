@@ -44,6 +44,11 @@ GPUCORE_INTERNAL void *gpucore_queue_state(gpucore_queue *queue, const char *nam
 /* The one that watches the queue's operations. */
 GPUCORE_INTERNAL gpucore_attachment *gpucore_queue_attachment(gpucore_queue *queue); /* NULL if it was destroyed */
 
+/* Whether operations run without proving themselves first: on a driver that we test, and on a proof's own queue. */
+GPUCORE_INTERNAL int gpucore_device_trusts_driver(const gpucore_device *device);
+GPUCORE_INTERNAL int gpucore_queue_trusts_driver(const gpucore_queue *queue);
+GPUCORE_INTERNAL void gpucore_queue_trust_driver(gpucore_queue *queue);
+
 /* As in gpucore_device_options. */
 GPUCORE_INTERNAL const char *gpucore_device_tuning_file(const gpucore_device *device);
 
