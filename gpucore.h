@@ -1082,7 +1082,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60702
+#line 60703
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -54762,6 +54762,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_quantise_step(const gpucore_device_in
 
 #include <float.h>
 
+
 /* As in that file. */
 typedef enum gpucore_distribution {
     GPUCORE_DISTRIBUTION_BITS,
@@ -54893,7 +54894,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_random_tensor(gpucore_queue *q
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_random_operation(gpucore_queue *queue, const char *name, const gpucore_tensor *y,
                                                const gpucore_drawing *drawing) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, name, gpucore_random_proof, y->type));
     return gpucore_operation_end(name, gpucore_random_tensor(queue, y, drawing));
 }
 

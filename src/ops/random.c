@@ -3,6 +3,8 @@
 
 #include <float.h>
 
+#include "src/ops/proof.h"
+
 /* As in that file. */
 typedef enum gpucore_distribution {
     GPUCORE_DISTRIBUTION_BITS,
@@ -134,7 +136,7 @@ static gpucore_status gpucore_random_tensor(gpucore_queue *queue, const gpucore_
 
 static gpucore_status gpucore_random_operation(gpucore_queue *queue, const char *name, const gpucore_tensor *y,
                                                const gpucore_drawing *drawing) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, name, gpucore_random_proof, y->type));
     return gpucore_operation_end(name, gpucore_random_tensor(queue, y, drawing));
 }
 
