@@ -1082,7 +1082,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60703
+#line 60708
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -7703,6 +7703,7 @@ GPUCORE_INTERNAL void gpucore_spv_printf(gpucore_spv *s, const gpucore_node *nod
 
 typedef enum gpucore_spv_name_kind {
     GPUCORE_SPV_TYPE,
+    GPUCORE_SPV_DECLARED, /* a constant that is made of its operands */
     GPUCORE_SPV_VALUE,
     GPUCORE_SPV_EXTENDED,
     GPUCORE_SPV_EFFECT, /* an instruction with no result */
@@ -17166,6 +17167,8 @@ static const gpucore_spv_name gpucore_spv_names[] = {
     {"TypeFloat", GPUCORE_SPV_TYPE, 22, 0},
     {"TypeVector", GPUCORE_SPV_TYPE, 23, 0},
     {"TypeStruct", GPUCORE_SPV_TYPE, 30, 0},
+    {"Constant", GPUCORE_SPV_DECLARED, 43, 0},
+    {"ConstantComposite", GPUCORE_SPV_DECLARED, 44, 0},
 
     {"VectorExtractDynamic", GPUCORE_SPV_VALUE, 77, 0},
     {"CompositeConstruct", GPUCORE_SPV_VALUE, 80, 0},
@@ -17350,6 +17353,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_apply(gpucore_spv *s, cons
     if (name->capability) gpucore_spv_require(s, name->capability);
     switch (name->kind) {
     case GPUCORE_SPV_TYPE: return gpucore_spv_declare_type(s, name->number, words, operands->count);
+    case GPUCORE_SPV_DECLARED: return gpucore_spv_declare_list(s, name->number, type, words, operands->count);
     case GPUCORE_SPV_VALUE: return gpucore_spv_value_of_list(s, name->number, type, words, operands->count);
     case GPUCORE_SPV_EXTENDED: return gpucore_spv_extended(s, name->number, type, words, operands->count);
     case GPUCORE_SPV_EFFECT:
@@ -23378,7 +23382,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "dd1bb06770c2eb5d30482ed0818538e0"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "bd63ccc6158b8717073820040c7f4345"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -39007,7 +39011,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "    typename CooperativeMatrix<Sum, SCOPE, M, N, USE_ACCUMULATOR>::Type matrix;",
         "",
-        "    __device__ void clear() { __native(\"$0 = CompositeConstruct(Bitcast<$1>(0u))\", matrix, Scalar); }",
+        "    // Of the ways to fill a matrix, only a constant reaches Metal.",
+        "    __device__ void clear() { __native(\"$0 = ConstantComposite(Constant<$1>(0))\", matrix, Scalar); }",
         "",
         "    template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {",
         "        if constexpr (std::is_same_v<Sum, int>)",

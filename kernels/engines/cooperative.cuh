@@ -60,7 +60,8 @@ template <typename Sum, int SCOPE, int M, int N> struct SumMatrix {
 
     typename CooperativeMatrix<Sum, SCOPE, M, N, USE_ACCUMULATOR>::Type matrix;
 
-    __device__ void clear() { __native("$0 = CompositeConstruct(Bitcast<$1>(0u))", matrix, Scalar); }
+    // Of the ways to fill a matrix, only a constant reaches Metal.
+    __device__ void clear() { __native("$0 = ConstantComposite(Constant<$1>(0))", matrix, Scalar); }
 
     template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {
         if constexpr (std::is_same_v<Sum, int>)

@@ -6,6 +6,8 @@ static const gpucore_spv_name gpucore_spv_names[] = {
     {"TypeFloat", GPUCORE_SPV_TYPE, 22, 0},
     {"TypeVector", GPUCORE_SPV_TYPE, 23, 0},
     {"TypeStruct", GPUCORE_SPV_TYPE, 30, 0},
+    {"Constant", GPUCORE_SPV_DECLARED, 43, 0},
+    {"ConstantComposite", GPUCORE_SPV_DECLARED, 44, 0},
 
     {"VectorExtractDynamic", GPUCORE_SPV_VALUE, 77, 0},
     {"CompositeConstruct", GPUCORE_SPV_VALUE, 80, 0},

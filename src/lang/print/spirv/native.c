@@ -68,6 +68,7 @@ static gpucore_spv_id gpucore_spv_apply(gpucore_spv *s, const gpucore_spv_name *
     if (name->capability) gpucore_spv_require(s, name->capability);
     switch (name->kind) {
     case GPUCORE_SPV_TYPE: return gpucore_spv_declare_type(s, name->number, words, operands->count);
+    case GPUCORE_SPV_DECLARED: return gpucore_spv_declare_list(s, name->number, type, words, operands->count);
     case GPUCORE_SPV_VALUE: return gpucore_spv_value_of_list(s, name->number, type, words, operands->count);
     case GPUCORE_SPV_EXTENDED: return gpucore_spv_extended(s, name->number, type, words, operands->count);
     case GPUCORE_SPV_EFFECT:

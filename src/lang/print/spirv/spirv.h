@@ -268,6 +268,7 @@ GPUCORE_INTERNAL void gpucore_spv_printf(gpucore_spv *s, const gpucore_node *nod
 
 typedef enum gpucore_spv_name_kind {
     GPUCORE_SPV_TYPE,
+    GPUCORE_SPV_DECLARED, /* a constant that is made of its operands */
     GPUCORE_SPV_VALUE,
     GPUCORE_SPV_EXTENDED,
     GPUCORE_SPV_EFFECT, /* an instruction with no result */
