@@ -53,16 +53,9 @@ static const gpucore_type_facts gpucore_types[] = {
 };
 enum { GPUCORE_TYPE_COUNT = sizeof gpucore_types / sizeof gpucore_types[0] };
 
-/* NULL for what is no type. The rows may come in any order, but one in the enum's is found at once. */
-static inline const gpucore_type_facts *gpucore_type_facts_of(gpucore_type type) {
-    size_t likely = (size_t)type - 1;
-    if (likely < GPUCORE_TYPE_COUNT && gpucore_types[likely].type == type) return &gpucore_types[likely];
-    for (size_t i = 0; i < GPUCORE_TYPE_COUNT; i++)
-        if (gpucore_types[i].type == type) return &gpucore_types[i];
-    return NULL;
-}
-
-static inline int gpucore_type_exists(gpucore_type type) { return gpucore_type_facts_of(type) != NULL; }
+static inline int gpucore_type_exists(gpucore_type type) { return (size_t)type - 1 < GPUCORE_TYPE_COUNT; }
+/* The type must exist. The rows are in the enum's order. */
+static inline const gpucore_type_facts *gpucore_type_facts_of(gpucore_type type) { return &gpucore_types[type - 1]; }
 static inline const char *gpucore_type_name(gpucore_type type) { return gpucore_type_facts_of(type)->name; }
 static inline int gpucore_block_elements(gpucore_type type) { return gpucore_type_facts_of(type)->block_elements; }
 /* Of an element or, if quantised, of a block. */

@@ -153,6 +153,36 @@ static void reductions(void **state) {
     assert_int_equal(found, peak);
 }
 
+static double shifted(int64_t row, int column) {
+    return x_at(row, column) + x_at(0, column) + (double)((row * COLUMNS + column) >> 29);
+}
+
+static void maps(void **state) {
+    (void)state;
+    const gpucore_tensor outputs[] = {y, gpucore_flip(y, 0), gpucore_transpose(y_as(GPUCORE_F16, COLUMNS, rows), 0, 1)};
+    for (int i = 0; i < 3; i++) {
+        assert_ok(
+            gpucore_map(queue, "y = x + first + (i >> 29)",
+                        GPUCORE_OPERANDS(gpucore_output("y", outputs[i]), gpucore_input("x", x),
+                                         gpucore_input("first", gpucore_slice(x, 0, 0, 1)), gpucore_position("i")),
+                        NULL));
+        check_sample(outputs[i], shifted, 0);
+    }
+    assert_ok(gpucore_map(queue, "y = x", GPUCORE_OPERANDS(gpucore_output("y", y), gpucore_input("x", x)), NULL));
+    check_sample(y, x_at, 0);
+
+    int64_t found[2] = {-1, -1};
+    gpucore_tensor both = gpucore_matrix(upload(found, sizeof found), GPUCORE_I64, 2, 1);
+    assert_ok(gpucore_map_reduce(queue, "count = x == y; last = i == end ? i : 0",
+                                 GPUCORE_OPERANDS(gpucore_output("count", gpucore_slice(both, 0, 0, 1)),
+                                                  gpucore_output("last", gpucore_slice(both, 0, 1, 1)),
+                                                  gpucore_input("x", x), gpucore_input("y", y), gpucore_position("i"),
+                                                  gpucore_integer("end", rows * COLUMNS - 1)),
+                                 GPUCORE_REDUCE_SUM, NULL));
+    assert_ok(gpucore_read(queue, both.buffer, 0, found, sizeof found));
+    assert_true(found[0] == rows * COLUMNS && found[1] == rows * COLUMNS - 1);
+}
+
 static double softmax_of_x(int64_t row, int column) {
     double sum = 0;
     for (int i = 0; i < COLUMNS; i++) sum += exp(x_at(row, i));
@@ -347,6 +377,7 @@ int main(void) {
         cmocka_unit_test_setup(the_tensors_are_huge, prepare),
         cmocka_unit_test_setup(copies_and_conversions, prepare),
         cmocka_unit_test_setup(reductions, prepare),
+        cmocka_unit_test_setup(maps, prepare),
         cmocka_unit_test_setup(softmax_and_norm, prepare),
         cmocka_unit_test_setup(tall_products, prepare),
         cmocka_unit_test_setup(a_deep_product, prepare),

@@ -3,6 +3,14 @@
 #include <math.h>
 
 #include "products.h"
+#include "src/config/types.h"
+
+static void the_table_of_types_is_in_their_order(void **state) {
+    (void)state;
+    for (int i = 0; i < GPUCORE_TYPE_COUNT; i++) assert_int_equal(gpucore_types[i].type, i + 1);
+    assert_int_equal(gpucore_type_bytes(GPUCORE_COMPLEX128, 3), 48);
+    assert_int_equal(gpucore_type_bytes((gpucore_type)(GPUCORE_TYPE_COUNT + 1), 3), 0);
+}
 
 static void a_flip_reverses_and_stays_inside(void **state) {
     (void)state;
@@ -133,6 +141,7 @@ static void complex_numbers_are_reduced_or_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_table_of_types_is_in_their_order),
         cmocka_unit_test(a_flip_reverses_and_stays_inside),
         cmocka_unit_test(conversion_and_reduction_at_rank_8),
         cmocka_unit_test(softmax_backwards),

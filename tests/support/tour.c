@@ -99,6 +99,20 @@ static gpucore_status convert_through(tourist *t, gpucore_type type) {
 static gpucore_status convert(tourist *t) { return convert_through(t, GPUCORE_F16); }
 static gpucore_status quantise(tourist *t) { return convert_through(t, GPUCORE_Q8_0); }
 
+static gpucore_status map(tourist *t) {
+    return gpucore_map(t->queue, "y = a * x",
+                       GPUCORE_OPERANDS(gpucore_output("y", matrix(t->y, 4, 32)),
+                                        gpucore_input("x", matrix(t->x, 4, 32)), gpucore_real("a", 7)),
+                       NULL);
+}
+
+static gpucore_status map_reduce(tourist *t) {
+    return gpucore_map_reduce(
+        t->queue, "y = x + 1",
+        GPUCORE_OPERANDS(gpucore_output("y", matrix(t->y, 4, 1)), gpucore_input("x", matrix(t->x, 4, 32))),
+        GPUCORE_REDUCE_SUM, NULL);
+}
+
 /* ---- The runtime ---- */
 
 static gpucore_status launch(tourist *t) { return launch_scale(t->queue, t->tour->scale, t->y, t->x); }
@@ -201,6 +215,8 @@ static const struct {
     {"layer norm", layer_norm, ELEMENTS, 0, 1},
     {"conversion", convert, ELEMENTS, 1, 0},
     {"quantising", quantise, ELEMENTS, 1, 0},
+    {"a map", map, ELEMENTS, 7, 0},
+    {"a map and its reduction", map_reduce, 4, 32, 32},
     {"a launch", launch, ELEMENTS, 3, 0},
     {"the pool", copy_through_the_pool, ELEMENTS, 1, 0},
     {"a host buffer", copy_through_a_host_buffer, ELEMENTS, 1, 0},

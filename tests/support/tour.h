@@ -26,7 +26,7 @@ int tourist_join(const tour *joined, tourist *visitor);
 void tourist_leave(tourist *visitor);
 
 /* The first TOUR_QUICK_STOPS build no kernel and drain no queue, but for an operation's first use. */
-enum { TOUR_QUICK_STOPS = 20, TOUR_STOPS = 22 };
+enum { TOUR_QUICK_STOPS = 22, TOUR_STOPS = 24 };
 /* Fills the input with `value`, a whole number from 1 to 100, and does that stop's work. */
 int tourist_visit(tourist *visitor, int stop, int value);
 /* Waits for the last visit's result, and compares it with the right one. */
