@@ -1082,7 +1082,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60708
+#line 60707
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -44046,16 +44046,9 @@ static const gpucore_type_facts gpucore_types[] = {
 };
 enum { GPUCORE_TYPE_COUNT = sizeof gpucore_types / sizeof gpucore_types[0] };
 
-/* NULL for what is no type. The rows may come in any order, but one in the enum's is found at once. */
-static inline const gpucore_type_facts *gpucore_type_facts_of(gpucore_type type) {
-    size_t likely = (size_t)type - 1;
-    if (likely < GPUCORE_TYPE_COUNT && gpucore_types[likely].type == type) return &gpucore_types[likely];
-    for (size_t i = 0; i < GPUCORE_TYPE_COUNT; i++)
-        if (gpucore_types[i].type == type) return &gpucore_types[i];
-    return NULL;
-}
-
-static inline int gpucore_type_exists(gpucore_type type) { return gpucore_type_facts_of(type) != NULL; }
+static inline int gpucore_type_exists(gpucore_type type) { return (size_t)type - 1 < GPUCORE_TYPE_COUNT; }
+/* The type must exist. The rows are in the enum's order. */
+static inline const gpucore_type_facts *gpucore_type_facts_of(gpucore_type type) { return &gpucore_types[type - 1]; }
 static inline const char *gpucore_type_name(gpucore_type type) { return gpucore_type_facts_of(type)->name; }
 static inline int gpucore_block_elements(gpucore_type type) { return gpucore_type_facts_of(type)->block_elements; }
 /* Of an element or, if quantised, of a block. */
@@ -49809,6 +49802,96 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
 
 #include <string.h>
 
+
+/* ======== src/ops/proof.h ======== */
+/* The self-check of an operation. On a driver that we haven't tested, its first call for each type is preceded by its
+ * proof: a few small calls that reach all of its templates, and whose results the host works out too. */
+#ifndef GPUCORE_OPS_PROOF_H
+#define GPUCORE_OPS_PROOF_H
+
+
+/* It keeps its first failure, so a proof needs no checks between its steps. */
+typedef struct gpucore_proof {
+    gpucore_queue *queue;
+    gpucore_type type;  /* F32, F16 or BF16 */
+    const char *config; /* for GEMM */
+    gpucore_status status;
+    int is_wrong; /* the failure is a wrong result */
+
+    gpucore_buffer *buffer; /* these three hold all its samples */
+    double *values;
+    unsigned char *bytes;
+    size_t taken;
+} gpucore_proof;
+typedef void (*gpucore_prover)(gpucore_proof *proof);
+
+/* A dense tensor, and the host's copy. Every type holds its first values exactly. */
+typedef struct gpucore_sample {
+    gpucore_tensor view;
+    double *at;
+    int count;
+} gpucore_sample;
+
+/* The shape ends at the first 0. Values are whole numbers from 0 to `limit` - 1, or else quarters from -1 to 1. */
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_whole(gpucore_proof *proof, gpucore_type type, int limit, int rows,
+                                                     int columns);
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_real(gpucore_proof *proof, int first, int second, int third, int fourth);
+enum { GPUCORE_PROOF_ROWS = 37, GPUCORE_PROOF_LENGTH = 320 };
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_rows(gpucore_proof *proof); /* a real one of that shape */
+/* An output, whose values start as zeros on the host, for the proof to put the right ones in. */
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_result(gpucore_proof *proof, gpucore_type type, int first, int second,
+                                                      int third, int fourth);
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_result_like(gpucore_proof *proof, const gpucore_sample *other);
+/* Notes an operation's status, and then compares its output with the host's. */
+GPUCORE_INTERNAL void gpucore_proof_expect(gpucore_proof *proof, gpucore_status status, const gpucore_sample *output);
+
+/* Stores an element that the type holds exactly, and returns its end. */
+GPUCORE_INTERNAL unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type);
+/* The library links no libm. */
+GPUCORE_INTERNAL double gpucore_host_exp(double x);
+GPUCORE_INTERNAL double gpucore_host_log(double x);
+
+/* On a queue of its own. `proof` comes with its type and config, and leaves with its outcome. */
+GPUCORE_INTERNAL void gpucore_proof_run(gpucore_device *device, gpucore_prover prover, gpucore_proof *proof);
+GPUCORE_INTERNAL gpucore_status gpucore_prove_once(gpucore_queue *queue, const char *operation, gpucore_prover prover,
+                                                   gpucore_type type);
+
+/* gpucore_operation_begin, for an operation with a proof. `type` is one of the call's, unchecked. */
+static inline gpucore_status gpucore_operation_begin_proved(gpucore_queue *queue, const char *operation,
+                                                            gpucore_prover prover, gpucore_type type) {
+    GPUCORE_TRY(gpucore_operation_begin(queue, operation));
+    return gpucore_queue_trusts_driver(queue) ? GPUCORE_OK : gpucore_prove_once(queue, operation, prover, type);
+}
+
+/* Whether an engine that has passed gpucore_self_check is also worth choosing. */
+struct gpucore_config;
+GPUCORE_INTERNAL gpucore_status gpucore_engine_pays(gpucore_queue *queue, const struct gpucore_config *config,
+                                                    gpucore_type type, int *pays);
+
+/* gpucore_NAME_proof is the proof of each of these. A program holds only those of the operations that it calls. */
+#define GPUCORE_FOR_EACH_PROOF(X)                                                                                      \
+    X(gemm)                                                                                                            \
+    X(integer_gemm)                                                                                                    \
+    X(quantised_gemm) X(conv) X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map)     \
+        X(random)
+#define GPUCORE_DECLARE_PROOF(name) GPUCORE_INTERNAL void gpucore_##name##_proof(gpucore_proof *proof);
+GPUCORE_FOR_EACH_PROOF(GPUCORE_DECLARE_PROOF)
+
+static inline gpucore_prover gpucore_gemm_proof_for(gpucore_type b_type) {
+    if (b_type == GPUCORE_I8) return gpucore_integer_gemm_proof;
+    return gpucore_type_exists(b_type) && gpucore_type_is_quantised(b_type) ? gpucore_quantised_gemm_proof
+                                                                            : gpucore_gemm_proof;
+}
+
+/* The norms' results and gradients on the host. Element i belongs to group i / run % groups. `dy` and `dx` may be NULL.
+ */
+GPUCORE_INTERNAL void gpucore_host_norm(const gpucore_sample *x, int run, int groups, double *y, const double *dy,
+                                        double *dx);
+/* The logarithm of a softmax's denominator. */
+GPUCORE_INTERNAL double gpucore_host_log_sum_exp(const double *row, int length);
+
+#endif
+
 GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpucore_conv_call *call, int made,
                                          gpucore_epilogue_statements *statements, gpucore_convolution *conv,
                                          gpucore_config *request) {
@@ -49911,30 +49994,30 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_conv_make(gpucore_queue *queue
 }
 
 GPUCORE_LOCAL gpucore_status gpucore_conv_operation(gpucore_queue *queue, const char *operation, gpucore_conv_call call,
-                                             int made) {
+                                             int made, gpucore_prover prover) {
     gpucore_conv_options defaults;
     if (!call.options) call.options = (const gpucore_conv_options *)memset(&defaults, 0, sizeof defaults);
     call.groups = call.options->groups ? call.options->groups : 1;
-    GPUCORE_TRY(gpucore_operation_begin(queue, operation));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, operation, prover, call.tensors[GPUCORE_X].type));
     return gpucore_operation_end(operation, gpucore_conv_make(queue, &call, made));
 }
 
 GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,
                                         const gpucore_conv_options *options) {
     gpucore_conv_call call = {{x, y, w}, {"x", "y", "w"}, options, 0};
-    return gpucore_conv_operation(queue, __func__, call, GPUCORE_Y);
+    return gpucore_conv_operation(queue, __func__, call, GPUCORE_Y, gpucore_conv_proof);
 }
 
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_conv_data_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
                                                       gpucore_tensor w, const gpucore_conv_options *options) {
     gpucore_conv_call call = {{dx, dy, w}, {"dx", "dy", "w"}, options, 0};
-    return gpucore_conv_operation(queue, __func__, call, GPUCORE_X);
+    return gpucore_conv_operation(queue, __func__, call, GPUCORE_X, gpucore_conv_gradient_proof);
 }
 
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_conv_weight_gradient(gpucore_queue *queue, gpucore_tensor dw, gpucore_tensor x,
                                                         gpucore_tensor dy, const gpucore_conv_options *options) {
     gpucore_conv_call call = {{x, dy, dw}, {"x", "dy", "dw"}, options, 0};
-    return gpucore_conv_operation(queue, __func__, call, GPUCORE_W);
+    return gpucore_conv_operation(queue, __func__, call, GPUCORE_W, gpucore_conv_gradient_proof);
 }
 
 /* ======== src/ops/conv_call.c ======== */
@@ -50511,7 +50594,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_convert_tensors(gpucore_queue 
 GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
                                            const gpucore_convert_options *options) {
     (void)options;
-    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_convert"));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, "gpucore_convert", gpucore_convert_proof, y.type));
     return gpucore_operation_end("gpucore_convert", gpucore_convert_tensors(queue, &y, &x));
 }
 
@@ -51435,6 +51518,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_fusion_blame_brackets(const gpucore_f
 #include <float.h>
 #include <string.h>
 
+
 enum { GPUCORE_THIN_EXTENT = 8 };
 
 GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
@@ -51556,7 +51640,7 @@ GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, 
                                         double alpha, double beta, const gpucore_gemm_options *options) {
     gpucore_gemm_options defaults;
     if (!options) options = (const gpucore_gemm_options *)memset(&defaults, 0, sizeof defaults);
-    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_gemm"));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, "gpucore_gemm", gpucore_gemm_proof_for(b.type), b.type));
     return gpucore_operation_end("gpucore_gemm", gpucore_gemm_tensors(queue, &c, &a, &b, alpha, beta, options));
 }
 
@@ -51917,7 +52001,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_map_operands(gpucore_queue *qu
 GPUCORE_API gpucore_status gpucore_map(gpucore_queue *queue, const char *statements, const gpucore_operand *operands,
                                        size_t count, const gpucore_map_options *options) {
     const char *definitions = options ? options->definitions : NULL;
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_map_proof, GPUCORE_F32));
     return gpucore_operation_end(__func__, gpucore_map_operands(queue, statements, definitions, operands, count));
 }
 
@@ -52302,7 +52386,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_map_reduce(gpucore_queue *qu
                                               const gpucore_operand *operands, size_t count, gpucore_reduction how,
                                               const gpucore_map_reduce_options *options) {
     const gpucore_map_reduce_options defaults = {NULL, NULL, NULL, NULL};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_map_proof, GPUCORE_F32));
     return gpucore_operation_end(
         __func__, gpucore_map_reduce_operands(queue, statements, operands, count, how, options ? options : &defaults));
 }
@@ -52481,6 +52565,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tiled_step(const gpucore_fusion *fusi
 
 #include <string.h>
 
+
 /* A call's other tensors, and its options. Its scalar is epsilon. */
 enum { GPUCORE_NORM_WEIGHT = 2, GPUCORE_NORM_BIAS };
 enum { GPUCORE_NORM_AXIS, GPUCORE_NORM_CENTRES };
@@ -52577,13 +52662,13 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_norm_tensors(gpucore_queue *qu
 
 GPUCORE_API gpucore_status gpucore_rms_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                             const gpucore_norm_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_norm_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_norm_tensors(queue, &y, &x, axis, options, 0));
 }
 
 GPUCORE_API gpucore_status gpucore_layer_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                               const gpucore_norm_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_norm_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_norm_tensors(queue, &y, &x, axis, options, 1));
 }
 
@@ -53102,7 +53187,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pool_tensors(gpucore_queue *qu
 
 GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_reduction how,
                                         const gpucore_pool_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_pool_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_pool_tensors(queue, &y, &x, how, options));
 }
 
@@ -53523,6 +53608,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_choose_sound_config(gpucore
         int is_sound = 0;
         GPUCORE_TRY(gpucore_chooser_pick(chooser, problem, request, config));
         GPUCORE_TRY(gpucore_self_check(queue, config, problem->operands[GPUCORE_A].type, &is_sound));
+        if (is_sound && request->engine == GPUCORE_UNSET)
+            GPUCORE_TRY(gpucore_engine_pays(queue, config, problem->operands[GPUCORE_A].type, &is_sound));
         if (is_sound) return GPUCORE_OK;
         chooser->exclusions.features |= 1u << gpucore_config_feature(config);
     }
@@ -53873,95 +53960,6 @@ GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_clas
 
 /* ======== src/ops/proof.c ======== */
 /* Samples, their comparison with the host's, and the verdicts on operations. */
-
-/* ======== src/ops/proof.h ======== */
-/* The self-check of an operation. On a driver that we haven't tested, its first call for each type is preceded by its
- * proof: a few small calls that reach all of its templates, and whose results the host works out too. */
-#ifndef GPUCORE_OPS_PROOF_H
-#define GPUCORE_OPS_PROOF_H
-
-
-/* It keeps its first failure, so a proof needs no checks between its steps. */
-typedef struct gpucore_proof {
-    gpucore_queue *queue;
-    gpucore_type type;  /* F32, F16 or BF16 */
-    const char *config; /* for GEMM */
-    gpucore_status status;
-    int is_wrong; /* the failure is a wrong result */
-
-    gpucore_buffer *buffer; /* these three hold all its samples */
-    double *values;
-    unsigned char *bytes;
-    size_t taken;
-} gpucore_proof;
-typedef void (*gpucore_prover)(gpucore_proof *proof);
-
-/* A dense tensor, and the host's copy. Every type holds its first values exactly. */
-typedef struct gpucore_sample {
-    gpucore_tensor view;
-    double *at;
-    int count;
-} gpucore_sample;
-
-/* The shape ends at the first 0. Values are whole numbers from 0 to `limit` - 1, or else quarters from -1 to 1. */
-GPUCORE_INTERNAL gpucore_sample gpucore_sample_whole(gpucore_proof *proof, gpucore_type type, int limit, int rows,
-                                                     int columns);
-GPUCORE_INTERNAL gpucore_sample gpucore_sample_real(gpucore_proof *proof, int first, int second, int third, int fourth);
-enum { GPUCORE_PROOF_ROWS = 37, GPUCORE_PROOF_LENGTH = 320 };
-GPUCORE_INTERNAL gpucore_sample gpucore_sample_rows(gpucore_proof *proof); /* a real one of that shape */
-/* An output, whose values start as zeros on the host, for the proof to put the right ones in. */
-GPUCORE_INTERNAL gpucore_sample gpucore_sample_result(gpucore_proof *proof, gpucore_type type, int first, int second,
-                                                      int third, int fourth);
-GPUCORE_INTERNAL gpucore_sample gpucore_sample_result_like(gpucore_proof *proof, const gpucore_sample *other);
-/* Notes an operation's status, and then compares its output with the host's. */
-GPUCORE_INTERNAL void gpucore_proof_expect(gpucore_proof *proof, gpucore_status status, const gpucore_sample *output);
-
-/* Stores an element that the type holds exactly, and returns its end. */
-GPUCORE_INTERNAL unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type);
-/* The library links no libm. */
-GPUCORE_INTERNAL double gpucore_host_exp(double x);
-GPUCORE_INTERNAL double gpucore_host_log(double x);
-
-/* On a queue of its own. `proof` comes with its type and config, and leaves with its outcome. */
-GPUCORE_INTERNAL void gpucore_proof_run(gpucore_device *device, gpucore_prover prover, gpucore_proof *proof);
-GPUCORE_INTERNAL gpucore_status gpucore_prove_once(gpucore_queue *queue, const char *operation, gpucore_prover prover,
-                                                   gpucore_type type);
-
-/* gpucore_operation_begin, for an operation with a proof. `type` is one of the call's, unchecked. */
-static inline gpucore_status gpucore_operation_begin_proved(gpucore_queue *queue, const char *operation,
-                                                            gpucore_prover prover, gpucore_type type) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, operation));
-    return gpucore_queue_trusts_driver(queue) ? GPUCORE_OK : gpucore_prove_once(queue, operation, prover, type);
-}
-
-/* Whether an engine that has passed gpucore_self_check is also worth choosing. */
-struct gpucore_config;
-GPUCORE_INTERNAL gpucore_status gpucore_engine_pays(gpucore_queue *queue, const struct gpucore_config *config,
-                                                    gpucore_type type, int *pays);
-
-/* gpucore_NAME_proof is the proof of each of these. A program holds only those of the operations that it calls. */
-#define GPUCORE_FOR_EACH_PROOF(X)                                                                                      \
-    X(gemm)                                                                                                            \
-    X(integer_gemm)                                                                                                    \
-    X(quantised_gemm) X(conv) X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map)     \
-        X(random)
-#define GPUCORE_DECLARE_PROOF(name) GPUCORE_INTERNAL void gpucore_##name##_proof(gpucore_proof *proof);
-GPUCORE_FOR_EACH_PROOF(GPUCORE_DECLARE_PROOF)
-
-static inline gpucore_prover gpucore_gemm_proof_for(gpucore_type b_type) {
-    if (b_type == GPUCORE_I8) return gpucore_integer_gemm_proof;
-    return gpucore_type_exists(b_type) && gpucore_type_is_quantised(b_type) ? gpucore_quantised_gemm_proof
-                                                                            : gpucore_gemm_proof;
-}
-
-/* The norms' results and gradients on the host. Element i belongs to group i / run % groups. `dy` and `dx` may be NULL.
- */
-GPUCORE_INTERNAL void gpucore_host_norm(const gpucore_sample *x, int run, int groups, double *y, const double *dy,
-                                        double *dx);
-/* The logarithm of a softmax's denominator. */
-GPUCORE_INTERNAL double gpucore_host_log_sum_exp(const double *row, int length);
-
-#endif
 
 #include <string.h>
 
@@ -55084,6 +55082,7 @@ GPUCORE_INTERNAL GPUCORE_LONG int gpucore_product_halve(const gpucore_product *p
 
 #include <stdio.h>
 
+
 enum { GPUCORE_MOST_SPLITS = 65536, GPUCORE_READS_IN_FLIGHT = 4, GPUCORE_LONGEST_CHAIN = 128 };
 
 /* A call's options: the reduction, and a bit for each axis that it takes. */
@@ -55303,7 +55302,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_reduce_tensors(gpucore_queue *
 GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
                                           gpucore_reduction how, const gpucore_reduce_options *options) {
     (void)options;
-    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_reduce"));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, "gpucore_reduce", gpucore_reduce_proof, x.type));
     return gpucore_operation_end("gpucore_reduce", gpucore_reduce_tensors(queue, &y, &x, how));
 }
 

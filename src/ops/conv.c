@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "src/ops/proof.h"
+
 static gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpucore_conv_call *call, int made,
                                          gpucore_epilogue_statements *statements, gpucore_convolution *conv,
                                          gpucore_config *request) {
@@ -105,28 +107,28 @@ static gpucore_status gpucore_conv_make(gpucore_queue *queue, const gpucore_conv
 }
 
 static gpucore_status gpucore_conv_operation(gpucore_queue *queue, const char *operation, gpucore_conv_call call,
-                                             int made) {
+                                             int made, gpucore_prover prover) {
     gpucore_conv_options defaults;
     if (!call.options) call.options = (const gpucore_conv_options *)memset(&defaults, 0, sizeof defaults);
     call.groups = call.options->groups ? call.options->groups : 1;
-    GPUCORE_TRY(gpucore_operation_begin(queue, operation));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, operation, prover, call.tensors[GPUCORE_X].type));
     return gpucore_operation_end(operation, gpucore_conv_make(queue, &call, made));
 }
 
 GPUCORE_API gpucore_status gpucore_conv(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_tensor w,
                                         const gpucore_conv_options *options) {
     gpucore_conv_call call = {{x, y, w}, {"x", "y", "w"}, options, 0};
-    return gpucore_conv_operation(queue, __func__, call, GPUCORE_Y);
+    return gpucore_conv_operation(queue, __func__, call, GPUCORE_Y, gpucore_conv_proof);
 }
 
 GPUCORE_API gpucore_status gpucore_conv_data_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
                                                       gpucore_tensor w, const gpucore_conv_options *options) {
     gpucore_conv_call call = {{dx, dy, w}, {"dx", "dy", "w"}, options, 0};
-    return gpucore_conv_operation(queue, __func__, call, GPUCORE_X);
+    return gpucore_conv_operation(queue, __func__, call, GPUCORE_X, gpucore_conv_gradient_proof);
 }
 
 GPUCORE_API gpucore_status gpucore_conv_weight_gradient(gpucore_queue *queue, gpucore_tensor dw, gpucore_tensor x,
                                                         gpucore_tensor dy, const gpucore_conv_options *options) {
     gpucore_conv_call call = {{x, dy, dw}, {"x", "dy", "dw"}, options, 0};
-    return gpucore_conv_operation(queue, __func__, call, GPUCORE_W);
+    return gpucore_conv_operation(queue, __func__, call, GPUCORE_W, gpucore_conv_gradient_proof);
 }

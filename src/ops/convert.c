@@ -1,5 +1,6 @@
 /* gpucore_convert, through kernels/convert.cu. */
 #include "src/ops/call.h"
+#include "src/ops/proof.h"
 
 enum { GPUCORE_COPY_OWN_RUNS = 4 };
 
@@ -108,6 +109,6 @@ static gpucore_status gpucore_convert_tensors(gpucore_queue *queue, const gpucor
 GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
                                            const gpucore_convert_options *options) {
     (void)options;
-    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_convert"));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, "gpucore_convert", gpucore_convert_proof, y.type));
     return gpucore_operation_end("gpucore_convert", gpucore_convert_tensors(queue, &y, &x));
 }

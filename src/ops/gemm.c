@@ -4,6 +4,8 @@
 #include <float.h>
 #include <string.h>
 
+#include "src/ops/proof.h"
+
 enum { GPUCORE_THIN_EXTENT = 8 };
 
 GPUCORE_INTERNAL gpucore_status gpucore_gemm_check_shapes(const gpucore_tensor *c, const gpucore_tensor *a,
@@ -125,6 +127,6 @@ GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, 
                                         double alpha, double beta, const gpucore_gemm_options *options) {
     gpucore_gemm_options defaults;
     if (!options) options = (const gpucore_gemm_options *)memset(&defaults, 0, sizeof defaults);
-    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_gemm"));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, "gpucore_gemm", gpucore_gemm_proof_for(b.type), b.type));
     return gpucore_operation_end("gpucore_gemm", gpucore_gemm_tensors(queue, &c, &a, &b, alpha, beta, options));
 }

@@ -1,5 +1,6 @@
 /* gpucore_map, through kernels/map.cu. */
 #include "src/ops/fusion.h"
+#include "src/ops/proof.h"
 
 static const gpucore_template gpucore_map_template = {"kernels/map.cu", "map"};
 
@@ -59,6 +60,6 @@ static gpucore_status gpucore_map_operands(gpucore_queue *queue, const char *sta
 GPUCORE_API gpucore_status gpucore_map(gpucore_queue *queue, const char *statements, const gpucore_operand *operands,
                                        size_t count, const gpucore_map_options *options) {
     const char *definitions = options ? options->definitions : NULL;
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_map_proof, GPUCORE_F32));
     return gpucore_operation_end(__func__, gpucore_map_operands(queue, statements, definitions, operands, count));
 }

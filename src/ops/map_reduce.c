@@ -1,5 +1,6 @@
 /* gpucore_map_reduce, through kernels/map_reduce.cu. */
 #include "src/ops/fusion.h"
+#include "src/ops/proof.h"
 #include "src/ops/rows.h"
 
 enum { GPUCORE_SHORT_CHAIN_TILES = 32, GPUCORE_MOST_MAP_SPLITS = 65536, GPUCORE_MAP_BLOCKS_PER_UNIT = 32 };
@@ -243,7 +244,7 @@ GPUCORE_API gpucore_status gpucore_map_reduce(gpucore_queue *queue, const char *
                                               const gpucore_operand *operands, size_t count, gpucore_reduction how,
                                               const gpucore_map_reduce_options *options) {
     const gpucore_map_reduce_options defaults = {NULL, NULL, NULL, NULL};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_map_proof, GPUCORE_F32));
     return gpucore_operation_end(
         __func__, gpucore_map_reduce_operands(queue, statements, operands, count, how, options ? options : &defaults));
 }

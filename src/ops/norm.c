@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "src/ops/proof.h"
+
 /* A call's other tensors, and its options. Its scalar is epsilon. */
 enum { GPUCORE_NORM_WEIGHT = 2, GPUCORE_NORM_BIAS };
 enum { GPUCORE_NORM_AXIS, GPUCORE_NORM_CENTRES };
@@ -99,12 +101,12 @@ static gpucore_status gpucore_norm_tensors(gpucore_queue *queue, const gpucore_t
 
 GPUCORE_API gpucore_status gpucore_rms_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                             const gpucore_norm_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_norm_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_norm_tensors(queue, &y, &x, axis, options, 0));
 }
 
 GPUCORE_API gpucore_status gpucore_layer_norm(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                               const gpucore_norm_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_norm_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_norm_tensors(queue, &y, &x, axis, options, 1));
 }

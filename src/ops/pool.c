@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "src/ops/proof.h"
 #include "src/ops/rows.h"
 
 /* A call's options are these, byte for byte. */
@@ -185,6 +186,6 @@ static gpucore_status gpucore_pool_tensors(gpucore_queue *queue, const gpucore_t
 
 GPUCORE_API gpucore_status gpucore_pool(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, gpucore_reduction how,
                                         const gpucore_pool_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_pool_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_pool_tensors(queue, &y, &x, how, options));
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/config/tunings.h"
+#include "src/ops/proof.h"
 
 GPUCORE_INTERNAL gpucore_status gpucore_device_chooser(gpucore_device *device, gpucore_chooser *chooser) {
     gpucore_tunings *tunings = gpucore_tunings_of(device);
@@ -21,6 +22,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_choose_sound_config(gpucore_queue *queue
         int is_sound = 0;
         GPUCORE_TRY(gpucore_chooser_pick(chooser, problem, request, config));
         GPUCORE_TRY(gpucore_self_check(queue, config, problem->operands[GPUCORE_A].type, &is_sound));
+        if (is_sound && request->engine == GPUCORE_UNSET)
+            GPUCORE_TRY(gpucore_engine_pays(queue, config, problem->operands[GPUCORE_A].type, &is_sound));
         if (is_sound) return GPUCORE_OK;
         chooser->exclusions.features |= 1u << gpucore_config_feature(config);
     }

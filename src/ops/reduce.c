@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "src/ops/proof.h"
+
 enum { GPUCORE_MOST_SPLITS = 65536, GPUCORE_READS_IN_FLIGHT = 4, GPUCORE_LONGEST_CHAIN = 128 };
 
 /* A call's options: the reduction, and a bit for each axis that it takes. */
@@ -222,6 +224,6 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
 GPUCORE_API gpucore_status gpucore_reduce(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
                                           gpucore_reduction how, const gpucore_reduce_options *options) {
     (void)options;
-    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_reduce"));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, "gpucore_reduce", gpucore_reduce_proof, x.type));
     return gpucore_operation_end("gpucore_reduce", gpucore_reduce_tensors(queue, &y, &x, how));
 }
