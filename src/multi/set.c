@@ -107,6 +107,7 @@ static int gpucore_inner_axis_of(const gpucore_tensor *matrix) {
 static gpucore_status gpucore_split_check_matrix(const gpucore_tensor *matrix, const char *name) {
     GPUCORE_TRY(gpucore_check_tensor_anywhere(matrix, name));
     GPUCORE_TRY(gpucore_check_forwards(matrix, name));
+    if (gpucore_type_is_complex(matrix->type)) return gpucore_check_real(matrix, name);
     if (matrix->rank != 2)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s has rank %d, but must be a matrix", name, matrix->rank);
     if (gpucore_inner_axis_of(matrix) >= 0) return GPUCORE_OK;

@@ -93,7 +93,7 @@ static void gpucore_gemm_describe(gpucore_product *product, const gpucore_tensor
 
 static gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_tensor *c, gpucore_tensor *a,
                                            gpucore_tensor *b, double alpha, double beta,
-                                           const gpucore_gemm_options *options) {
+                                           const gpucore_gemm_options *options, gpucore_pass pass) {
     static const char *const names[3] = {"a", "b", "c"};
     gpucore_tensor residual;
     const gpucore_tensor *const tensors[4] = {a, b, c, &residual};
@@ -120,7 +120,42 @@ static gpucore_status gpucore_gemm_tensors(gpucore_queue *queue, const gpucore_t
     product.beta = beta;
     product.allows_tf32 = options->allow_tf32;
     gpucore_gemm_describe(&product, tensors);
-    return gpucore_product_run(queue, &product, &request, GPUCORE_PASS_QUEUE);
+    return gpucore_product_run(queue, &product, &request, pass);
+}
+
+/* ---- A complex product is four real ones, of the tensors' parts ---- */
+
+static gpucore_tensor gpucore_complex_part(const gpucore_tensor *tensor, int is_imaginary) {
+    gpucore_tensor part = *tensor;
+    part.type = tensor->type == GPUCORE_COMPLEX64 ? GPUCORE_F32 : GPUCORE_F64;
+    part.offset += (size_t)(is_imaginary * gpucore_type_size(part.type));
+    for (int i = 0; i < part.rank; i++) part.strides[i] = 2 * gpucore_stride_of(tensor, i);
+    return part;
+}
+
+static gpucore_status gpucore_gemm_complex(gpucore_queue *queue, const gpucore_tensor *c, const gpucore_tensor *a,
+                                           const gpucore_tensor *b, double alpha, double beta,
+                                           const gpucore_gemm_options *options) {
+    const gpucore_epilogue *epilogue = &options->epilogue;
+    GPUCORE_TRY(gpucore_check_output(queue, c, "c"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, a, "a"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, b, "b"));
+    if (a->type != c->type || b->type != c->type)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "a is %s and b is %s, but both must be %s, as c is",
+                            gpucore_type_name(a->type), gpucore_type_name(b->type), gpucore_type_name(c->type));
+    if (!gpucore_tensor_is_absent(&epilogue->bias) || !gpucore_tensor_is_absent(&epilogue->residual) ||
+        epilogue->activation != GPUCORE_ACTIVATION_NONE || gpucore_epilogue_has_statements(epilogue))
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "a complex product has no epilogue: follow it with gpucore_map");
+
+    for (int pass = GPUCORE_PASS_PREPARE; pass <= GPUCORE_PASS_QUEUE; pass++)
+        for (int term = 0; term < 4; term++) {
+            int a_part = term / 2, b_part = term % 2;
+            gpucore_tensor to = gpucore_complex_part(c, a_part != b_part);
+            gpucore_tensor left = gpucore_complex_part(a, a_part), right = gpucore_complex_part(b, b_part);
+            GPUCORE_TRY(gpucore_gemm_tensors(queue, &to, &left, &right, a_part && b_part ? -alpha : alpha,
+                                             a_part ? 1 : beta, options, (gpucore_pass)pass));
+        }
+    return GPUCORE_OK;
 }
 
 GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, gpucore_tensor a, gpucore_tensor b,
@@ -128,5 +163,8 @@ GPUCORE_API gpucore_status gpucore_gemm(gpucore_queue *queue, gpucore_tensor c, 
     gpucore_gemm_options defaults;
     if (!options) options = (const gpucore_gemm_options *)memset(&defaults, 0, sizeof defaults);
     GPUCORE_TRY(gpucore_operation_begin_proved(queue, "gpucore_gemm", gpucore_gemm_proof_for(b.type), b.type));
-    return gpucore_operation_end("gpucore_gemm", gpucore_gemm_tensors(queue, &c, &a, &b, alpha, beta, options));
+    gpucore_status status = gpucore_type_is_complex(c.type)
+                                ? gpucore_gemm_complex(queue, &c, &a, &b, alpha, beta, options)
+                                : gpucore_gemm_tensors(queue, &c, &a, &b, alpha, beta, options, GPUCORE_PASS_QUEUE);
+    return gpucore_operation_end("gpucore_gemm", status);
 }

@@ -136,7 +136,27 @@ static void complex_numbers_are_reduced_or_refused(void **state) {
     assert_true(actual == 1 + 0.5 * I);
     assert_refused(gpucore_reduce(queue, y, x, GPUCORE_REDUCE_MAX, NULL), GPUCORE_ERROR_INVALID, "only a SUM");
     assert_refused(gpucore_softmax(queue, square, x, 1, NULL), GPUCORE_ERROR_INVALID, "must be real");
+    square.type = GPUCORE_F32;
     assert_refused(gpucore_gemm(queue, square, x, x, 1, 0, NULL), GPUCORE_ERROR_INVALID, "a is COMPLEX64");
+}
+
+static void complex_products(void **state) {
+    (void)state;
+    const float complex values[] = {1 + 2 * I, 3 - I, -2 + I, 2, 5 * I, -1};
+    gpucore_tensor a = gpucore_matrix(upload(values, sizeof values), GPUCORE_COMPLEX64, 2, 3);
+    gpucore_tensor b = gpucore_matrix(a.buffer, GPUCORE_COMPLEX64, 3, 2);
+    gpucore_tensor c = gpucore_matrix(upload(values, sizeof values), GPUCORE_COMPLEX64, 2, 2);
+    float complex actual[4];
+    assert_ok(gpucore_gemm(queue, c, a, b, 2, 3, NULL));
+    assert_refused(gpucore_gemm(queue, c, c, c, 1, 0, NULL), GPUCORE_ERROR_INVALID, "c overlaps a");
+    assert_refused(gpucore_gemm(queue, c, a, b, 1, 0, &(gpucore_gemm_options){.epilogue.residual = c}),
+                   GPUCORE_ERROR_UNSUPPORTED, "no epilogue");
+    assert_ok(gpucore_read(queue, c.buffer, 0, actual, sizeof actual));
+    for (int i = 0; i < 4; i++) {
+        float complex sum = 0;
+        for (int k = 0; k < 3; k++) sum += values[i / 2 * 3 + k] * values[k * 2 + i % 2];
+        assert_true(actual[i] == 2 * sum + 3 * values[i]);
+    }
 }
 
 int main(void) {
@@ -149,6 +169,7 @@ int main(void) {
         cmocka_unit_test(convolution_backwards),
         cmocka_unit_test(unsigned_reductions_use_the_top_bit),
         cmocka_unit_test(complex_numbers_are_reduced_or_refused),
+        cmocka_unit_test(complex_products),
     };
     return RUN_ON_DEVICE("views", tests);
 }
