@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Times the way from a template's source to a Vulkan module, beside an older header that went through shaderc.
 
+shaderc prepares its tables during a process's first module, so that is timed apart from the later ones.
 Exits with 1 if any template takes more than a quarter of the older header's time.
 """
 
@@ -10,34 +11,53 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean
 
 HERE = Path(__file__).resolve().parent
 MOST_SHARE = 0.25
+PROCESSES = 3
 BUILDS = {"header alone": [], "compiled once": ["-DGPUCORE_OPTIMIZE_ALL=1"]}
 
 
-def times_with(header: Path, flags: list[str]) -> tuple[str, dict[str, float]]:
-    """The device's name, and the milliseconds of each operation."""
+@dataclass(frozen=True)
+class Timing:
+    device: str
+    operation: str
+    first_ms: float
+    later_ms: float
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def time_operation(program: Path, number: int) -> Timing:
+    devices, names, firsts, laters = zip(*(output_of(program, str(number)).split("\t") for _ in range(PROCESSES)), strict=True)
+    return Timing(devices[0], names[0], min(map(float, firsts)), min(map(float, laters)))
+
+
+def time_header(header: Path, flags: list[str]) -> list[Timing]:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(header, Path(folder, "gpucore.h"))
         program = Path(folder, "modules")
         compiler = [*os.environ.get("CC", "cc").split(), "-O2", "-DGPUCORE_BACKEND=VULKAN", f"-I{folder}", *flags]
-        subprocess.run([*compiler, HERE / "modules.c", "-o", program, "-ldl", "-lm", "-pthread"], check=True)
-        device, *lines = subprocess.run([program], stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
-    return device, {name: float(ms) for name, ms in (line.split("\t") for line in lines)}
+        output_of(*compiler, HERE / "modules.c", "-o", program, "-ldl", "-lm", "-pthread")
+        return [time_operation(program, number) for number in range(int(output_of(program)))]
 
 
 def compare(older: Path, build: str) -> bool:
-    device, now = times_with(HERE.parents[1] / "gpucore.h", BUILDS[build])
-    _, before = times_with(older, BUILDS[build])
-    shares = {name: now[name] / before[name] for name in now}
-    print(f"{build}, on {device}\n{'':20}{'ms':>8}{'shaderc':>9}{'share':>7}")
-    for name, share in shares.items():
-        print(f"{name:20}{now[name]:8.2f}{before[name]:9.2f}{share:7.2f}{'  MISSED' if share > MOST_SHARE else ''}")
-    print(f"{'geometric mean':37}{geometric_mean(shares.values()):7.2f}\n", flush=True)
-    return max(shares.values()) <= MOST_SHARE
+    """Prints a table, and returns whether the target is met."""
+    now, before = time_header(HERE.parents[1] / "gpucore.h", BUILDS[build]), time_header(older, BUILDS[build])
+    print(f"{build}, on {now[0].device}")
+    print(f"{'':20}" + "".join(f"{title + ', ms':>12}{'shaderc':>9}{'share':>7}" for title in ("first", "later")))
+    shares = []
+    for new, old in zip(now, before, strict=True):
+        pairs = [(new.first_ms, old.first_ms), (new.later_ms, old.later_ms)]
+        shares += [ms / old_ms for ms, old_ms in pairs]
+        print(f"{new.operation:20}" + "".join(f"{ms:12.1f}{old_ms:9.1f}{ms / old_ms:7.2f}" for ms, old_ms in pairs))
+    print(flush=True)
+    return max(shares) <= MOST_SHARE
 
 
 def main() -> int:

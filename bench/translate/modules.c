@@ -1,6 +1,8 @@
-/* Prints the processor's milliseconds from an operation's call until Vulkan's driver is handed its first module.
+/* `modules N` prints the milliseconds from operation N's call until Vulkan's driver is handed its first module: on the
+ * process's first call, and at best on the later ones. With no N, it prints how many operations there are.
  * against_shaderc.py builds it with this checkout's header and with an older one, so it uses only what both have. */
 #define _POSIX_C_SOURCE 200809L
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -13,9 +15,9 @@ static gpucore_queue *queue;
 static gpucore_buffer *buffers[3];
 static double arrival_ms;
 
-static double processor_ms(void) {
+static double now_ms(void) {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
@@ -23,7 +25,7 @@ static double processor_ms(void) {
 static int32_t note_module(gpucore_VkDevice device, const gpucore_VkShaderModuleCreateInfo *info, const void *allocator,
                            gpucore_VkShaderModule *module) {
     (void)device, (void)info, (void)allocator, (void)module;
-    if (arrival_ms == 0) arrival_ms = processor_ms();
+    if (arrival_ms == 0) arrival_ms = now_ms();
     return OUT_OF_HOST_MEMORY;
 }
 
@@ -88,25 +90,26 @@ static void require(int condition) {
     exit(EXIT_FAILURE);
 }
 
-int main(void) {
+static double time_call(size_t operation) {
+    double start = now_ms();
+    arrival_ms = 0;
+    operations[operation].call(operations[operation].type);
+    require(arrival_ms > 0);
+    return arrival_ms - start;
+}
+
+int main(int argc, char **argv) {
+    const size_t count = sizeof operations / sizeof *operations, operation = argc == 2 ? strtoul(argv[1], NULL, 10) : count;
+    if (operation >= count) return printf("%zu\n", count) < 0;
     gpucore_device *device;
     require(gpucore_device_open(&(gpucore_device_options){.cache_dir = "", .tuning_file = ""}, &device) == GPUCORE_OK);
     require(gpucore_queue_create(device, &queue) == GPUCORE_OK);
     for (int i = 0; i < 3; i++) require(gpucore_buffer_create(device, BUFFER_BYTES, &buffers[i]) == GPUCORE_OK);
     ((gpucore_vk_device *)device->handle)->api.vkCreateShaderModule = note_module;
 
-    printf("%s\n", gpucore_device_describe(device)->name);
-    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
-        double best = 0;
-        for (int round = 0; round < ROUNDS; round++) {
-            double start = processor_ms();
-            arrival_ms = 0;
-            operations[i].call(operations[i].type);
-            require(arrival_ms > 0);
-            if (round == 0 || arrival_ms - start < best) best = arrival_ms - start;
-        }
-        printf("%s\t%.3f\n", operations[i].name, best);
-    }
+    double first = time_call(operation), later = time_call(operation);
+    for (int round = 1; round < ROUNDS; round++) later = fmin(later, time_call(operation));
+    printf("%s\t%s\t%.3f\t%.3f\n", gpucore_device_describe(device)->name, operations[operation].name, first, later);
     gpucore_device_close(device);
     return EXIT_SUCCESS;
 }
