@@ -2564,7 +2564,7 @@ enum { GPUCORE_ARENA_ALIGNMENT = 16, GPUCORE_ARENA_HEADER_BYTES = 32 };
 #define GPUCORE_ARENA_BLOCK_BYTES (64 << 10)
 #endif
 
-GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
+GPUCORE_INTERNAL GPUCORE_LONG void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
     if (size > SIZE_MAX / 2) return NULL;
     size = (size + GPUCORE_ARENA_ALIGNMENT - 1) / GPUCORE_ARENA_ALIGNMENT * GPUCORE_ARENA_ALIGNMENT;
 
@@ -6595,7 +6595,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_count_instance(gpucore_compiler *c, c
 
 /* ---- Memory ---- */
 
-GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_lang_allocate(gpucore_compiler *c, size_t size) {
+GPUCORE_INTERNAL void *gpucore_lang_allocate(gpucore_compiler *c, size_t size) {
     if (size > GPUCORE_MAX_ARENA_BYTES || c->arena.total_bytes + size > GPUCORE_MAX_ARENA_BYTES)
         gpucore_reject(c, NULL, "the source expands to too much code: translating it takes over %d MB",
                        GPUCORE_MAX_ARENA_BYTES >> 20);
@@ -6720,7 +6720,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_grow_names(gpucore_compiler *c) {
     c->name_buckets = count;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_identifier *gpucore_intern_bytes(gpucore_compiler *c, const char *text, size_t length) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_identifier *gpucore_intern_bytes(gpucore_compiler *c, const char *text, size_t length) {
     if (c->name_count == c->name_buckets) gpucore_grow_names(c);
     unsigned hash = 2166136261U; /* FNV-1a */
     for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)text[i]) * 16777619U;
@@ -14456,7 +14456,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_use_namespace(gpucore_compiler *c, co
     gpucore_list_add(c, &c->at.scope->directives, directive);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_symbol **gpucore_symbol_bucket(const gpucore_compiler *c, const gpucore_scope *scope,
+GPUCORE_LOCAL gpucore_lang_symbol **gpucore_symbol_bucket(const gpucore_compiler *c, const gpucore_scope *scope,
                                                    const gpucore_identifier *name) {
     return &c->symbols[(name->hash + (uintptr_t)scope / 16 * 2654435761U) & (c->symbol_buckets - 1)];
 }
@@ -14493,7 +14493,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_scope_add(gpucore_com
     return symbol;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
                                                          const gpucore_identifier *name) {
     gpucore_lang_list symbols = {NULL, 0, 0};
     gpucore_spend(c, 1);
@@ -19518,20 +19518,20 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tokens_reserve(gpucore_compiler *c, g
     tokens->items = items;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token) {
+GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token) {
     if (tokens->count == GPUCORE_MAX_TOKENS)
         gpucore_reject(c, token, "the source expands to more than %d tokens", GPUCORE_MAX_TOKENS);
     if (tokens->count == tokens->capacity) gpucore_tokens_reserve(c, tokens, 2 * (size_t)tokens->capacity + 4);
     tokens->items[tokens->count++] = *token;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+GPUCORE_LOCAL int gpucore_is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_word_letter(char letter) {
+GPUCORE_LOCAL int gpucore_is_word_letter(char letter) {
     return ((letter | 32) >= 'a' && (letter | 32) <= 'z') || letter == '_' || gpucore_is_digit(letter);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_remove_splices(gpucore_compiler *c, const char *text, gpucore_lang_list *splices) {
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_remove_splices(gpucore_compiler *c, const char *text, gpucore_lang_list *splices) {
     if (!strstr(text, "\\\n") && !strstr(text, "\\\r\n")) return text;
     char *copy = (char *)gpucore_lang_allocate(c, strlen(text) + 1), *out = copy;
     while (*text) {
@@ -19546,7 +19546,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_remove_splices(gpucore_compiler *
 }
 
 /* Moves on to `end`, counting the lines on the way. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_lexer_advance(gpucore_lexer *lexer, const char *end) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_lexer_advance(gpucore_lexer *lexer, const char *end) {
     for (; lexer->next < end; lexer->next++) {
         if (*lexer->next != '\n') continue;
         lexer->line++;
@@ -19561,7 +19561,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_lexer_advance(gpucore_lexer *lexer, cons
 }
 
 /* Stops at a comment that never ends. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_skip_blanks(const char *text, gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_skip_blanks(const char *text, gpucore_token *token) {
     for (;; token->follows_space = 1) {
         if (*text == ' ' || (*text >= '\t' && *text <= '\r')) {
             if (*text++ == '\n') token->starts_line = 1;
@@ -19610,7 +19610,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_raw_string_end(gpucore_compiler *
     return NULL;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_punctuator_length(const char *text) {
+GPUCORE_LOCAL size_t gpucore_punctuator_length(const char *text) {
     char first = text[0], second = text[1];
     if (second != first && second != '=' && second != '>') return 1;
     if (first == '.') return second == '.' && text[2] == '.' ? 3 : 1;
@@ -19620,7 +19620,7 @@ GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_punctuator_length(const char *text) {
     return first == '-' && second == '>' ? 2 : 1;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_token_end(gpucore_compiler *c, const char *text, gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_token_end(gpucore_compiler *c, const char *text, gpucore_token *token) {
     if (!*text) return text;
     const char *end = *text == '"' || *text == '\'' ? gpucore_quoted_end(c, text)
                       : *text == 'R'                ? gpucore_raw_string_end(c, text)
@@ -19644,7 +19644,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_token_end(gpucore_compiler *c, co
     return end;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer) {
     gpucore_token taken = lexer->ahead, *token = &lexer->ahead;
     memset(token, 0, sizeof *token);
     gpucore_lexer_advance(lexer, gpucore_skip_blanks(lexer->next, token));
@@ -19912,7 +19912,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_macro_predefine(gpucore_compiler *c, 
     gpucore_intern_bytes(c, definition, strcspn(definition, " ("))->macro = macro;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_macro *gpucore_macro_named(gpucore_compiler *c, const gpucore_token *name) {
+GPUCORE_LOCAL gpucore_macro *gpucore_macro_named(gpucore_compiler *c, const gpucore_token *name) {
     if (name->name->macro && name->name->macro->unread) {
         gpucore_tokens line = gpucore_lex_text(c, name->name->macro->unread, name);
         gpucore_macro_define(c, name, line.items, line.count);
@@ -19930,7 +19930,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_expander_push(gpucore_expander *expan
     expander->innermost = expansion;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_expander_take_raw(gpucore_expander *expander) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_token gpucore_expander_take_raw(gpucore_expander *expander) {
     for (gpucore_expansion *expansion; (expansion = expander->innermost); expander->innermost = expansion->outer) {
         if (expansion->next != expansion->end) {
             gpucore_token token = *expansion->next++;
@@ -20112,7 +20112,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_changing_macro(gpucore_compiler
     return gpucore_macro_stringify(c, &words, token);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_expander_take(gpucore_expander *expander) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_token gpucore_expander_take(gpucore_expander *expander) {
     gpucore_compiler *c = expander->compiler;
     for (;;) {
         gpucore_token token = gpucore_expander_take_raw(expander);
@@ -20274,7 +20274,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_directive(gpucore_preprocessor *p) {
     }
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p) {
     for (;;) {
         if (p->pending_taken < p->pending.count) return p->pending.items[p->pending_taken++];
         gpucore_token token = gpucore_lexer_take(p->compiler, &p->open->lexer);
@@ -20311,7 +20311,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pragma_operator(gpucore_preprocessor *p,
     gpucore_expander_push(expander, tokens.items, tokens.count);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_tokens_add_split(gpucore_compiler *c, gpucore_tokens *out, const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_tokens_add_split(gpucore_compiler *c, gpucore_tokens *out, const gpucore_token *token) {
     if (!gpucore_token_is(token, ">>")) {
         gpucore_tokens_add(c, out, token);
         return;
@@ -20323,7 +20323,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_tokens_add_split(gpucore_compiler *c, gp
 }
 
 /* While a bracket is open, its span holds the position of the one around it. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_pair_brackets(gpucore_compiler *c, gpucore_token *tokens, int count) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_pair_brackets(gpucore_compiler *c, gpucore_token *tokens, int count) {
     int open = -1;
     for (int i = 0; i < count; i++) {
         char letter = tokens[i].name->text[0];
@@ -20368,7 +20368,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_mid_expansion(const gpucore_expander *
 }
 
 /* Adds its tokens to the output, and returns its end. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, const gpucore_input_file *file) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, const gpucore_input_file *file) {
     p->open = NULL;
     gpucore_preprocessor_open(p, file, NULL);
     gpucore_expander expander = {p->compiler, NULL, p, p->open->lexer.ahead};

@@ -4,7 +4,7 @@
 #include "src/base/embedded.h"
 #include "src/lang/scan/preprocessor.h"
 
-enum { GPUCORE_MAX_INCLUDE_DEPTH = 200, GPUCORE_USUAL_BUILTIN_TOKENS = 20000, GPUCORE_USUAL_TOKEN_BYTES = 2 };
+enum { GPUCORE_MAX_INCLUDE_DEPTH = 200, GPUCORE_USUAL_BUILTIN_TOKENS = 26000, GPUCORE_USUAL_TOKEN_BYTES = 2 };
 
 static void gpucore_preprocessor_open(gpucore_preprocessor *p, const gpucore_input_file *file,
                                       const gpucore_token *place) {
