@@ -1082,7 +1082,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60746
+#line 60740
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -2564,7 +2564,7 @@ enum { GPUCORE_ARENA_ALIGNMENT = 16, GPUCORE_ARENA_HEADER_BYTES = 32 };
 #define GPUCORE_ARENA_BLOCK_BYTES (64 << 10)
 #endif
 
-GPUCORE_INTERNAL GPUCORE_LONG void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
     if (size > SIZE_MAX / 2) return NULL;
     size = (size + GPUCORE_ARENA_ALIGNMENT - 1) / GPUCORE_ARENA_ALIGNMENT * GPUCORE_ARENA_ALIGNMENT;
 
@@ -2981,7 +2981,7 @@ typedef struct gpucore_lang_device {
     int rounds_f16_to_even;     /* SPIR-V: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
     unsigned subnormal_widths;  /* SPIR-V: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
     int aliases_shared;         /* SPIR-V: has workgroupMemoryExplicitLayout, with 8-bit and 16-bit access */
-    unsigned atomic_add_widths; /* SPIR-V: the sum of those of 32 and 64 whose floats it adds, global and shared */
+    unsigned atomic_add_widths; /* SPIR-V: the sum of those of 32 and 64 whose floats it adds; needs aliases_shared */
     int has_integer_dot;        /* an instruction for __dp4a */
     int has_f16_dot;            /* and for __dot2 */
     int converts_f16;           /* OpenCL: vload_half and vstore_half are single instructions */
@@ -3239,7 +3239,6 @@ struct gpucore_compiler {
     gpucore_scope *outside_scope;     /* the members of structs that are declared outside them, by name */
     const gpucore_token *builtin_end; /* a place from which every declaration is in sight */
     gpucore_lang_list kernels;        /* of declarations */
-    gpucore_lang_list natives;        /* of nodes: the file-scope __native lines */
     gpucore_variable *dynamic_shared; /* what every extern __shared__ array is a view of */
     int has_native_types;
     int evaluation_steps;
@@ -6595,7 +6594,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_count_instance(gpucore_compiler *c, c
 
 /* ---- Memory ---- */
 
-GPUCORE_INTERNAL void *gpucore_lang_allocate(gpucore_compiler *c, size_t size) {
+GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_lang_allocate(gpucore_compiler *c, size_t size) {
     if (size > GPUCORE_MAX_ARENA_BYTES || c->arena.total_bytes + size > GPUCORE_MAX_ARENA_BYTES)
         gpucore_reject(c, NULL, "the source expands to too much code: translating it takes over %d MB",
                        GPUCORE_MAX_ARENA_BYTES >> 20);
@@ -6720,7 +6719,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_grow_names(gpucore_compiler *c) {
     c->name_buckets = count;
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_identifier *gpucore_intern_bytes(gpucore_compiler *c, const char *text, size_t length) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_identifier *gpucore_intern_bytes(gpucore_compiler *c, const char *text, size_t length) {
     if (c->name_count == c->name_buckets) gpucore_grow_names(c);
     unsigned hash = 2166136261U; /* FNV-1a */
     for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)text[i]) * 16777619U;
@@ -9701,25 +9700,25 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_admit(gpucore_lang_module *module, 
     gpucore_list_add(c, &region->pool->members, variable);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_native_assigns(gpucore_compiler *c, const gpucore_node *node, int position) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_may_change_operand(gpucore_compiler *c, const gpucore_node *node, int position) {
+    if (node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ASSIGN) return position == 0;
     return node->kind == GPUCORE_NODE_NATIVE && node->own_traits & GPUCORE_TRAIT_VERBATIM &&
            strstr(node->as.text, gpucore_spell(c, "$%d =", position));
 }
 
-/* It also finds the variables that change. */
+/* It also finds the variables that change. An array whose length only the launch knows is always pooled. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_find_members(gpucore_lang_module *module, const gpucore_node *node) {
     if (!node) return;
     if (node->kind == GPUCORE_NODE_VARIABLE && !node->type->size) gpucore_pool_admit(module, node);
-    for (int i = 0; i < node->count; i++)
-        if (gpucore_native_assigns(module->compiler, node, i) &&
-            gpucore_node_root(node->operands[i])->kind == GPUCORE_NODE_VARIABLE)
-            gpucore_node_root(node->operands[i])->as.variable->is_changed = 1;
-    if ((node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ASSIGN) &&
-        gpucore_node_root(node->operands[0])->kind == GPUCORE_NODE_VARIABLE) {
-        gpucore_node_root(node->operands[0])->as.variable->is_changed = 1;
-        if (node->kind == GPUCORE_NODE_ADDRESS) gpucore_pool_admit(module, node->operands[0]);
+    for (int i = 0; i < node->count; i++) {
+        const gpucore_node *root =
+            gpucore_may_change_operand(module->compiler, node, i) ? gpucore_node_root(node->operands[i]) : NULL;
+        if (root && root->kind == GPUCORE_NODE_VARIABLE) {
+            root->as.variable->is_changed = 1;
+            if (node->kind == GPUCORE_NODE_ADDRESS) gpucore_pool_admit(module, node->operands[i]);
+        }
+        gpucore_pool_find_members(module, node->operands[i]);
     }
-    for (int i = 0; i < node->count; i++) gpucore_pool_find_members(module, node->operands[i]);
 }
 
 /* ---- Which cells ---- */
@@ -9776,8 +9775,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pool_place_members(gpucore_compiler *c, 
             pool->members.items[i] = member;
             pool->members.items[i + 1] = c->dynamic_shared;
         }
+        /* Kernels cast an array or a struct to float4 without aligning it. */
         size_t alignment = member->alignment > member->type->alignment ? member->alignment : member->type->alignment;
-        if (alignment < 16 && (gpucore_type_is_aggregate(member->type) || !pool->is_aliased)) alignment = 16;
+        if (alignment < 16 && gpucore_type_is_aggregate(member->type)) alignment = 16;
         member->offset = gpucore_align_up(pool->size, alignment);
         pool->size = member->offset + member->type->size;
         pool->is_dynamic = !member->type->size;
@@ -9803,8 +9803,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_alias_shared(gpucore_lang_module *module
     all->is_aliased = 1;
     for (int i = 0; i < module->shared.count; i++) {
         gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
-        gpucore_region_find(gpucore_region_of_place(c, gpucore_node_variable(c, variable->token, variable)))->pool =
-            all;
+        const gpucore_node *place = gpucore_node_variable(c, variable->token, variable);
+        gpucore_region_find(gpucore_region_of_place(c, place))->pool = all;
         variable->is_pooled = 1;
         gpucore_list_add(c, &all->members, variable);
     }
@@ -13209,7 +13209,6 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_require_constant_operands(gpucore_compil
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_parse_native(gpucore_compiler *c) {
     gpucore_node *node = gpucore_parse_native_text(c);
-    if (!c->at.function) gpucore_require_constant_operands(c, node);
     gpucore_expect(c, ";");
     return node;
 }
@@ -13640,7 +13639,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_namespace(gpucore_compiler *c, g
     gpucore_outline_braces(c, scope, deferred);
 }
 
-/* `deferred` gets the assertions and native lines, which are read once all names are known. */
+/* `deferred` gets the assertions, which are read once all names are known. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferred) {
     while (!gpucore_token_ends_outline(c->at.token)) {
         const gpucore_token *token = c->at.token;
@@ -13660,7 +13659,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_outline_scope(gpucore_compiler *c, gpuco
             gpucore_scope *used = gpucore_outline_namespace_named(c);
             if (used) gpucore_use_namespace(c, token, used);
             gpucore_outline_declaration(c);
-        } else if (gpucore_token_is(token, "static_assert") || gpucore_token_is(token, "__native")) {
+        } else if (gpucore_token_is(token, "static_assert")) {
             gpucore_list_add(c, deferred, gpucore_outline_declaration(c));
         } else {
             gpucore_outline_register(c, gpucore_outline_declaration(c));
@@ -13687,10 +13686,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_outline_file(gpucore_compiler *c, con
         const gpucore_declaration *declaration = (const gpucore_declaration *)deferred.items[i];
         c->at.token = declaration->start;
         c->at.scope = declaration->scope;
-        if (gpucore_sees(c, "__native"))
-            gpucore_list_add(c, &c->natives, gpucore_parse_native(c));
-        else if (!gpucore_is_host_assertion(c, declaration))
-            gpucore_parse_static_assert(c);
+        if (!gpucore_is_host_assertion(c, declaration)) gpucore_parse_static_assert(c);
     }
     gpucore_come_back(c, &cursor);
 }
@@ -14456,7 +14452,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_use_namespace(gpucore_compiler *c, co
     gpucore_list_add(c, &c->at.scope->directives, directive);
 }
 
-GPUCORE_LOCAL gpucore_lang_symbol **gpucore_symbol_bucket(const gpucore_compiler *c, const gpucore_scope *scope,
+GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_symbol **gpucore_symbol_bucket(const gpucore_compiler *c, const gpucore_scope *scope,
                                                    const gpucore_identifier *name) {
     return &c->symbols[(name->hash + (uintptr_t)scope / 16 * 2654435761U) & (c->symbol_buckets - 1)];
 }
@@ -14493,7 +14489,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_scope_add(gpucore_com
     return symbol;
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
                                                          const gpucore_identifier *name) {
     gpucore_lang_list symbols = {NULL, 0, 0};
     gpucore_spend(c, 1);
@@ -16008,10 +16004,8 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_print_program(gpucore_lang_mod
     p->dialect = gpucore_dialect_of(c->request->device.target);
     const char *heading = gpucore_print_c_module(p);
 
-    gpucore_lang_list natives = {NULL, 0, 0}, sections = {NULL, 0, 0};
-    for (int i = 0; i < c->natives.count; i++)
-        gpucore_list_add(c, &natives, gpucore_print_native(p, gpucore_node_at(&c->natives, i)));
-    const gpucore_lang_list *parts[] = {&natives, &p->types, &p->globals, &p->functions};
+    gpucore_lang_list sections = {NULL, 0, 0};
+    const gpucore_lang_list *parts[] = {&p->types, &p->globals, &p->functions};
     if (*heading) gpucore_list_add(c, &sections, heading);
     for (size_t i = 0; i < GPUCORE_COUNT(parts); i++)
         if (parts[i]->count) gpucore_list_add(c, &sections, gpucore_spell_list(c, parts[i], "\n"));
@@ -16129,7 +16123,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_global_address(gpucore_
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD uint64_t gpucore_spv_alignment_of(const gpucore_spv_address *address) {
-    return gpucore_lowest_bit(address->alignment | (address->bytes - address->aligned_bytes));
+    enum { MOST = 16 }; /* which no access needs more than, and every buffer has */
+    return gpucore_lowest_bit(MOST | address->alignment | (address->bytes - address->aligned_bytes));
 }
 
 /* Either may be none. */
@@ -19518,20 +19513,20 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tokens_reserve(gpucore_compiler *c, g
     tokens->items = items;
 }
 
-GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token) {
     if (tokens->count == GPUCORE_MAX_TOKENS)
         gpucore_reject(c, token, "the source expands to more than %d tokens", GPUCORE_MAX_TOKENS);
     if (tokens->count == tokens->capacity) gpucore_tokens_reserve(c, tokens, 2 * (size_t)tokens->capacity + 4);
     tokens->items[tokens->count++] = *token;
 }
 
-GPUCORE_LOCAL int gpucore_is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-GPUCORE_LOCAL int gpucore_is_word_letter(char letter) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_word_letter(char letter) {
     return ((letter | 32) >= 'a' && (letter | 32) <= 'z') || letter == '_' || gpucore_is_digit(letter);
 }
 
-GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_remove_splices(gpucore_compiler *c, const char *text, gpucore_lang_list *splices) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_remove_splices(gpucore_compiler *c, const char *text, gpucore_lang_list *splices) {
     if (!strstr(text, "\\\n") && !strstr(text, "\\\r\n")) return text;
     char *copy = (char *)gpucore_lang_allocate(c, strlen(text) + 1), *out = copy;
     while (*text) {
@@ -19546,7 +19541,7 @@ GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_remove_splices(gpucore_compiler *
 }
 
 /* Moves on to `end`, counting the lines on the way. */
-GPUCORE_LOCAL GPUCORE_LONG void gpucore_lexer_advance(gpucore_lexer *lexer, const char *end) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_lexer_advance(gpucore_lexer *lexer, const char *end) {
     for (; lexer->next < end; lexer->next++) {
         if (*lexer->next != '\n') continue;
         lexer->line++;
@@ -19561,7 +19556,7 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_lexer_advance(gpucore_lexer *lexer, cons
 }
 
 /* Stops at a comment that never ends. */
-GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_skip_blanks(const char *text, gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_skip_blanks(const char *text, gpucore_token *token) {
     for (;; token->follows_space = 1) {
         if (*text == ' ' || (*text >= '\t' && *text <= '\r')) {
             if (*text++ == '\n') token->starts_line = 1;
@@ -19610,7 +19605,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_raw_string_end(gpucore_compiler *
     return NULL;
 }
 
-GPUCORE_LOCAL size_t gpucore_punctuator_length(const char *text) {
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_punctuator_length(const char *text) {
     char first = text[0], second = text[1];
     if (second != first && second != '=' && second != '>') return 1;
     if (first == '.') return second == '.' && text[2] == '.' ? 3 : 1;
@@ -19620,7 +19615,7 @@ GPUCORE_LOCAL size_t gpucore_punctuator_length(const char *text) {
     return first == '-' && second == '>' ? 2 : 1;
 }
 
-GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_token_end(gpucore_compiler *c, const char *text, gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_token_end(gpucore_compiler *c, const char *text, gpucore_token *token) {
     if (!*text) return text;
     const char *end = *text == '"' || *text == '\'' ? gpucore_quoted_end(c, text)
                       : *text == 'R'                ? gpucore_raw_string_end(c, text)
@@ -19644,7 +19639,7 @@ GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_token_end(gpucore_compiler *c, co
     return end;
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer) {
     gpucore_token taken = lexer->ahead, *token = &lexer->ahead;
     memset(token, 0, sizeof *token);
     gpucore_lexer_advance(lexer, gpucore_skip_blanks(lexer->next, token));
@@ -19912,7 +19907,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_macro_predefine(gpucore_compiler *c, 
     gpucore_intern_bytes(c, definition, strcspn(definition, " ("))->macro = macro;
 }
 
-GPUCORE_LOCAL gpucore_macro *gpucore_macro_named(gpucore_compiler *c, const gpucore_token *name) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_macro *gpucore_macro_named(gpucore_compiler *c, const gpucore_token *name) {
     if (name->name->macro && name->name->macro->unread) {
         gpucore_tokens line = gpucore_lex_text(c, name->name->macro->unread, name);
         gpucore_macro_define(c, name, line.items, line.count);
@@ -19930,7 +19925,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_expander_push(gpucore_expander *expan
     expander->innermost = expansion;
 }
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_token gpucore_expander_take_raw(gpucore_expander *expander) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_expander_take_raw(gpucore_expander *expander) {
     for (gpucore_expansion *expansion; (expansion = expander->innermost); expander->innermost = expansion->outer) {
         if (expansion->next != expansion->end) {
             gpucore_token token = *expansion->next++;
@@ -20112,7 +20107,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_changing_macro(gpucore_compiler
     return gpucore_macro_stringify(c, &words, token);
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_token gpucore_expander_take(gpucore_expander *expander) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_expander_take(gpucore_expander *expander) {
     gpucore_compiler *c = expander->compiler;
     for (;;) {
         gpucore_token token = gpucore_expander_take_raw(expander);
@@ -20149,7 +20144,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_tokens gpucore_expand_all(gpucore_compiler
 #include <stdlib.h>
 
 
-enum { GPUCORE_MAX_INCLUDE_DEPTH = 200, GPUCORE_USUAL_BUILTIN_TOKENS = 20000, GPUCORE_USUAL_TOKEN_BYTES = 2 };
+enum { GPUCORE_MAX_INCLUDE_DEPTH = 200, GPUCORE_USUAL_BUILTIN_TOKENS = 26000, GPUCORE_USUAL_TOKEN_BYTES = 2 };
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_preprocessor_open(gpucore_preprocessor *p, const gpucore_input_file *file,
                                       const gpucore_token *place) {
@@ -20274,7 +20269,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_directive(gpucore_preprocessor *p) {
     }
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p) {
     for (;;) {
         if (p->pending_taken < p->pending.count) return p->pending.items[p->pending_taken++];
         gpucore_token token = gpucore_lexer_take(p->compiler, &p->open->lexer);
@@ -20311,7 +20306,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pragma_operator(gpucore_preprocessor *p,
     gpucore_expander_push(expander, tokens.items, tokens.count);
 }
 
-GPUCORE_LOCAL GPUCORE_LONG void gpucore_tokens_add_split(gpucore_compiler *c, gpucore_tokens *out, const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_tokens_add_split(gpucore_compiler *c, gpucore_tokens *out, const gpucore_token *token) {
     if (!gpucore_token_is(token, ">>")) {
         gpucore_tokens_add(c, out, token);
         return;
@@ -20323,7 +20318,7 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_tokens_add_split(gpucore_compiler *c, gp
 }
 
 /* While a bracket is open, its span holds the position of the one around it. */
-GPUCORE_LOCAL GPUCORE_LONG void gpucore_pair_brackets(gpucore_compiler *c, gpucore_token *tokens, int count) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pair_brackets(gpucore_compiler *c, gpucore_token *tokens, int count) {
     int open = -1;
     for (int i = 0; i < count; i++) {
         char letter = tokens[i].name->text[0];
@@ -20368,7 +20363,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_mid_expansion(const gpucore_expander *
 }
 
 /* Adds its tokens to the output, and returns its end. */
-GPUCORE_LOCAL GPUCORE_LONG gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, const gpucore_input_file *file) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, const gpucore_input_file *file) {
     p->open = NULL;
     gpucore_preprocessor_open(p, file, NULL);
     gpucore_expander expander = {p->compiler, NULL, p, p->open->lexer.ahead};
@@ -20819,9 +20814,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "// The standard headers' types and constants, and the threads' positions. Files in this folder are read in name order.",
         "//",
         "// `__spelled(cuda = hip = \"...\", spirv = \"...\")` gives a function that targets have: its name there, or text with $0,",
-        "// $1... for the arguments, each used once. A target that isn't named uses the body. `__traits` takes the bits of",
-        "// tree.h. Only what a kernel reaches is ever parsed.",
-        "#define __GPUCORE_NEEDS_F64_MATHS __traits(1 << 1)",
+        "// $1... for the arguments, each used once. print/spirv/native.c has SPIR-V's notation. A target that isn't named uses",
+        "// the body. `__traits` takes the bits of tree.h. Only what a kernel reaches is ever parsed.",
         "#define __GPUCORE_NEEDS_ATOMICS_64 __traits(1 << 2)",
         "#define __GPUCORE_EFFECT __traits(1 << 8)",
         "#define __GPUCORE_VARYING __traits(1 << 9)",
@@ -22124,14 +22118,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "#undef __GPUCORE_UPDATE",
         "",
         "float atomicAdd(float *at, float v) __GPUCORE_EFFECT __spelled(cuda = hip = \"atomicAdd\") {",
-        "#if __GPUCORE_SPIRV && __GPUCORE_ATOMIC_ADD_WIDTHS & 32",
+        "#if __GPUCORE_ATOMIC_ADD_WIDTHS & 32",
         "    return __atomicAdd(*at, v);",
         "#else",
         "    return __uint_as_float(__add_float_bits(at, v));",
         "#endif",
         "}",
         "double atomicAdd(double *at, double v) __GPUCORE_EFFECT __spelled(cuda = hip = \"atomicAdd\") {",
-        "#if __GPUCORE_SPIRV && __GPUCORE_ATOMIC_ADD_WIDTHS & 64",
+        "#if __GPUCORE_ATOMIC_ADD_WIDTHS & 64",
         "    return __atomicAdd(*at, v);",
         "#else",
         "    return __longlong_as_double(__add_double_bits(at, v));",
@@ -23382,7 +23376,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "bd63ccc6158b8717073820040c7f4345"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "5c38cc9536d20b99bf794d5e0e8ce45d"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

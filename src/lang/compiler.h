@@ -125,7 +125,6 @@ struct gpucore_compiler {
     gpucore_scope *outside_scope;     /* the members of structs that are declared outside them, by name */
     const gpucore_token *builtin_end; /* a place from which every declaration is in sight */
     gpucore_lang_list kernels;        /* of declarations */
-    gpucore_lang_list natives;        /* of nodes: the file-scope __native lines */
     gpucore_variable *dynamic_shared; /* what every extern __shared__ array is a view of */
     int has_native_types;
     int evaluation_steps;

@@ -73,7 +73,7 @@ typedef struct gpucore_lang_device {
     int rounds_f16_to_even;     /* SPIR-V: has f16 arithmetic, and the RoundingModeRTE execution mode for it */
     unsigned subnormal_widths;  /* SPIR-V: the sum of those of 16, 32 and 64 that may all be given DenormPreserve */
     int aliases_shared;         /* SPIR-V: has workgroupMemoryExplicitLayout, with 8-bit and 16-bit access */
-    unsigned atomic_add_widths; /* SPIR-V: the sum of those of 32 and 64 whose floats it adds, global and shared */
+    unsigned atomic_add_widths; /* SPIR-V: the sum of those of 32 and 64 whose floats it adds; needs aliases_shared */
     int has_integer_dot;        /* an instruction for __dp4a */
     int has_f16_dot;            /* and for __dot2 */
     int converts_f16;           /* OpenCL: vload_half and vstore_half are single instructions */

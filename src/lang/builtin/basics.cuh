@@ -1,9 +1,8 @@
 // The standard headers' types and constants, and the threads' positions. Files in this folder are read in name order.
 //
 // `__spelled(cuda = hip = "...", spirv = "...")` gives a function that targets have: its name there, or text with $0,
-// $1... for the arguments, each used once. A target that isn't named uses the body. `__traits` takes the bits of
-// tree.h. Only what a kernel reaches is ever parsed.
-#define __GPUCORE_NEEDS_F64_MATHS __traits(1 << 1)
+// $1... for the arguments, each used once. print/spirv/native.c has SPIR-V's notation. A target that isn't named uses
+// the body. `__traits` takes the bits of tree.h. Only what a kernel reaches is ever parsed.
 #define __GPUCORE_NEEDS_ATOMICS_64 __traits(1 << 2)
 #define __GPUCORE_EFFECT __traits(1 << 8)
 #define __GPUCORE_VARYING __traits(1 << 9)

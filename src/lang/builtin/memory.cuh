@@ -91,14 +91,14 @@ unsigned long long atomicExch(unsigned long long *at, unsigned long long v) { __
 #undef __GPUCORE_UPDATE
 
 float atomicAdd(float *at, float v) __GPUCORE_EFFECT __spelled(cuda = hip = "atomicAdd") {
-#if __GPUCORE_SPIRV && __GPUCORE_ATOMIC_ADD_WIDTHS & 32
+#if __GPUCORE_ATOMIC_ADD_WIDTHS & 32
     return __atomicAdd(*at, v);
 #else
     return __uint_as_float(__add_float_bits(at, v));
 #endif
 }
 double atomicAdd(double *at, double v) __GPUCORE_EFFECT __spelled(cuda = hip = "atomicAdd") {
-#if __GPUCORE_SPIRV && __GPUCORE_ATOMIC_ADD_WIDTHS & 64
+#if __GPUCORE_ATOMIC_ADD_WIDTHS & 64
     return __atomicAdd(*at, v);
 #else
     return __longlong_as_double(__add_double_bits(at, v));

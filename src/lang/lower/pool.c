@@ -35,25 +35,25 @@ static void gpucore_pool_admit(gpucore_lang_module *module, const gpucore_node *
     gpucore_list_add(c, &region->pool->members, variable);
 }
 
-static int gpucore_native_assigns(gpucore_compiler *c, const gpucore_node *node, int position) {
+static int gpucore_may_change_operand(gpucore_compiler *c, const gpucore_node *node, int position) {
+    if (node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ASSIGN) return position == 0;
     return node->kind == GPUCORE_NODE_NATIVE && node->own_traits & GPUCORE_TRAIT_VERBATIM &&
            strstr(node->as.text, gpucore_spell(c, "$%d =", position));
 }
 
-/* It also finds the variables that change. */
+/* It also finds the variables that change. An array whose length only the launch knows is always pooled. */
 static void gpucore_pool_find_members(gpucore_lang_module *module, const gpucore_node *node) {
     if (!node) return;
     if (node->kind == GPUCORE_NODE_VARIABLE && !node->type->size) gpucore_pool_admit(module, node);
-    for (int i = 0; i < node->count; i++)
-        if (gpucore_native_assigns(module->compiler, node, i) &&
-            gpucore_node_root(node->operands[i])->kind == GPUCORE_NODE_VARIABLE)
-            gpucore_node_root(node->operands[i])->as.variable->is_changed = 1;
-    if ((node->kind == GPUCORE_NODE_ADDRESS || node->kind == GPUCORE_NODE_ASSIGN) &&
-        gpucore_node_root(node->operands[0])->kind == GPUCORE_NODE_VARIABLE) {
-        gpucore_node_root(node->operands[0])->as.variable->is_changed = 1;
-        if (node->kind == GPUCORE_NODE_ADDRESS) gpucore_pool_admit(module, node->operands[0]);
+    for (int i = 0; i < node->count; i++) {
+        const gpucore_node *root =
+            gpucore_may_change_operand(module->compiler, node, i) ? gpucore_node_root(node->operands[i]) : NULL;
+        if (root && root->kind == GPUCORE_NODE_VARIABLE) {
+            root->as.variable->is_changed = 1;
+            if (node->kind == GPUCORE_NODE_ADDRESS) gpucore_pool_admit(module, node->operands[i]);
+        }
+        gpucore_pool_find_members(module, node->operands[i]);
     }
-    for (int i = 0; i < node->count; i++) gpucore_pool_find_members(module, node->operands[i]);
 }
 
 /* ---- Which cells ---- */
@@ -110,8 +110,9 @@ static void gpucore_pool_place_members(gpucore_compiler *c, gpucore_cell_pool *p
             pool->members.items[i] = member;
             pool->members.items[i + 1] = c->dynamic_shared;
         }
+        /* Kernels cast an array or a struct to float4 without aligning it. */
         size_t alignment = member->alignment > member->type->alignment ? member->alignment : member->type->alignment;
-        if (alignment < 16 && (gpucore_type_is_aggregate(member->type) || !pool->is_aliased)) alignment = 16;
+        if (alignment < 16 && gpucore_type_is_aggregate(member->type)) alignment = 16;
         member->offset = gpucore_align_up(pool->size, alignment);
         pool->size = member->offset + member->type->size;
         pool->is_dynamic = !member->type->size;
@@ -137,8 +138,8 @@ static void gpucore_alias_shared(gpucore_lang_module *module) {
     all->is_aliased = 1;
     for (int i = 0; i < module->shared.count; i++) {
         gpucore_variable *variable = gpucore_variable_at(&module->shared, i);
-        gpucore_region_find(gpucore_region_of_place(c, gpucore_node_variable(c, variable->token, variable)))->pool =
-            all;
+        const gpucore_node *place = gpucore_node_variable(c, variable->token, variable);
+        gpucore_region_find(gpucore_region_of_place(c, place))->pool = all;
         variable->is_pooled = 1;
         gpucore_list_add(c, &all->members, variable);
     }

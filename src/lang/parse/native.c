@@ -50,7 +50,6 @@ static void gpucore_require_constant_operands(gpucore_compiler *c, const gpucore
 
 GPUCORE_INTERNAL gpucore_node *gpucore_parse_native(gpucore_compiler *c) {
     gpucore_node *node = gpucore_parse_native_text(c);
-    if (!c->at.function) gpucore_require_constant_operands(c, node);
     gpucore_expect(c, ";");
     return node;
 }

@@ -292,7 +292,7 @@ static void gpucore_outline_namespace(gpucore_compiler *c, gpucore_lang_list *de
     gpucore_outline_braces(c, scope, deferred);
 }
 
-/* `deferred` gets the assertions and native lines, which are read once all names are known. */
+/* `deferred` gets the assertions, which are read once all names are known. */
 static void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferred) {
     while (!gpucore_token_ends_outline(c->at.token)) {
         const gpucore_token *token = c->at.token;
@@ -312,7 +312,7 @@ static void gpucore_outline_scope(gpucore_compiler *c, gpucore_lang_list *deferr
             gpucore_scope *used = gpucore_outline_namespace_named(c);
             if (used) gpucore_use_namespace(c, token, used);
             gpucore_outline_declaration(c);
-        } else if (gpucore_token_is(token, "static_assert") || gpucore_token_is(token, "__native")) {
+        } else if (gpucore_token_is(token, "static_assert")) {
             gpucore_list_add(c, deferred, gpucore_outline_declaration(c));
         } else {
             gpucore_outline_register(c, gpucore_outline_declaration(c));
@@ -339,10 +339,7 @@ GPUCORE_INTERNAL void gpucore_outline_file(gpucore_compiler *c, const gpucore_to
         const gpucore_declaration *declaration = (const gpucore_declaration *)deferred.items[i];
         c->at.token = declaration->start;
         c->at.scope = declaration->scope;
-        if (gpucore_sees(c, "__native"))
-            gpucore_list_add(c, &c->natives, gpucore_parse_native(c));
-        else if (!gpucore_is_host_assertion(c, declaration))
-            gpucore_parse_static_assert(c);
+        if (!gpucore_is_host_assertion(c, declaration)) gpucore_parse_static_assert(c);
     }
     gpucore_come_back(c, &cursor);
 }

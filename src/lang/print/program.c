@@ -11,10 +11,8 @@ GPUCORE_INTERNAL const char *gpucore_print_program(gpucore_lang_module *module, 
     p->dialect = gpucore_dialect_of(c->request->device.target);
     const char *heading = gpucore_print_c_module(p);
 
-    gpucore_lang_list natives = {NULL, 0, 0}, sections = {NULL, 0, 0};
-    for (int i = 0; i < c->natives.count; i++)
-        gpucore_list_add(c, &natives, gpucore_print_native(p, gpucore_node_at(&c->natives, i)));
-    const gpucore_lang_list *parts[] = {&natives, &p->types, &p->globals, &p->functions};
+    gpucore_lang_list sections = {NULL, 0, 0};
+    const gpucore_lang_list *parts[] = {&p->types, &p->globals, &p->functions};
     if (*heading) gpucore_list_add(c, &sections, heading);
     for (size_t i = 0; i < GPUCORE_COUNT(parts); i++)
         if (parts[i]->count) gpucore_list_add(c, &sections, gpucore_spell_list(c, parts[i], "\n"));

@@ -109,7 +109,8 @@ GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_global_address(gpucore_spv *s, const
 }
 
 GPUCORE_INTERNAL uint64_t gpucore_spv_alignment_of(const gpucore_spv_address *address) {
-    return gpucore_lowest_bit(address->alignment | (address->bytes - address->aligned_bytes));
+    enum { MOST = 16 }; /* which no access needs more than, and every buffer has */
+    return gpucore_lowest_bit(MOST | address->alignment | (address->bytes - address->aligned_bytes));
 }
 
 /* Either may be none. */
