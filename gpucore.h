@@ -1082,7 +1082,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60740
+#line 60750
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -39139,24 +39139,24 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/engines/mma.cuh\"",
         "",
         "// The driver's number for the element that MmaLayout calls the i-th of a block.",
-        "constexpr int open_element(int i, bool swaps) { return swaps ? i % 2 + i / 4 * 2 + i / 2 % 2 * 4 : i; }",
+        "constexpr int open_element(int i) { return i % 2 + i / 4 * 2 + i / 2 % 2 * 4; }",
         "",
         "// An element's number must be a constant, so these count by recursion.",
         "template <int I = 0, typename Block, int COUNT>",
         "__device__ void insert_sums(Block &block, const float (&values)[COUNT], int first) {",
-        "    __native(\"$0 = CompositeInsert($2, $0, #1)\", block.matrix, open_element(I, EXPERIMENT & 2), values[first + I]);",
+        "    __native(\"$0 = CompositeInsert($2, $0, #1)\", block.matrix, open_element(I), values[first + I]);",
         "    if constexpr (I < 7) insert_sums<I + 1>(block, values, first);",
         "}",
         "",
         "template <int I = 0, typename Block, int COUNT>",
         "__device__ void extract_sums(const Block &block, float (&values)[COUNT], int first) {",
-        "    __native(\"$0 = CompositeExtract($1, #2)\", values[first + I], block.matrix, open_element(I, EXPERIMENT & 2));",
+        "    __native(\"$0 = CompositeExtract($1, #2)\", values[first + I], block.matrix, open_element(I));",
         "    if constexpr (I < 7) extract_sums<I + 1>(block, values, first);",
         "}",
         "",
         "template <int I = 0, typename Block, int COUNT>",
         "__device__ void insert_operand(Block &block, const float (&values)[COUNT], int first) {",
-        "    __native(\"$0 = CompositeInsert(FConvert<$3>($2), $0, #1)\", block.matrix, open_element(I, EXPERIMENT & 4),",
+        "    __native(\"$0 = CompositeInsert(FConvert<$3>($2), $0, #1)\", block.matrix, open_element(I),",
         "             values[first + I], typename Block::Scalar);",
         "    if constexpr (I < 7) insert_operand<I + 1>(block, values, first);",
         "}",
@@ -42735,7 +42735,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/tile/engine.cuh\"",
         "",
         "// A step of plain multiply-adds is long, and all of them would overflow the instruction cache.",
-        "constexpr int unrolled_steps(int step_k, int k) { return step_k < 8 ? 4 : k / step_k; }",
+        "// Some Vulkan drivers unroll a loop wholly or not at all.",
+        "#if __GPUCORE_SPIRV",
+        "constexpr int FMA_STEPS_UNROLLED = 1;",
+        "#else",
+        "constexpr int FMA_STEPS_UNROLLED = 4;",
+        "#endif",
+        "constexpr int unrolled_steps(int step_k, int k) { return step_k >= 8 ? k / step_k : FMA_STEPS_UNROLLED; }",
         "",
         "// Where a team's share starts in a pair of shared tiles.",
         "struct Corner {",
@@ -47604,6 +47610,96 @@ GPUCORE_INTERNAL void gpucore_set_attention_problem(gpucore_step *step, const gp
 #include <float.h>
 #include <string.h>
 
+
+/* ======== src/ops/proof.h ======== */
+/* The self-check of an operation. On a driver that we haven't tested, its first call for each type is preceded by its
+ * proof: a few small calls that reach all of its templates, and whose results the host works out too. */
+#ifndef GPUCORE_OPS_PROOF_H
+#define GPUCORE_OPS_PROOF_H
+
+
+/* It keeps its first failure, so a proof needs no checks between its steps. */
+typedef struct gpucore_proof {
+    gpucore_queue *queue;
+    gpucore_type type;  /* F32, F16 or BF16 */
+    const char *config; /* for GEMM */
+    gpucore_status status;
+    int is_wrong; /* the failure is a wrong result */
+
+    gpucore_buffer *buffer; /* these three hold all its samples */
+    double *values;
+    unsigned char *bytes;
+    size_t taken;
+} gpucore_proof;
+typedef void (*gpucore_prover)(gpucore_proof *proof);
+
+/* A dense tensor, and the host's copy. Every type holds its first values exactly. */
+typedef struct gpucore_sample {
+    gpucore_tensor view;
+    double *at;
+    int count;
+} gpucore_sample;
+
+/* The shape ends at the first 0. Values are whole numbers from 0 to `limit` - 1, or else quarters from -1 to 1. */
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_whole(gpucore_proof *proof, gpucore_type type, int limit, int rows,
+                                                     int columns);
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_real(gpucore_proof *proof, int first, int second, int third, int fourth);
+enum { GPUCORE_PROOF_ROWS = 37, GPUCORE_PROOF_LENGTH = 320 };
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_rows(gpucore_proof *proof); /* a real one of that shape */
+/* An output, whose values start as zeros on the host, for the proof to put the right ones in. */
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_result(gpucore_proof *proof, gpucore_type type, int first, int second,
+                                                      int third, int fourth);
+GPUCORE_INTERNAL gpucore_sample gpucore_sample_result_like(gpucore_proof *proof, const gpucore_sample *other);
+/* Notes an operation's status, and then compares its output with the host's. */
+GPUCORE_INTERNAL void gpucore_proof_expect(gpucore_proof *proof, gpucore_status status, const gpucore_sample *output);
+
+/* Stores an element that the type holds exactly, and returns its end. */
+GPUCORE_INTERNAL unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type);
+/* The library links no libm. */
+GPUCORE_INTERNAL double gpucore_host_exp(double x);
+GPUCORE_INTERNAL double gpucore_host_log(double x);
+
+/* On a queue of its own. `proof` comes with its type and config, and leaves with its outcome. */
+GPUCORE_INTERNAL void gpucore_proof_run(gpucore_device *device, gpucore_prover prover, gpucore_proof *proof);
+GPUCORE_INTERNAL gpucore_status gpucore_prove_once(gpucore_queue *queue, const char *operation, gpucore_prover prover,
+                                                   gpucore_type type);
+
+/* gpucore_operation_begin, for an operation with a proof. `type` is one of the call's, unchecked. */
+static inline gpucore_status gpucore_operation_begin_proved(gpucore_queue *queue, const char *operation,
+                                                            gpucore_prover prover, gpucore_type type) {
+    GPUCORE_TRY(gpucore_operation_begin(queue, operation));
+    return gpucore_queue_trusts_driver(queue) ? GPUCORE_OK : gpucore_prove_once(queue, operation, prover, type);
+}
+
+/* Whether an engine that has passed gpucore_self_check is also worth choosing. */
+struct gpucore_config;
+GPUCORE_INTERNAL gpucore_status gpucore_engine_pays(gpucore_queue *queue, const struct gpucore_config *config,
+                                                    gpucore_type type, int *pays);
+
+/* gpucore_NAME_proof is the proof of each of these. A program holds only those of the operations that it calls. */
+#define GPUCORE_FOR_EACH_PROOF(X)                                                                                      \
+    X(gemm)                                                                                                            \
+    X(integer_gemm)                                                                                                    \
+    X(quantised_gemm) X(conv) X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map)     \
+        X(random)
+#define GPUCORE_DECLARE_PROOF(name) GPUCORE_INTERNAL void gpucore_##name##_proof(gpucore_proof *proof);
+GPUCORE_FOR_EACH_PROOF(GPUCORE_DECLARE_PROOF)
+
+static inline gpucore_prover gpucore_gemm_proof_for(gpucore_type b_type) {
+    if (b_type == GPUCORE_I8) return gpucore_integer_gemm_proof;
+    return gpucore_type_exists(b_type) && gpucore_type_is_quantised(b_type) ? gpucore_quantised_gemm_proof
+                                                                            : gpucore_gemm_proof;
+}
+
+/* The norms' results and gradients on the host. Element i belongs to group i / run % groups. `dy` and `dx` may be NULL.
+ */
+GPUCORE_INTERNAL void gpucore_host_norm(const gpucore_sample *x, int run, int groups, double *y, const double *dy,
+                                        double *dx);
+/* The logarithm of a softmax's denominator. */
+GPUCORE_INTERNAL double gpucore_host_log_sum_exp(const double *row, int length);
+
+#endif
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_add_batch_axis(gpucore_tensor *tensor) {
     for (int i = tensor->rank++; i > 0; i--) {
         tensor->shape[i] = tensor->shape[i - 1];
@@ -47828,7 +47924,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_run(gpucore_queue *q
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor q, gpucore_tensor k,
                                              gpucore_tensor v, const gpucore_attention_options *options) {
     gpucore_attention_call call;
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_attention_proof, q.type));
     gpucore_status status = gpucore_attention_describe(queue, &y, &q, &k, &v, options, &call);
     return gpucore_operation_end(__func__, status == GPUCORE_OK ? gpucore_attention_run(queue, &call) : status);
 }
@@ -48118,7 +48214,10 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_choose(gpucore_qu
             tiling->config = gpucore_attention_config_of(candidate, call, &request);
             GPUCORE_TRY(gpucore_attention_check_engine(queue, call->q.type, tiling, &reason));
             if (!reason) reason = gpucore_attention_try(hardware, call, &request, scratch_limit, tiling);
-            if (!reason) return GPUCORE_OK;
+            int pays = !reason;
+            if (pays && request.engine == GPUCORE_UNSET)
+                GPUCORE_TRY(gpucore_engine_pays(queue, &tiling->config, call->q.type, &pays));
+            if (pays) return GPUCORE_OK;
         }
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the config \"%s\" can't be used: %s",
                         call->options.config ? call->options.config : "", reason);
@@ -49796,95 +49895,6 @@ GPUCORE_INTERNAL size_t gpucore_depthwise_gradient_steps(gpucore_hardware hardwa
 
 #include <string.h>
 
-
-/* ======== src/ops/proof.h ======== */
-/* The self-check of an operation. On a driver that we haven't tested, its first call for each type is preceded by its
- * proof: a few small calls that reach all of its templates, and whose results the host works out too. */
-#ifndef GPUCORE_OPS_PROOF_H
-#define GPUCORE_OPS_PROOF_H
-
-
-/* It keeps its first failure, so a proof needs no checks between its steps. */
-typedef struct gpucore_proof {
-    gpucore_queue *queue;
-    gpucore_type type;  /* F32, F16 or BF16 */
-    const char *config; /* for GEMM */
-    gpucore_status status;
-    int is_wrong; /* the failure is a wrong result */
-
-    gpucore_buffer *buffer; /* these three hold all its samples */
-    double *values;
-    unsigned char *bytes;
-    size_t taken;
-} gpucore_proof;
-typedef void (*gpucore_prover)(gpucore_proof *proof);
-
-/* A dense tensor, and the host's copy. Every type holds its first values exactly. */
-typedef struct gpucore_sample {
-    gpucore_tensor view;
-    double *at;
-    int count;
-} gpucore_sample;
-
-/* The shape ends at the first 0. Values are whole numbers from 0 to `limit` - 1, or else quarters from -1 to 1. */
-GPUCORE_INTERNAL gpucore_sample gpucore_sample_whole(gpucore_proof *proof, gpucore_type type, int limit, int rows,
-                                                     int columns);
-GPUCORE_INTERNAL gpucore_sample gpucore_sample_real(gpucore_proof *proof, int first, int second, int third, int fourth);
-enum { GPUCORE_PROOF_ROWS = 37, GPUCORE_PROOF_LENGTH = 320 };
-GPUCORE_INTERNAL gpucore_sample gpucore_sample_rows(gpucore_proof *proof); /* a real one of that shape */
-/* An output, whose values start as zeros on the host, for the proof to put the right ones in. */
-GPUCORE_INTERNAL gpucore_sample gpucore_sample_result(gpucore_proof *proof, gpucore_type type, int first, int second,
-                                                      int third, int fourth);
-GPUCORE_INTERNAL gpucore_sample gpucore_sample_result_like(gpucore_proof *proof, const gpucore_sample *other);
-/* Notes an operation's status, and then compares its output with the host's. */
-GPUCORE_INTERNAL void gpucore_proof_expect(gpucore_proof *proof, gpucore_status status, const gpucore_sample *output);
-
-/* Stores an element that the type holds exactly, and returns its end. */
-GPUCORE_INTERNAL unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type);
-/* The library links no libm. */
-GPUCORE_INTERNAL double gpucore_host_exp(double x);
-GPUCORE_INTERNAL double gpucore_host_log(double x);
-
-/* On a queue of its own. `proof` comes with its type and config, and leaves with its outcome. */
-GPUCORE_INTERNAL void gpucore_proof_run(gpucore_device *device, gpucore_prover prover, gpucore_proof *proof);
-GPUCORE_INTERNAL gpucore_status gpucore_prove_once(gpucore_queue *queue, const char *operation, gpucore_prover prover,
-                                                   gpucore_type type);
-
-/* gpucore_operation_begin, for an operation with a proof. `type` is one of the call's, unchecked. */
-static inline gpucore_status gpucore_operation_begin_proved(gpucore_queue *queue, const char *operation,
-                                                            gpucore_prover prover, gpucore_type type) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, operation));
-    return gpucore_queue_trusts_driver(queue) ? GPUCORE_OK : gpucore_prove_once(queue, operation, prover, type);
-}
-
-/* Whether an engine that has passed gpucore_self_check is also worth choosing. */
-struct gpucore_config;
-GPUCORE_INTERNAL gpucore_status gpucore_engine_pays(gpucore_queue *queue, const struct gpucore_config *config,
-                                                    gpucore_type type, int *pays);
-
-/* gpucore_NAME_proof is the proof of each of these. A program holds only those of the operations that it calls. */
-#define GPUCORE_FOR_EACH_PROOF(X)                                                                                      \
-    X(gemm)                                                                                                            \
-    X(integer_gemm)                                                                                                    \
-    X(quantised_gemm) X(conv) X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map)     \
-        X(random)
-#define GPUCORE_DECLARE_PROOF(name) GPUCORE_INTERNAL void gpucore_##name##_proof(gpucore_proof *proof);
-GPUCORE_FOR_EACH_PROOF(GPUCORE_DECLARE_PROOF)
-
-static inline gpucore_prover gpucore_gemm_proof_for(gpucore_type b_type) {
-    if (b_type == GPUCORE_I8) return gpucore_integer_gemm_proof;
-    return gpucore_type_exists(b_type) && gpucore_type_is_quantised(b_type) ? gpucore_quantised_gemm_proof
-                                                                            : gpucore_gemm_proof;
-}
-
-/* The norms' results and gradients on the host. Element i belongs to group i / run % groups. `dy` and `dx` may be NULL.
- */
-GPUCORE_INTERNAL void gpucore_host_norm(const gpucore_sample *x, int run, int groups, double *y, const double *dy,
-                                        double *dx);
-/* The logarithm of a softmax's denominator. */
-GPUCORE_INTERNAL double gpucore_host_log_sum_exp(const double *row, int length);
-
-#endif
 
 GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_conv_begin(gpucore_queue *queue, const gpucore_conv_call *call, int made,
                                          gpucore_epilogue_statements *statements, gpucore_convolution *conv,

@@ -7,24 +7,24 @@
 #include "kernels/engines/mma.cuh"
 
 // The driver's number for the element that MmaLayout calls the i-th of a block.
-constexpr int open_element(int i, bool swaps) { return swaps ? i % 2 + i / 4 * 2 + i / 2 % 2 * 4 : i; }
+constexpr int open_element(int i) { return i % 2 + i / 4 * 2 + i / 2 % 2 * 4; }
 
 // An element's number must be a constant, so these count by recursion.
 template <int I = 0, typename Block, int COUNT>
 __device__ void insert_sums(Block &block, const float (&values)[COUNT], int first) {
-    __native("$0 = CompositeInsert($2, $0, #1)", block.matrix, open_element(I, EXPERIMENT & 2), values[first + I]);
+    __native("$0 = CompositeInsert($2, $0, #1)", block.matrix, open_element(I), values[first + I]);
     if constexpr (I < 7) insert_sums<I + 1>(block, values, first);
 }
 
 template <int I = 0, typename Block, int COUNT>
 __device__ void extract_sums(const Block &block, float (&values)[COUNT], int first) {
-    __native("$0 = CompositeExtract($1, #2)", values[first + I], block.matrix, open_element(I, EXPERIMENT & 2));
+    __native("$0 = CompositeExtract($1, #2)", values[first + I], block.matrix, open_element(I));
     if constexpr (I < 7) extract_sums<I + 1>(block, values, first);
 }
 
 template <int I = 0, typename Block, int COUNT>
 __device__ void insert_operand(Block &block, const float (&values)[COUNT], int first) {
-    __native("$0 = CompositeInsert(FConvert<$3>($2), $0, #1)", block.matrix, open_element(I, EXPERIMENT & 4),
+    __native("$0 = CompositeInsert(FConvert<$3>($2), $0, #1)", block.matrix, open_element(I),
              values[first + I], typename Block::Scalar);
     if constexpr (I < 7) insert_operand<I + 1>(block, values, first);
 }

@@ -3,7 +3,13 @@
 #include "kernels/tile/engine.cuh"
 
 // A step of plain multiply-adds is long, and all of them would overflow the instruction cache.
-constexpr int unrolled_steps(int step_k, int k) { return step_k < 8 ? 4 : k / step_k; }
+// Some Vulkan drivers unroll a loop wholly or not at all.
+#if __GPUCORE_SPIRV
+constexpr int FMA_STEPS_UNROLLED = 1;
+#else
+constexpr int FMA_STEPS_UNROLLED = 4;
+#endif
+constexpr int unrolled_steps(int step_k, int k) { return step_k >= 8 ? k / step_k : FMA_STEPS_UNROLLED; }
 
 // Where a team's share starts in a pair of shared tiles.
 struct Corner {

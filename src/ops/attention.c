@@ -4,6 +4,8 @@
 #include <float.h>
 #include <string.h>
 
+#include "src/ops/proof.h"
+
 GPUCORE_INTERNAL void gpucore_add_batch_axis(gpucore_tensor *tensor) {
     for (int i = tensor->rank++; i > 0; i--) {
         tensor->shape[i] = tensor->shape[i - 1];
@@ -228,7 +230,7 @@ static gpucore_status gpucore_attention_run(gpucore_queue *queue, const gpucore_
 GPUCORE_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor q, gpucore_tensor k,
                                              gpucore_tensor v, const gpucore_attention_options *options) {
     gpucore_attention_call call;
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_attention_proof, q.type));
     gpucore_status status = gpucore_attention_describe(queue, &y, &q, &k, &v, options, &call);
     return gpucore_operation_end(__func__, status == GPUCORE_OK ? gpucore_attention_run(queue, &call) : status);
 }

@@ -1,6 +1,7 @@
 /* Which config an attention gets: the first of a table that suits its sizes and fits the device. */
 #include "kernels/attention/layouts.h"
 #include "src/ops/attention.h"
+#include "src/ops/proof.h"
 
 #include <string.h>
 
@@ -257,7 +258,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_attention_choose(gpucore_queue *queue, c
             tiling->config = gpucore_attention_config_of(candidate, call, &request);
             GPUCORE_TRY(gpucore_attention_check_engine(queue, call->q.type, tiling, &reason));
             if (!reason) reason = gpucore_attention_try(hardware, call, &request, scratch_limit, tiling);
-            if (!reason) return GPUCORE_OK;
+            int pays = !reason;
+            if (pays && request.engine == GPUCORE_UNSET)
+                GPUCORE_TRY(gpucore_engine_pays(queue, &tiling->config, call->q.type, &pays));
+            if (pays) return GPUCORE_OK;
         }
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the config \"%s\" can't be used: %s",
                         call->options.config ? call->options.config : "", reason);
