@@ -1082,7 +1082,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60750
+#line 60779
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -23404,7 +23404,7 @@ typedef struct gpucore_matrix_shape {
 
 typedef struct gpucore_matrix_units {
     gpucore_matrix_shape subgroup;  /* VK_KHR_cooperative_matrix: the shape nearest to 16 x 16 x 16 */
-    gpucore_matrix_shape workgroup; /* VK_NV_cooperative_matrix2, 256 threads: extents are multiples of these */
+    gpucore_matrix_shape workgroup; /* VK_NV_cooperative_matrix2, 128 or 256 threads: extents are multiples of these */
 } gpucore_matrix_units;
 
 /* DLPack's kinds of memory. */
@@ -23428,6 +23428,7 @@ typedef struct gpucore_device_traits {
     char amd_target[16]; /* "gfx942" and so on, under HIP on AMD; else empty */
     int wave_size;       /* threads that run in step; 1 if unknown */
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
+    size_t unit_shared_bytes; /* for all of a compute unit's blocks, where that is known to be more; else 0 */
     gpucore_matrix_units f16, bf16, i8;
     int dlpack_type;
     int runs_nothing; /* tests/cards sets it on a driver that only compiles, which no self-check could pass */
@@ -27299,6 +27300,7 @@ enum {
     GPUCORE_VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU = 1,
     GPUCORE_VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU = 2,
     GPUCORE_VK_PHYSICAL_DEVICE_TYPE_CPU = 4,
+    GPUCORE_VK_QUEUE_GRAPHICS_BIT = 0x1,
     GPUCORE_VK_QUEUE_COMPUTE_BIT = 0x2,
     GPUCORE_VK_QUEUE_TRANSFER_BIT = 0x4,
     GPUCORE_VK_QUEUE_SPARSE_BINDING_BIT = 0x8,
@@ -27550,7 +27552,7 @@ typedef struct gpucore_VkPhysicalDeviceMaintenance4Properties {
 typedef struct gpucore_VkPhysicalDeviceShaderSMBuiltinsPropertiesNV {
     uint32_t sType;
     void *pNext;
-    uint32_t shaderSMCount, unused;
+    uint32_t shaderSMCount, shaderWarpsPerSM;
 } gpucore_VkPhysicalDeviceShaderSMBuiltinsPropertiesNV;
 
 typedef struct gpucore_VkPhysicalDeviceShaderCorePropertiesAMD {
@@ -28056,7 +28058,8 @@ typedef struct gpucore_vk_facts {
     gpucore_VkPhysicalDeviceMemoryProperties memory;
     uint32_t buffer_heaps; /* a bit for each that may hold the device's buffers */
     uint64_t largest_allocation;
-    int compute_units;
+    int compute_units, unit_warps; /* only NVIDIA tells the second */
+    int family_draws;
     gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT pci; /* all zero if the driver doesn't say */
     int has_memory_budget, has_fast_integer_dot;
     uint32_t queue_family, timestamp_bits;
@@ -28331,6 +28334,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_describe_limits(const gpucore_vk_fact
     info->max_buffer_bytes = largest / padding * padding - padding;
     info->max_shared_bytes = adapter->traits.shared_bytes = limits->maxComputeSharedMemorySize;
     info->compute_units = facts->compute_units;
+    /* Turing, with 32 warps, has 64 KiB. */
+    if (facts->unit_warps > 0 && !facts->family_draws)
+        adapter->traits.unit_shared_bytes = (facts->unit_warps > 32 ? 96 : 64) << 10;
     if (facts->driver.driverID == GPUCORE_VK_DRIVER_ID_MESA_LLVMPIPE)
         gpucore_adapter_share_stack(adapter, 32); /* it runs up to 16 in step, and needs room to spare */
 
@@ -28974,12 +28980,13 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_ask_largest_allocation(const gpucore_
         memory.maxMemoryAllocationSize < buffers.maxBufferSize ? memory.maxMemoryAllocationSize : buffers.maxBufferSize;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_ask_compute_units(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_ask_compute_units(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts,
                                         const gpucore_vk_extensions *extensions) {
     if (gpucore_vk_lists(extensions->list, extensions->count, "VK_NV_shader_sm_builtins")) {
         GPUCORE_VK_DECLARE(VkPhysicalDeviceShaderSMBuiltinsPropertiesNV, nvidia,
                            PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV);
         gpucore_vk_ask(api, facts, &nvidia, nvidia.sType);
+        facts->unit_warps = (int)nvidia.shaderWarpsPerSM;
         return (int)nvidia.shaderSMCount;
     }
     if (!gpucore_vk_lists(extensions->list, extensions->count, "VK_AMD_shader_core_properties")) return 0;
@@ -29008,7 +29015,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_ask_subgroups(const gpucore_vk_instan
     if (sizes->minSubgroupSize > 32) facts->required_subgroup_size = sizes->minSubgroupSize;
 }
 
-/* Gives 0 if no family computes, or the borrowed one doesn't. */
+/* Gives 0 if no family computes, or the borrowed one doesn't. In a family that can also draw, NVIDIA's compute units
+ * keep half of their shared memory from kernels. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_choose_queue_families(const gpucore_vk_instance_api *api, const gpucore_native_device *borrowed,
                                             gpucore_vk_facts *facts) {
     const uint32_t incidental = GPUCORE_VK_QUEUE_SPARSE_BINDING_BIT | GPUCORE_VK_QUEUE_PROTECTED_BIT;
@@ -29025,9 +29033,13 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_vk_choose_queue_families(const gpucore_vk
             facts->copy_family = i;
             facts->copy_queues = families[i].queueCount < 2 ? families[i].queueCount : 2;
         }
-        if (computes || !(families[i].queueFlags & GPUCORE_VK_QUEUE_COMPUTE_BIT)) continue;
+        int draws = (families[i].queueFlags & GPUCORE_VK_QUEUE_GRAPHICS_BIT) != 0;
+        int is_better = facts->family_draws && !draws && families[i].timestampValidBits &&
+                        facts->driver.driverID == GPUCORE_VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+        if ((computes && !is_better) || !(families[i].queueFlags & GPUCORE_VK_QUEUE_COMPUTE_BIT)) continue;
         if (borrowed && borrowed->queue_family != i) continue;
         facts->queue_family = i;
+        facts->family_draws = draws;
         facts->timestamp_bits = families[i].timestampValidBits;
         computes = 1;
     }
@@ -29075,10 +29087,10 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_vk_examine(const gpucore_vk
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s lacks Vulkan 1.2", name);
     if (borrowed && borrowed->api_version < GPUCORE_VK_API_VERSION_1_3)
         facts->properties.apiVersion = GPUCORE_VK_API_VERSION_1_2;
+    GPUCORE_TRY(gpucore_vk_ask_driver(api, facts));
     if (!gpucore_vk_choose_queue_families(api, borrowed, facts))
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s has no compute queue%s", name,
                             borrowed ? " in `queue_family`" : "");
-    GPUCORE_TRY(gpucore_vk_ask_driver(api, facts));
 
     gpucore_vk_extensions extensions = {NULL, 0};
     GPUCORE_TRY(gpucore_vk_list_extensions(api, physical, &extensions));
@@ -29898,8 +29910,6 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_vk_ring_free(gpucore_vk_device *devic
 #include <stdlib.h>
 
 
-enum { GPUCORE_VK_MATRIX_THREADS = 256 };
-
 /* Where the product with inputs of these types, summed in 32 bits, belongs; NULL if no template wants it. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_matrix_units *gpucore_vk_units_for(const gpucore_vk_facts *facts, gpucore_device_traits *traits,
                                                   const uint32_t types[4]) {
@@ -29953,11 +29963,14 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_vk_find_workgroup_shapes(const gpucore_v
         offers[i].sType = GPUCORE_VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS_PROPERTIES_NV;
     if (ask(facts->physical, &count, offers) < 0) count = 0;
 
-    for (const gpucore_offer *offer = offers; offer < offers + count; offer++) {
+    /* The engine's blocks have either size, and the larger's shape is a multiple of the smaller's. */
+    int has_128_threads = 0;
+    for (uint32_t i = 0; i < count; i++) has_128_threads |= offers[i].workgroupInvocations == 128;
+    for (const gpucore_offer *offer = offers; has_128_threads && offer < offers + count; offer++) {
         const uint32_t types[4] = {offer->AType, offer->BType, offer->CType, offer->ResultType};
         gpucore_matrix_units *units = gpucore_vk_units_for(facts, traits, types);
         if (units && offer->scope == GPUCORE_VK_SCOPE_WORKGROUP_KHR && !offer->saturatingAccumulation &&
-            offer->workgroupInvocations == GPUCORE_VK_MATRIX_THREADS)
+            offer->workgroupInvocations == 256)
             gpucore_vk_offer_shape(&units->workgroup, offer->MGranularity, offer->NGranularity, offer->KGranularity);
     }
     gpucore_free(offers);
@@ -39080,10 +39093,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef __native(\"TypeTensorViewNV(2u, $0, 1u, 0u)\", false) TransposedView;",
         "",
-        "template <typename T, int STRIP, int K> struct Coopmat2 : EngineDefaults {",
+        "template <typename T, int STRIP, int K, int BLOCK_THREADS = 256> struct Coopmat2 : EngineDefaults {",
         "    typedef T Element;",
         "    typedef SumOf<T> Sum;",
-        "    static constexpr int LANES = 256, STRIP_M = STRIP, STEP_K = K;",
+        "    static constexpr int LANES = BLOCK_THREADS, STRIP_M = STRIP, STEP_K = K;",
         "    static constexpr bool IS_OPAQUE = true;",
         "",
         "    static __device__ unsigned team() { return 0; }",
@@ -43911,8 +43924,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void) {
         NULL};
     static const char *const file_4[] = {
         "for vendor NVIDIA",
-        "# Under Vulkan, a compute unit seems to have about 48 KiB of shared memory for all of its blocks.",
+        "# Under Vulkan a block has 48 KiB of shared memory, and two blocks of one stage beat one of two.",
         "unit registers=65536 one_stage_bytes=65536",
+        "coopmat rate=1500 fragments=20 load=0.36 latency=760 launch=9000",
         NULL};
     static const gpucore_embedded_file files[] = {
         {"src/config/profiles/amd.txt", file_0},
@@ -45019,21 +45033,32 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_lay_out(const gpucore_dev
     int bytes = gpucore_type_size(problem->operands[GPUCORE_A].type);
     int stage_chunks = gpucore_padded_tile_chunks(config->m, config->k, problem->operands[GPUCORE_A].k_major, bytes) +
                        gpucore_padded_tile_chunks(config->n, config->k, problem->operands[GPUCORE_B].k_major, bytes);
-    return gpucore_lay_out_multistage(problem, config, traits->wave_size,
-                                      gpucore_matrix_units_for(traits, problem)->subgroup, stage_chunks, resources);
+    const char *reason =
+        gpucore_lay_out_multistage(problem, config, traits->wave_size,
+                                   gpucore_matrix_units_for(traits, problem)->subgroup, stage_chunks, resources);
+    if (reason) return reason;
+    /* A thread's sums, and the step that it has fetched. */
+    int words =
+        (config->m * config->n * config->slices + (config->m + config->n) * config->k * bytes / 4) / resources->threads;
+    int is_plain =
+        problem->operands[GPUCORE_A].is_regular && problem->operands[GPUCORE_B].is_regular && !problem->is_wide;
+    return words < 192 || is_plain ? NULL : "only aligned matrices leave it enough registers";
 }
 
 /* clang-format off */
 static const gpucore_config gpucore_coopmat_candidates[] = {
     /*                         M    N    K  warp M  warp N  slices  stages  blocks  tma  cluster  splits */
+    {GPUCORE_ENGINE_COOPMAT, 128, 128, 128,     64,     64,      1,      1,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT, 128, 128,  64,     64,     64,      1,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128, 256,  32,     64,     64,      1,      1,      1,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128, 128,  64,     32,     64,      1,      1,      1,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128,  64,  32,     32,     64,      1,      1,      3,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  64,  64,  64,     32,     32,      1,      1,      2,   0,       1,      1},
-    {GPUCORE_ENGINE_COOPMAT,  64,  64, 128,     32,     32,      2,      1,      1,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT,  64,  64, 128,     32,     32,      2,      1,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT,  32,  32, 256,     32,     32,      8,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  16,  64, 128,     16,     32,      2,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  16,  64, 256,     16,     32,      4,      1,      1,   0,       1,      1},
-    {GPUCORE_ENGINE_COOPMAT,  16,  32, 256,     16,     32,      8,      1,      1,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT,  16,  32, 256,     16,     32,      8,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128,  32,  16,     32,     32,      1,      1,      6,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  16,  16,  16,     16,     16,      1,      1,     32,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  32,  32,  16,     16,     16,      1,      2,      8,   0,       1,      1},
@@ -45066,7 +45091,8 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_refuses(const gpucore_de
     return NULL;
 }
 
-/* The whole block is one team, so warp_rows is only the height of a strip. */
+/* The whole block is one team, so warp_rows is only the height of a strip. Blocks that share a compute unit are half as
+ * large. */
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                             const gpucore_config *config, gpucore_resources *resources) {
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->workgroup;
@@ -45075,7 +45101,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_lay_out(const gpucore_de
     if (config->m % config->warp_m || config->slices != 1) return "warp_rows must divide the rows, in one slice";
     if (config->m / config->warp_m > GPUCORE_MOST_SLABS) return "warp_rows must be a sixteenth of the rows or more";
     resources->mainloop = GPUCORE_MAINLOOP_DIRECT;
-    resources->threads = 256;
+    resources->threads = config->blocks > 1 ? 128 : 256;
     resources->shared_bytes = gpucore_slab_chunks(config->warp_m, config->n, sizeof(float)) * GPUCORE_CHUNK_BYTES;
     return NULL;
 }
@@ -45083,7 +45109,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_lay_out(const gpucore_de
 /* clang-format off */
 static const gpucore_config gpucore_coopmat2_candidates[] = {
     /*                          M    N   K  warp M  warp N  slices  stages  blocks  tma  cluster  splits */
-    {GPUCORE_ENGINE_COOPMAT2, 128, 256, 32,     16,    128,      1,      4,      1,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT2, 128, 128, 64,     16,    128,      1,      4,      2,   0,       1,      1},
 };
 /* clang-format on */
 
@@ -45091,7 +45117,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat2_engine(void
     static const gpucore_engine engine = {
         "coopmat2",
         "\"kernels/engines/coopmat2.cuh\"",
-        "Coopmat2<GEMM_A_TYPE, GEMM_WARP_M, GEMM_TILE_K>",
+        "Coopmat2<GEMM_A_TYPE, GEMM_WARP_M, GEMM_TILE_K, THREADS>",
         gpucore_coopmat2_refuses,
         gpucore_coopmat2_lay_out,
         gpucore_coopmat2_candidates,
@@ -45613,8 +45639,10 @@ GPUCORE_LOCAL GPUCORE_LONG double gpucore_compute_cycles(const gpucore_model *mo
     const gpucore_config *config = model->config;
     int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config),
                                       gpucore_larger(model->hardware.info->compute_units, 1));
-    int64_t resident =
-        gpucore_smaller(config->blocks, (int64_t)model->hardware.traits->shared_bytes / resources->shared_bytes);
+    const gpucore_device_traits *traits = model->hardware.traits;
+    int64_t resident = gpucore_smaller(
+        config->blocks,
+        gpucore_larger((int64_t)traits->shared_bytes, (int64_t)traits->unit_shared_bytes) / resources->shared_bytes);
     int64_t full_waves = tiles / resident, rest = tiles % resident;
     double steps = (double)gpucore_config_k_per_split(model->problem, config) / config->k;
     double in_flight = model->engine->ignores_stages || config->stages == 1 ? 1 : config->stages - 1;
@@ -55684,6 +55712,7 @@ GPUCORE_INTERNAL GPUCORE_LONG int64_t gpucore_rows_step(const gpucore_device_inf
 
 #include <string.h>
 
+
 /* Beside x and y, a call has the lengths, and the axes carry the strides of both of these. */
 enum { GPUCORE_LENGTHS = 2, GPUCORE_QUERIES, GPUCORE_SOFTMAX_TENSORS };
 /* A call's options. Its scalar is the scale. */
@@ -55789,13 +55818,13 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_softmax_tensors(gpucore_queue 
 
 GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                            const gpucore_softmax_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_softmax_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_softmax_tensors(queue, &y, &x, axis, options, 0));
 }
 
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_log_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                                const gpucore_softmax_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_softmax_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_softmax_tensors(queue, &y, &x, axis, options, 1));
 }
 

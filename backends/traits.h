@@ -13,7 +13,7 @@ typedef struct gpucore_matrix_shape {
 
 typedef struct gpucore_matrix_units {
     gpucore_matrix_shape subgroup;  /* VK_KHR_cooperative_matrix: the shape nearest to 16 x 16 x 16 */
-    gpucore_matrix_shape workgroup; /* VK_NV_cooperative_matrix2, 256 threads: extents are multiples of these */
+    gpucore_matrix_shape workgroup; /* VK_NV_cooperative_matrix2, 128 or 256 threads: extents are multiples of these */
 } gpucore_matrix_units;
 
 /* DLPack's kinds of memory. */
@@ -37,6 +37,7 @@ typedef struct gpucore_device_traits {
     char amd_target[16]; /* "gfx942" and so on, under HIP on AMD; else empty */
     int wave_size;       /* threads that run in step; 1 if unknown */
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
+    size_t unit_shared_bytes; /* for all of a compute unit's blocks, where that is known to be more; else 0 */
     gpucore_matrix_units f16, bf16, i8;
     int dlpack_type;
     int runs_nothing; /* tests/cards sets it on a driver that only compiles, which no self-check could pass */

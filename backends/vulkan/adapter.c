@@ -39,6 +39,9 @@ static void gpucore_vk_describe_limits(const gpucore_vk_facts *facts, gpucore_ad
     info->max_buffer_bytes = largest / padding * padding - padding;
     info->max_shared_bytes = adapter->traits.shared_bytes = limits->maxComputeSharedMemorySize;
     info->compute_units = facts->compute_units;
+    /* Turing, with 32 warps, has 64 KiB. */
+    if (facts->unit_warps > 0 && !facts->family_draws)
+        adapter->traits.unit_shared_bytes = (facts->unit_warps > 32 ? 96 : 64) << 10;
     if (facts->driver.driverID == GPUCORE_VK_DRIVER_ID_MESA_LLVMPIPE)
         gpucore_adapter_share_stack(adapter, 32); /* it runs up to 16 in step, and needs room to spare */
 

@@ -124,7 +124,7 @@ typedef struct gpucore_VkPhysicalDeviceMaintenance4Properties {
 typedef struct gpucore_VkPhysicalDeviceShaderSMBuiltinsPropertiesNV {
     uint32_t sType;
     void *pNext;
-    uint32_t shaderSMCount, unused;
+    uint32_t shaderSMCount, shaderWarpsPerSM;
 } gpucore_VkPhysicalDeviceShaderSMBuiltinsPropertiesNV;
 
 typedef struct gpucore_VkPhysicalDeviceShaderCorePropertiesAMD {

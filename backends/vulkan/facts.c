@@ -157,12 +157,13 @@ static void gpucore_vk_ask_largest_allocation(const gpucore_vk_instance_api *api
         memory.maxMemoryAllocationSize < buffers.maxBufferSize ? memory.maxMemoryAllocationSize : buffers.maxBufferSize;
 }
 
-static int gpucore_vk_ask_compute_units(const gpucore_vk_instance_api *api, const gpucore_vk_facts *facts,
+static int gpucore_vk_ask_compute_units(const gpucore_vk_instance_api *api, gpucore_vk_facts *facts,
                                         const gpucore_vk_extensions *extensions) {
     if (gpucore_vk_lists(extensions->list, extensions->count, "VK_NV_shader_sm_builtins")) {
         GPUCORE_VK_DECLARE(VkPhysicalDeviceShaderSMBuiltinsPropertiesNV, nvidia,
                            PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV);
         gpucore_vk_ask(api, facts, &nvidia, nvidia.sType);
+        facts->unit_warps = (int)nvidia.shaderWarpsPerSM;
         return (int)nvidia.shaderSMCount;
     }
     if (!gpucore_vk_lists(extensions->list, extensions->count, "VK_AMD_shader_core_properties")) return 0;
@@ -191,7 +192,8 @@ static void gpucore_vk_ask_subgroups(const gpucore_vk_instance_api *api, gpucore
     if (sizes->minSubgroupSize > 32) facts->required_subgroup_size = sizes->minSubgroupSize;
 }
 
-/* Gives 0 if no family computes, or the borrowed one doesn't. */
+/* Gives 0 if no family computes, or the borrowed one doesn't. In a family that can also draw, NVIDIA's compute units
+ * keep half of their shared memory from kernels. */
 static int gpucore_vk_choose_queue_families(const gpucore_vk_instance_api *api, const gpucore_native_device *borrowed,
                                             gpucore_vk_facts *facts) {
     const uint32_t incidental = GPUCORE_VK_QUEUE_SPARSE_BINDING_BIT | GPUCORE_VK_QUEUE_PROTECTED_BIT;
@@ -208,9 +210,13 @@ static int gpucore_vk_choose_queue_families(const gpucore_vk_instance_api *api, 
             facts->copy_family = i;
             facts->copy_queues = families[i].queueCount < 2 ? families[i].queueCount : 2;
         }
-        if (computes || !(families[i].queueFlags & GPUCORE_VK_QUEUE_COMPUTE_BIT)) continue;
+        int draws = (families[i].queueFlags & GPUCORE_VK_QUEUE_GRAPHICS_BIT) != 0;
+        int is_better = facts->family_draws && !draws && families[i].timestampValidBits &&
+                        facts->driver.driverID == GPUCORE_VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+        if ((computes && !is_better) || !(families[i].queueFlags & GPUCORE_VK_QUEUE_COMPUTE_BIT)) continue;
         if (borrowed && borrowed->queue_family != i) continue;
         facts->queue_family = i;
+        facts->family_draws = draws;
         facts->timestamp_bits = families[i].timestampValidBits;
         computes = 1;
     }
@@ -258,10 +264,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_vk_examine(const gpucore_vk_instance_api
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s lacks Vulkan 1.2", name);
     if (borrowed && borrowed->api_version < GPUCORE_VK_API_VERSION_1_3)
         facts->properties.apiVersion = GPUCORE_VK_API_VERSION_1_2;
+    GPUCORE_TRY(gpucore_vk_ask_driver(api, facts));
     if (!gpucore_vk_choose_queue_families(api, borrowed, facts))
         return GPUCORE_FAIL(GPUCORE_ERROR_NO_DEVICE, "%s has no compute queue%s", name,
                             borrowed ? " in `queue_family`" : "");
-    GPUCORE_TRY(gpucore_vk_ask_driver(api, facts));
 
     gpucore_vk_extensions extensions = {NULL, 0};
     GPUCORE_TRY(gpucore_vk_list_extensions(api, physical, &extensions));

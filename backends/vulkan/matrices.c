@@ -3,8 +3,6 @@
 
 #include "backends/vulkan/vulkan.h"
 
-enum { GPUCORE_VK_MATRIX_THREADS = 256 };
-
 /* Where the product with inputs of these types, summed in 32 bits, belongs; NULL if no template wants it. */
 static gpucore_matrix_units *gpucore_vk_units_for(const gpucore_vk_facts *facts, gpucore_device_traits *traits,
                                                   const uint32_t types[4]) {
@@ -58,11 +56,14 @@ static void gpucore_vk_find_workgroup_shapes(const gpucore_vk_instance_api *api,
         offers[i].sType = GPUCORE_VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS_PROPERTIES_NV;
     if (ask(facts->physical, &count, offers) < 0) count = 0;
 
-    for (const gpucore_offer *offer = offers; offer < offers + count; offer++) {
+    /* The engine's blocks have either size, and the larger's shape is a multiple of the smaller's. */
+    int has_128_threads = 0;
+    for (uint32_t i = 0; i < count; i++) has_128_threads |= offers[i].workgroupInvocations == 128;
+    for (const gpucore_offer *offer = offers; has_128_threads && offer < offers + count; offer++) {
         const uint32_t types[4] = {offer->AType, offer->BType, offer->CType, offer->ResultType};
         gpucore_matrix_units *units = gpucore_vk_units_for(facts, traits, types);
         if (units && offer->scope == GPUCORE_VK_SCOPE_WORKGROUP_KHR && !offer->saturatingAccumulation &&
-            offer->workgroupInvocations == GPUCORE_VK_MATRIX_THREADS)
+            offer->workgroupInvocations == 256)
             gpucore_vk_offer_shape(&units->workgroup, offer->MGranularity, offer->NGranularity, offer->KGranularity);
     }
     gpucore_free(offers);

@@ -63,7 +63,8 @@ typedef struct gpucore_vk_facts {
     gpucore_VkPhysicalDeviceMemoryProperties memory;
     uint32_t buffer_heaps; /* a bit for each that may hold the device's buffers */
     uint64_t largest_allocation;
-    int compute_units;
+    int compute_units, unit_warps; /* only NVIDIA tells the second */
+    int family_draws;
     gpucore_VkPhysicalDevicePCIBusInfoPropertiesEXT pci; /* all zero if the driver doesn't say */
     int has_memory_budget, has_fast_integer_dot;
     uint32_t queue_family, timestamp_bits;

@@ -21,10 +21,10 @@ template <int MODE, int ROWS, int COLUMNS> struct Slice {
 
 typedef __native("TypeTensorViewNV(2u, $0, 1u, 0u)", false) TransposedView;
 
-template <typename T, int STRIP, int K> struct Coopmat2 : EngineDefaults {
+template <typename T, int STRIP, int K, int BLOCK_THREADS = 256> struct Coopmat2 : EngineDefaults {
     typedef T Element;
     typedef SumOf<T> Sum;
-    static constexpr int LANES = 256, STRIP_M = STRIP, STEP_K = K;
+    static constexpr int LANES = BLOCK_THREADS, STRIP_M = STRIP, STEP_K = K;
     static constexpr bool IS_OPAQUE = true;
 
     static __device__ unsigned team() { return 0; }

@@ -86,8 +86,10 @@ static double gpucore_compute_cycles(const gpucore_model *model, const gpucore_r
     const gpucore_config *config = model->config;
     int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config),
                                       gpucore_larger(model->hardware.info->compute_units, 1));
-    int64_t resident =
-        gpucore_smaller(config->blocks, (int64_t)model->hardware.traits->shared_bytes / resources->shared_bytes);
+    const gpucore_device_traits *traits = model->hardware.traits;
+    int64_t resident = gpucore_smaller(
+        config->blocks,
+        gpucore_larger((int64_t)traits->shared_bytes, (int64_t)traits->unit_shared_bytes) / resources->shared_bytes);
     int64_t full_waves = tiles / resident, rest = tiles % resident;
     double steps = (double)gpucore_config_k_per_split(model->problem, config) / config->k;
     double in_flight = model->engine->ignores_stages || config->stages == 1 ? 1 : config->stages - 1;

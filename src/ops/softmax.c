@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "src/ops/proof.h"
+
 /* Beside x and y, a call has the lengths, and the axes carry the strides of both of these. */
 enum { GPUCORE_LENGTHS = 2, GPUCORE_QUERIES, GPUCORE_SOFTMAX_TENSORS };
 /* A call's options. Its scalar is the scale. */
@@ -108,12 +110,12 @@ static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucor
 
 GPUCORE_API gpucore_status gpucore_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                            const gpucore_softmax_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_softmax_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_softmax_tensors(queue, &y, &x, axis, options, 0));
 }
 
 GPUCORE_API gpucore_status gpucore_log_softmax(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                                const gpucore_softmax_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_softmax_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_softmax_tensors(queue, &y, &x, axis, options, 1));
 }

@@ -16,3 +16,8 @@ foreach architecture : ['gfx90a', 'gfx942', 'gfx1100', 'gfx1201']
     kwargs: long_test,
   )
 endforeach
+
+cooperative = executable('cooperative', 'cooperative.c', dependencies: [cmocka, gpucore_dep], override_options: 'optimization=0')
+validator = find_program(extras / 'vulkan/bin/spirv-val', required: false)
+command = validator.found() ? ['host', cooperative, validator.full_path()] : ['missing', 'spirv-val']
+test('cooperative', within, args: command, suite: 'templates', kwargs: test_defaults)
