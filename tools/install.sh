@@ -105,6 +105,14 @@ extra() {
 extra_vulkan() { extra vulkan shaderc 'mesa-lavapipe>=26' vulkan-validation-layers libvulkan-headers; }
 extra_nvrtc() { has_nvrtc || extra nvrtc cuda-nvrtc cuda-nvrtc-dev cuda-cudart-dev; }
 
+# Its compiler looks for clang's headers one folder off, and for libclc among the system's files.
+extra_rusticl() {
+    may_install || return 0
+    "$(dirname "${BASH_SOURCE[0]}")/unpack_debian.sh" "$extras/rusticl" trixie mesa-opencl-icd=25.0.7-2+deb13u1 ||
+        echo "Going on without rusticl" >&2
+    if [[ -d $extras/rusticl/usr/lib ]]; then ln -sfn llvm-19/lib "$extras/rusticl/usr/lib/lib"; fi
+}
+
 # One that writes a decimal comma, without changing the system's.
 extra_locale() {
     if [[ -d $extras/locales/de_DE.UTF-8 || ! -f /usr/share/i18n/locales/de_DE ]] || ! may_install; then return; fi
@@ -185,6 +193,7 @@ install_for_tests() {
     want python3-tqdm python_with tqdm
     want libstb-dev links stb stb/stb_image.h
     want oclgrind exists /usr/lib/oclgrind/liboclgrind-rt-icd.so
+    want 'libclc-15|libclc-19' exists /usr/lib/clc/spirv64-mesa3d-.spv
     want locales exists /usr/share/i18n/locales/de_DE
     want ccache has ccache
     want g++ has g++
@@ -205,6 +214,7 @@ install_for_tests() {
     want libamdhip64-dev has_header hip/hip_runtime_api.h
     install_missing
     extra_locale
+    extra_rusticl
     if may_install; then "$(dirname "${BASH_SOURCE[0]}")/../tests/cards/install.sh" || echo "Going on without the cards' compilers" >&2; fi
     if wait $extras_job; then installed_something=true; fi
 }
