@@ -6,7 +6,7 @@
 `@digest NAME GLOB...` defines `NAME()`, which returns a string that changes whenever one of the files does.
 `@line last` and `@line next` become `#line`, with the number of the header's last line or of the next.
 The code is pasted as it is, but for words that src/build.h explains. A function's `static` is spelt GPUCORE_LOCAL. In a
-.c file, a function that src/hot_functions.txt doesn't list is marked GPUCORE_COLD, and any other long one GPUCORE_LONG.
+.c file, a function that no hot_functions.txt lists is marked GPUCORE_COLD, and any other long one GPUCORE_LONG.
 """
 
 import argparse
@@ -36,7 +36,8 @@ def read_lines(path: Path) -> list[str]:
 
 @functools.cache
 def hot_functions() -> set[str]:
-    return {line for line in read_lines(ROOT / "src/hot_functions.txt") if not line.startswith("#")}
+    lists = matching(["src/**/hot_functions.txt"])
+    return {line for path in lists for line in read_lines(path) if not line.startswith("#")}
 
 
 def marks_for(lines: list[str]) -> dict[str, str]:
