@@ -26,6 +26,7 @@ GPUCORE_INTERNAL void gpucore_buffer_pool_open(gpucore_device *device) {
 static gpucore_status gpucore_fence_raise(gpucore_device *device) {
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
         gpucore_queue_object *queue = (gpucore_queue_object *)owned;
+        GPUCORE_TRY(gpucore_alarms_relay(queue));
         GPUCORE_TRY(device->backend.mark_event(queue->handle, queue->fence));
         queue->is_fenced = 1;
     }

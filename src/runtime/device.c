@@ -14,6 +14,7 @@ static void gpucore_device_free(gpucore_device *device) {
     gpucore_cache_close(&device->host.cache);
     gpucore_handles_close(&device->handles);
     gpucore_lock_destroy(&device->faults.lock);
+    gpucore_lock_destroy(&device->faults.relay_lock);
     gpucore_lock_destroy(&device->pool.lock);
     gpucore_lock_destroy(&device->lock);
     gpucore_free(device);
@@ -43,6 +44,7 @@ static gpucore_status gpucore_device_start(const gpucore_native_device *native, 
     gpucore_lock_create(&made->states_lock);
     gpucore_handles_open(&made->handles);
     gpucore_lock_create(&made->faults.lock);
+    gpucore_lock_create(&made->faults.relay_lock);
     gpucore_lock_create(&made->pool.lock);
     made->host.logger = gpucore_logger_for(options->log, options->log_context);
     gpucore_cache_open(&made->host.cache, options->cache_dir, options->shipped_cache_dir, &made->host.logger);

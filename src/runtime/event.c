@@ -27,6 +27,7 @@ static gpucore_status gpucore_event_place(gpucore_queue *queue, gpucore_event *e
     GPUCORE_TRY(gpucore_device_check_owns(device, event, caller, "event"));
     gpucore_event_object *self = gpucore_event_behind(event);
     void *in = gpucore_queue_behind(queue)->handle;
+    GPUCORE_TRY(gpucore_device_outcome(device, gpucore_alarms_relay(gpucore_queue_behind(queue)), caller));
     gpucore_status status =
         is_timed ? device->backend.record_event(in, self->handle) : device->backend.mark_event(in, self->handle);
     GPUCORE_TRY(gpucore_device_outcome(device, status, caller));

@@ -125,8 +125,31 @@ GPUCORE_INTERNAL void gpucore_alarm_destroy(gpucore_device *device, gpucore_alar
     if (alarm->in_device.size) device->backend.destroy_memory(device->handle, &alarm->in_device);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_alarm_relay(const gpucore_backend *backend, void *queue,
-                                                    const gpucore_alarm *alarm) {
-    const gpucore_row_copy copy = {{&alarm->in_host, 0, 0}, {&alarm->in_device, 0, 0}, sizeof(uint32_t), 1};
-    return backend->copy(queue, &copy);
+/* ---- Alarms in the device's memory ---- */
+
+GPUCORE_INTERNAL gpucore_status gpucore_alarm_defer(gpucore_queue_object *queue, const gpucore_alarm *alarm) {
+    gpucore_lock *lock = &queue->owned.device->faults.relay_lock;
+    size_t place = 0;
+    gpucore_lock_acquire(lock);
+    while (queue->unrelayed[place] && queue->unrelayed[place] != alarm) place++;
+    queue->unrelayed[place] = alarm;
+    gpucore_flag_raise(&queue->owes_relay);
+    gpucore_lock_release(lock);
+    return place + 1 == GPUCORE_COUNT(queue->unrelayed) ? gpucore_alarms_relay(queue) : GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL gpucore_status gpucore_alarms_relay(gpucore_queue_object *queue) {
+    if (!gpucore_flag_is_raised(&queue->owes_relay)) return GPUCORE_OK;
+    gpucore_device *device = queue->owned.device;
+    gpucore_status status = GPUCORE_OK;
+    gpucore_lock_acquire(&device->faults.relay_lock);
+    for (size_t i = 0; i < GPUCORE_COUNT(queue->unrelayed) && queue->unrelayed[i]; i++) {
+        const gpucore_alarm *alarm = queue->unrelayed[i];
+        const gpucore_row_copy copy = {{&alarm->in_host, 0, 0}, {&alarm->in_device, 0, 0}, sizeof(uint32_t), 1};
+        if (status == GPUCORE_OK) status = device->backend.copy(queue->handle, &copy);
+        queue->unrelayed[i] = NULL;
+    }
+    gpucore_flag_lower(&queue->owes_relay);
+    gpucore_lock_release(&device->faults.relay_lock);
+    return status;
 }

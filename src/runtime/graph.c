@@ -30,11 +30,8 @@ struct gpucore_graph_object {
 
 static gpucore_status gpucore_command_run(const gpucore_backend *backend, void *queue, const gpucore_command *command) {
     const gpucore_row_copy *copy = &command->copy;
-    const gpucore_kernel_object *kernel = command->kernel;
     switch (command->kind) {
-    case GPUCORE_COMMAND_LAUNCH:
-        GPUCORE_TRY(backend->launch(queue, kernel->handle, &command->dispatch));
-        return kernel->alarm.in_device.size ? gpucore_alarm_relay(backend, queue, &kernel->alarm) : GPUCORE_OK;
+    case GPUCORE_COMMAND_LAUNCH: return backend->launch(queue, command->kernel->handle, &command->dispatch);
     case GPUCORE_COMMAND_COPY: return backend->copy(queue, copy);
     default: return backend->fill(queue, copy->to.memory, copy->to.offset, copy->width, command->word);
     }
@@ -113,8 +110,10 @@ static void gpucore_commands_clear(gpucore_commands *commands) {
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue_object *queue, const gpucore_command *command) {
     if (queue->recording) return gpucore_commands_append(&queue->recording->draft, command);
-    if (command->kind == GPUCORE_COMMAND_LAUNCH && command->kernel->alarm.source) gpucore_flag_raise(&queue->may_fault);
-    return gpucore_command_run(&queue->owned.device->backend, queue->handle, command);
+    const gpucore_alarm *alarm = command->kind == GPUCORE_COMMAND_LAUNCH ? &command->kernel->alarm : NULL;
+    if (alarm && alarm->source) gpucore_flag_raise(&queue->may_fault);
+    GPUCORE_TRY(gpucore_command_run(&queue->owned.device->backend, queue->handle, command));
+    return alarm && alarm->in_device.size ? gpucore_alarm_defer(queue, alarm) : GPUCORE_OK;
 }
 
 /* ---- The backend's graph ---- */

@@ -59,6 +59,7 @@ GPUCORE_API gpucore_status gpucore_queue_flush(gpucore_queue *queue) {
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_finish(gpucore_queue *queue, const char *caller) {
     gpucore_device *device = gpucore_queue_device(queue);
+    GPUCORE_TRY(gpucore_device_outcome(device, gpucore_alarms_relay(gpucore_queue_behind(queue)), caller));
     GPUCORE_TRY(
         gpucore_device_outcome(device, device->backend.finish_queue(gpucore_queue_behind(queue)->handle), caller));
     return gpucore_faults_report_finished(queue, caller);
@@ -69,6 +70,7 @@ GPUCORE_INTERNAL void gpucore_queue_object_settle(gpucore_queue_object *queue) {
     gpucore_device *device = queue->owned.device;
     gpucore_saved_error earlier;
     gpucore_save_error(&earlier);
+    gpucore_alarms_relay(queue);
     gpucore_status status = device->backend.finish_queue(queue->handle);
     if (status == GPUCORE_ERROR_DEVICE) gpucore_device_note_loss(device);
     if (status != GPUCORE_OK) device->backend.finish_queue(queue->handle);

@@ -43,6 +43,7 @@ typedef struct gpucore_faults {
     int is_untold;
     gpucore_status status; /* of the last fault, as is the message */
     char message[1024];
+    gpucore_lock relay_lock; /* guards each queue's `unrelayed`; taken after any other */
 } gpucore_faults;
 
 struct gpucore_device {
@@ -84,6 +85,9 @@ typedef struct gpucore_queue_object {
     int is_fenced;
     gpucore_flag may_fault; /* it has launched a kernel with an alarm since it last finished */
     int is_owed_fault;
+    gpucore_flag owes_relay;
+    const gpucore_alarm
+        *unrelayed[8]; /* of the kernels that it has launched since its last relay; NULL past the last */
     gpucore_graph_object *recording;
     gpucore_stage stages[2]; /* made when first needed */
     int next_stage;
@@ -215,9 +219,10 @@ GPUCORE_INTERNAL void gpucore_states_release(struct gpucore_named_state *states)
 GPUCORE_INTERNAL gpucore_status gpucore_alarm_create(gpucore_device *device, const gpucore_kernel_source *source,
                                                      gpucore_alarm *alarm);
 GPUCORE_INTERNAL void gpucore_alarm_destroy(gpucore_device *device, gpucore_alarm *alarm);
-/* Queues the copy of `in_device` to `in_host`. */
-GPUCORE_INTERNAL gpucore_status gpucore_alarm_relay(const gpucore_backend *backend, void *queue,
-                                                    const gpucore_alarm *alarm);
+/* An alarm with an `in_device` must be copied to `in_host`. That takes longer than a small kernel, so a launch only
+ * notes it, and the copies are queued before whatever the host may wait for. Any thread may relay. */
+GPUCORE_INTERNAL gpucore_status gpucore_alarm_defer(gpucore_queue_object *queue, const gpucore_alarm *alarm);
+GPUCORE_INTERNAL gpucore_status gpucore_alarms_relay(gpucore_queue_object *queue);
 /* After a wait for some of this queue's work or, with NULL, for the device: fails if a kernel has reported a fault. */
 GPUCORE_INTERNAL gpucore_status gpucore_faults_report(gpucore_device *device, const gpucore_queue *waiter,
                                                       const char *caller);

@@ -151,6 +151,7 @@ static gpucore_status gpucore_read_bytes(gpucore_queue *queue, gpucore_buffer *f
     GPUCORE_TRY(gpucore_check_range(queue, from, offset, size, caller, "from"));
     if (!size) return GPUCORE_OK;
     gpucore_status status = gpucore_find_host_data(queue, data, size, &to);
+    if (status == GPUCORE_OK && !to.buffer) status = gpucore_alarms_relay(gpucore_queue_behind(queue));
     if (status == GPUCORE_OK)
         status = to.buffer ? gpucore_copy_range(queue, to.buffer, to.offset, from, offset, size)
                            : gpucore_download(gpucore_queue_behind(queue), gpucore_memory_of(from), offset, data, size);
