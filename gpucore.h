@@ -1082,7 +1082,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60779
+#line 60819
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -2564,7 +2564,7 @@ enum { GPUCORE_ARENA_ALIGNMENT = 16, GPUCORE_ARENA_HEADER_BYTES = 32 };
 #define GPUCORE_ARENA_BLOCK_BYTES (64 << 10)
 #endif
 
-GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
+GPUCORE_INTERNAL GPUCORE_LONG void *gpucore_arena_allocate(gpucore_arena *arena, size_t size) {
     if (size > SIZE_MAX / 2) return NULL;
     size = (size + GPUCORE_ARENA_ALIGNMENT - 1) / GPUCORE_ARENA_ALIGNMENT * GPUCORE_ARENA_ALIGNMENT;
 
@@ -2935,6 +2935,7 @@ typedef enum gpucore_lang_driver {
     GPUCORE_LANG_DRIVER_OTHER,
     GPUCORE_LANG_DRIVER_NVIDIA, /* under every API */
     GPUCORE_LANG_DRIVER_POCL,
+    GPUCORE_LANG_DRIVER_RUSTICL,
     GPUCORE_LANG_DRIVER_LAVAPIPE,
     GPUCORE_LANG_DRIVER_MOLTENVK,
     GPUCORE_LANG_DRIVER_MESA /* its other Vulkan drivers, which share lavapipe's optimiser */
@@ -2959,6 +2960,7 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_BOOL_INDICES = 1 << 14,           /* an index that comes from a bool misses its struct or row */
     GPUCORE_QUIRK_FENCES_ARE_BARRIERS = 1 << 15,    /* so threads that pass more fences than others never finish */
     GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1 << 16,    /* makes a call of each; keeping NaN keeps their order too */
+    GPUCORE_QUIRK_INLINED_STRUCTS = 1 << 17,        /* loses copies of structs in what clang has inlined */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */
@@ -6594,7 +6596,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_count_instance(gpucore_compiler *c, c
 
 /* ---- Memory ---- */
 
-GPUCORE_INTERNAL GPUCORE_COLD void *gpucore_lang_allocate(gpucore_compiler *c, size_t size) {
+GPUCORE_INTERNAL void *gpucore_lang_allocate(gpucore_compiler *c, size_t size) {
     if (size > GPUCORE_MAX_ARENA_BYTES || c->arena.total_bytes + size > GPUCORE_MAX_ARENA_BYTES)
         gpucore_reject(c, NULL, "the source expands to too much code: translating it takes over %d MB",
                        GPUCORE_MAX_ARENA_BYTES >> 20);
@@ -6719,7 +6721,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_grow_names(gpucore_compiler *c) {
     c->name_buckets = count;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_identifier *gpucore_intern_bytes(gpucore_compiler *c, const char *text, size_t length) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_identifier *gpucore_intern_bytes(gpucore_compiler *c, const char *text, size_t length) {
     if (c->name_count == c->name_buckets) gpucore_grow_names(c);
     unsigned hash = 2166136261U; /* FNV-1a */
     for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)text[i]) * 16777619U;
@@ -6785,6 +6787,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_d
         device->most_wait_rounds = 1 << 28; /* a few seconds */
         break;
     case GPUCORE_LANG_DRIVER_MOLTENVK: device->quirks = GPUCORE_QUIRK_SLOW_NO_CONTRACTION; break;
+    case GPUCORE_LANG_DRIVER_RUSTICL: device->quirks = GPUCORE_QUIRK_INLINED_STRUCTS; break;
     case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
     case GPUCORE_LANG_DRIVER_LAVAPIPE:
         device->quirks = GPUCORE_QUIRKS_OF_LAVAPIPE;
@@ -14452,7 +14455,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_use_namespace(gpucore_compiler *c, co
     gpucore_list_add(c, &c->at.scope->directives, directive);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_lang_symbol **gpucore_symbol_bucket(const gpucore_compiler *c, const gpucore_scope *scope,
+GPUCORE_LOCAL gpucore_lang_symbol **gpucore_symbol_bucket(const gpucore_compiler *c, const gpucore_scope *scope,
                                                    const gpucore_identifier *name) {
     return &c->symbols[(name->hash + (uintptr_t)scope / 16 * 2654435761U) & (c->symbol_buckets - 1)];
 }
@@ -14489,7 +14492,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_symbol *gpucore_scope_add(gpucore_com
     return symbol;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_lang_list gpucore_scope_symbols(gpucore_compiler *c, const gpucore_scope *scope,
                                                          const gpucore_identifier *name) {
     gpucore_lang_list symbols = {NULL, 0, 0};
     gpucore_spend(c, 1);
@@ -18306,6 +18309,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_capture(gpucore_printer *p,
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_print_function_qualifiers(const gpucore_printer *p, const gpucore_lang_function *function) {
+    if (p->compiler->request->device.quirks & GPUCORE_QUIRK_INLINED_STRUCTS) return p->dialect.function_qualifiers;
     int is_inlined = gpucore_is_tuned(p->compiler, function->token) || function->token->file->is_builtin;
     if (p->dialect.must_inline_barriers)
         is_inlined = is_inlined || function->captures.count || function->body->traits & GPUCORE_TRAIT_BARRIER;
@@ -19513,20 +19517,20 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tokens_reserve(gpucore_compiler *c, g
     tokens->items = items;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token) {
+GPUCORE_INTERNAL void gpucore_tokens_add(gpucore_compiler *c, gpucore_tokens *tokens, const gpucore_token *token) {
     if (tokens->count == GPUCORE_MAX_TOKENS)
         gpucore_reject(c, token, "the source expands to more than %d tokens", GPUCORE_MAX_TOKENS);
     if (tokens->count == tokens->capacity) gpucore_tokens_reserve(c, tokens, 2 * (size_t)tokens->capacity + 4);
     tokens->items[tokens->count++] = *token;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+GPUCORE_LOCAL int gpucore_is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_word_letter(char letter) {
+GPUCORE_LOCAL int gpucore_is_word_letter(char letter) {
     return ((letter | 32) >= 'a' && (letter | 32) <= 'z') || letter == '_' || gpucore_is_digit(letter);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_remove_splices(gpucore_compiler *c, const char *text, gpucore_lang_list *splices) {
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_remove_splices(gpucore_compiler *c, const char *text, gpucore_lang_list *splices) {
     if (!strstr(text, "\\\n") && !strstr(text, "\\\r\n")) return text;
     char *copy = (char *)gpucore_lang_allocate(c, strlen(text) + 1), *out = copy;
     while (*text) {
@@ -19541,7 +19545,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_remove_splices(gpucore_compiler *
 }
 
 /* Moves on to `end`, counting the lines on the way. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_lexer_advance(gpucore_lexer *lexer, const char *end) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_lexer_advance(gpucore_lexer *lexer, const char *end) {
     for (; lexer->next < end; lexer->next++) {
         if (*lexer->next != '\n') continue;
         lexer->line++;
@@ -19556,7 +19560,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_lexer_advance(gpucore_lexer *lexer, cons
 }
 
 /* Stops at a comment that never ends. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_skip_blanks(const char *text, gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_skip_blanks(const char *text, gpucore_token *token) {
     for (;; token->follows_space = 1) {
         if (*text == ' ' || (*text >= '\t' && *text <= '\r')) {
             if (*text++ == '\n') token->starts_line = 1;
@@ -19605,7 +19609,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_raw_string_end(gpucore_compiler *
     return NULL;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_punctuator_length(const char *text) {
+GPUCORE_LOCAL size_t gpucore_punctuator_length(const char *text) {
     char first = text[0], second = text[1];
     if (second != first && second != '=' && second != '>') return 1;
     if (first == '.') return second == '.' && text[2] == '.' ? 3 : 1;
@@ -19615,7 +19619,7 @@ GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_punctuator_length(const char *text) {
     return first == '-' && second == '>' ? 2 : 1;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_token_end(gpucore_compiler *c, const char *text, gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_token_end(gpucore_compiler *c, const char *text, gpucore_token *token) {
     if (!*text) return text;
     const char *end = *text == '"' || *text == '\'' ? gpucore_quoted_end(c, text)
                       : *text == 'R'                ? gpucore_raw_string_end(c, text)
@@ -19639,7 +19643,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_token_end(gpucore_compiler *c, co
     return end;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_token gpucore_lexer_take(gpucore_compiler *c, gpucore_lexer *lexer) {
     gpucore_token taken = lexer->ahead, *token = &lexer->ahead;
     memset(token, 0, sizeof *token);
     gpucore_lexer_advance(lexer, gpucore_skip_blanks(lexer->next, token));
@@ -19907,7 +19911,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_macro_predefine(gpucore_compiler *c, 
     gpucore_intern_bytes(c, definition, strcspn(definition, " ("))->macro = macro;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_macro *gpucore_macro_named(gpucore_compiler *c, const gpucore_token *name) {
+GPUCORE_LOCAL gpucore_macro *gpucore_macro_named(gpucore_compiler *c, const gpucore_token *name) {
     if (name->name->macro && name->name->macro->unread) {
         gpucore_tokens line = gpucore_lex_text(c, name->name->macro->unread, name);
         gpucore_macro_define(c, name, line.items, line.count);
@@ -19925,7 +19929,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_expander_push(gpucore_expander *expan
     expander->innermost = expansion;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_expander_take_raw(gpucore_expander *expander) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_token gpucore_expander_take_raw(gpucore_expander *expander) {
     for (gpucore_expansion *expansion; (expansion = expander->innermost); expander->innermost = expansion->outer) {
         if (expansion->next != expansion->end) {
             gpucore_token token = *expansion->next++;
@@ -20107,7 +20111,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_changing_macro(gpucore_compiler
     return gpucore_macro_stringify(c, &words, token);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_expander_take(gpucore_expander *expander) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_token gpucore_expander_take(gpucore_expander *expander) {
     gpucore_compiler *c = expander->compiler;
     for (;;) {
         gpucore_token token = gpucore_expander_take_raw(expander);
@@ -20269,7 +20273,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_directive(gpucore_preprocessor *p) {
     }
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_token gpucore_preprocessor_take(gpucore_preprocessor *p) {
     for (;;) {
         if (p->pending_taken < p->pending.count) return p->pending.items[p->pending_taken++];
         gpucore_token token = gpucore_lexer_take(p->compiler, &p->open->lexer);
@@ -20306,7 +20310,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_pragma_operator(gpucore_preprocessor *p,
     gpucore_expander_push(expander, tokens.items, tokens.count);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_tokens_add_split(gpucore_compiler *c, gpucore_tokens *out, const gpucore_token *token) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_tokens_add_split(gpucore_compiler *c, gpucore_tokens *out, const gpucore_token *token) {
     if (!gpucore_token_is(token, ">>")) {
         gpucore_tokens_add(c, out, token);
         return;
@@ -20318,7 +20322,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_tokens_add_split(gpucore_compiler *c, gp
 }
 
 /* While a bracket is open, its span holds the position of the one around it. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_pair_brackets(gpucore_compiler *c, gpucore_token *tokens, int count) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_pair_brackets(gpucore_compiler *c, gpucore_token *tokens, int count) {
     int open = -1;
     for (int i = 0; i < count; i++) {
         char letter = tokens[i].name->text[0];
@@ -20363,7 +20367,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_mid_expansion(const gpucore_expander *
 }
 
 /* Adds its tokens to the output, and returns its end. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, const gpucore_input_file *file) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_token gpucore_preprocess_file(gpucore_preprocessor *p, const gpucore_input_file *file) {
     p->open = NULL;
     gpucore_preprocessor_open(p, file, NULL);
     gpucore_expander expander = {p->compiler, NULL, p, p->open->lexer.ahead};
@@ -23376,7 +23380,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "5c38cc9536d20b99bf794d5e0e8ce45d"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "30a99b04c24beb327c24763d6713fbf6"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -25907,6 +25911,8 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_describe(gpucore_cl_query *query, gpuc
     if (adapter->info.kind != GPUCORE_DEVICE_CPU) gpucore_cl_locate(query->api, query->id, adapter);
     gpucore_cl_describe_features(query, gpucore_cl_string(query, GPUCORE_CL_DEVICE_EXTENSIONS), adapter);
     if (gpucore_cl_is_pocl(platform)) gpucore_pocl_describe(adapter);
+    if (strcmp(platform, "rusticl") == 0)
+        gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_RUSTICL, 0);
     return is_usable && query->status == GPUCORE_OK;
 }
 
@@ -31557,6 +31563,7 @@ typedef struct gpucore_faults {
     int is_untold;
     gpucore_status status; /* of the last fault, as is the message */
     char message[1024];
+    gpucore_lock relay_lock; /* guards each queue's `unrelayed`; taken after any other */
 } gpucore_faults;
 
 struct gpucore_device {
@@ -31598,6 +31605,9 @@ typedef struct gpucore_queue_object {
     int is_fenced;
     gpucore_flag may_fault; /* it has launched a kernel with an alarm since it last finished */
     int is_owed_fault;
+    gpucore_flag owes_relay;
+    const gpucore_alarm
+        *unrelayed[8]; /* of the kernels that it has launched since its last relay; NULL past the last */
     gpucore_graph_object *recording;
     gpucore_stage stages[2]; /* made when first needed */
     int next_stage;
@@ -31729,9 +31739,10 @@ GPUCORE_INTERNAL void gpucore_states_release(struct gpucore_named_state *states)
 GPUCORE_INTERNAL gpucore_status gpucore_alarm_create(gpucore_device *device, const gpucore_kernel_source *source,
                                                      gpucore_alarm *alarm);
 GPUCORE_INTERNAL void gpucore_alarm_destroy(gpucore_device *device, gpucore_alarm *alarm);
-/* Queues the copy of `in_device` to `in_host`. */
-GPUCORE_INTERNAL gpucore_status gpucore_alarm_relay(const gpucore_backend *backend, void *queue,
-                                                    const gpucore_alarm *alarm);
+/* An alarm with an `in_device` must be copied to `in_host`. That takes longer than a small kernel, so a launch only
+ * notes it, and the copies are queued before whatever the host may wait for. Any thread may relay. */
+GPUCORE_INTERNAL gpucore_status gpucore_alarm_defer(gpucore_queue_object *queue, const gpucore_alarm *alarm);
+GPUCORE_INTERNAL gpucore_status gpucore_alarms_relay(gpucore_queue_object *queue);
 /* After a wait for some of this queue's work or, with NULL, for the device: fails if a kernel has reported a fault. */
 GPUCORE_INTERNAL gpucore_status gpucore_faults_report(gpucore_device *device, const gpucore_queue *waiter,
                                                       const char *caller);
@@ -32188,9 +32199,10 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_buffer_pool_open(gpucore_device *devi
 
 /* ---- Fences, under the pool's lock ---- */
 
-GPUCORE_LOCAL gpucore_status gpucore_fence_raise(gpucore_device *device) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_fence_raise(gpucore_device *device) {
     for (gpucore_owned *owned = device->queues; owned; owned = owned->next) {
         gpucore_queue_object *queue = (gpucore_queue_object *)owned;
+        GPUCORE_TRY(gpucore_alarms_relay(queue));
         GPUCORE_TRY(device->backend.mark_event(queue->handle, queue->fence));
         queue->is_fenced = 1;
     }
@@ -33077,6 +33089,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_device_free(gpucore_device *device) {
     gpucore_cache_close(&device->host.cache);
     gpucore_handles_close(&device->handles);
     gpucore_lock_destroy(&device->faults.lock);
+    gpucore_lock_destroy(&device->faults.relay_lock);
     gpucore_lock_destroy(&device->pool.lock);
     gpucore_lock_destroy(&device->lock);
     gpucore_free(device);
@@ -33106,6 +33119,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_start(const gpucore_nat
     gpucore_lock_create(&made->states_lock);
     gpucore_handles_open(&made->handles);
     gpucore_lock_create(&made->faults.lock);
+    gpucore_lock_create(&made->faults.relay_lock);
     gpucore_lock_create(&made->pool.lock);
     made->host.logger = gpucore_logger_for(options->log, options->log_context);
     gpucore_cache_open(&made->host.cache, options->cache_dir, options->shipped_cache_dir, &made->host.logger);
@@ -33322,6 +33336,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_event_place(gpucore_queue *que
     GPUCORE_TRY(gpucore_device_check_owns(device, event, caller, "event"));
     gpucore_event_object *self = gpucore_event_behind(event);
     void *in = gpucore_queue_behind(queue)->handle;
+    GPUCORE_TRY(gpucore_device_outcome(device, gpucore_alarms_relay(gpucore_queue_behind(queue)), caller));
     gpucore_status status =
         is_timed ? device->backend.record_event(in, self->handle) : device->backend.mark_event(in, self->handle);
     GPUCORE_TRY(gpucore_device_outcome(device, status, caller));
@@ -33530,10 +33545,33 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_alarm_destroy(gpucore_device *device,
     if (alarm->in_device.size) device->backend.destroy_memory(device->handle, &alarm->in_device);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_alarm_relay(const gpucore_backend *backend, void *queue,
-                                                    const gpucore_alarm *alarm) {
-    const gpucore_row_copy copy = {{&alarm->in_host, 0, 0}, {&alarm->in_device, 0, 0}, sizeof(uint32_t), 1};
-    return backend->copy(queue, &copy);
+/* ---- Alarms in the device's memory ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_alarm_defer(gpucore_queue_object *queue, const gpucore_alarm *alarm) {
+    gpucore_lock *lock = &queue->owned.device->faults.relay_lock;
+    size_t place = 0;
+    gpucore_lock_acquire(lock);
+    while (queue->unrelayed[place] && queue->unrelayed[place] != alarm) place++;
+    queue->unrelayed[place] = alarm;
+    gpucore_flag_raise(&queue->owes_relay);
+    gpucore_lock_release(lock);
+    return place + 1 == GPUCORE_COUNT(queue->unrelayed) ? gpucore_alarms_relay(queue) : GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_alarms_relay(gpucore_queue_object *queue) {
+    if (!gpucore_flag_is_raised(&queue->owes_relay)) return GPUCORE_OK;
+    gpucore_device *device = queue->owned.device;
+    gpucore_status status = GPUCORE_OK;
+    gpucore_lock_acquire(&device->faults.relay_lock);
+    for (size_t i = 0; i < GPUCORE_COUNT(queue->unrelayed) && queue->unrelayed[i]; i++) {
+        const gpucore_alarm *alarm = queue->unrelayed[i];
+        const gpucore_row_copy copy = {{&alarm->in_host, 0, 0}, {&alarm->in_device, 0, 0}, sizeof(uint32_t), 1};
+        if (status == GPUCORE_OK) status = device->backend.copy(queue->handle, &copy);
+        queue->unrelayed[i] = NULL;
+    }
+    gpucore_flag_lower(&queue->owes_relay);
+    gpucore_lock_release(&device->faults.relay_lock);
+    return status;
 }
 
 /* ======== src/runtime/graph.c ======== */
@@ -33566,13 +33604,10 @@ struct gpucore_graph_object {
 
 /* ---- Commands ---- */
 
-GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_command_run(const gpucore_backend *backend, void *queue, const gpucore_command *command) {
+GPUCORE_LOCAL gpucore_status gpucore_command_run(const gpucore_backend *backend, void *queue, const gpucore_command *command) {
     const gpucore_row_copy *copy = &command->copy;
-    const gpucore_kernel_object *kernel = command->kernel;
     switch (command->kind) {
-    case GPUCORE_COMMAND_LAUNCH:
-        GPUCORE_TRY(backend->launch(queue, kernel->handle, &command->dispatch));
-        return kernel->alarm.in_device.size ? gpucore_alarm_relay(backend, queue, &kernel->alarm) : GPUCORE_OK;
+    case GPUCORE_COMMAND_LAUNCH: return backend->launch(queue, command->kernel->handle, &command->dispatch);
     case GPUCORE_COMMAND_COPY: return backend->copy(queue, copy);
     default: return backend->fill(queue, copy->to.memory, copy->to.offset, copy->width, command->word);
     }
@@ -33651,8 +33686,10 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_commands_clear(gpucore_commands *command
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue_object *queue, const gpucore_command *command) {
     if (queue->recording) return gpucore_commands_append(&queue->recording->draft, command);
-    if (command->kind == GPUCORE_COMMAND_LAUNCH && command->kernel->alarm.source) gpucore_flag_raise(&queue->may_fault);
-    return gpucore_command_run(&queue->owned.device->backend, queue->handle, command);
+    const gpucore_alarm *alarm = command->kind == GPUCORE_COMMAND_LAUNCH ? &command->kernel->alarm : NULL;
+    if (alarm && alarm->source) gpucore_flag_raise(&queue->may_fault);
+    GPUCORE_TRY(gpucore_command_run(&queue->owned.device->backend, queue->handle, command));
+    return alarm && alarm->in_device.size ? gpucore_alarm_defer(queue, alarm) : GPUCORE_OK;
 }
 
 /* ---- The backend's graph ---- */
@@ -34485,6 +34522,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_queue_flush(gpucore_queue *q
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_finish(gpucore_queue *queue, const char *caller) {
     gpucore_device *device = gpucore_queue_device(queue);
+    GPUCORE_TRY(gpucore_device_outcome(device, gpucore_alarms_relay(gpucore_queue_behind(queue)), caller));
     GPUCORE_TRY(
         gpucore_device_outcome(device, device->backend.finish_queue(gpucore_queue_behind(queue)->handle), caller));
     return gpucore_faults_report_finished(queue, caller);
@@ -34495,6 +34533,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_queue_object_settle(gpucore_queue_obj
     gpucore_device *device = queue->owned.device;
     gpucore_saved_error earlier;
     gpucore_save_error(&earlier);
+    gpucore_alarms_relay(queue);
     gpucore_status status = device->backend.finish_queue(queue->handle);
     if (status == GPUCORE_ERROR_DEVICE) gpucore_device_note_loss(device);
     if (status != GPUCORE_OK) device->backend.finish_queue(queue->handle);
@@ -34828,6 +34867,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_read_bytes(gpucore_queue *queu
     GPUCORE_TRY(gpucore_check_range(queue, from, offset, size, caller, "from"));
     if (!size) return GPUCORE_OK;
     gpucore_status status = gpucore_find_host_data(queue, data, size, &to);
+    if (status == GPUCORE_OK && !to.buffer) status = gpucore_alarms_relay(gpucore_queue_behind(queue));
     if (status == GPUCORE_OK)
         status = to.buffer ? gpucore_copy_range(queue, to.buffer, to.offset, from, offset, size)
                            : gpucore_download(gpucore_queue_behind(queue), gpucore_memory_of(from), offset, data, size);

@@ -166,6 +166,8 @@ static int gpucore_cl_describe(gpucore_cl_query *query, gpucore_adapter *adapter
     if (adapter->info.kind != GPUCORE_DEVICE_CPU) gpucore_cl_locate(query->api, query->id, adapter);
     gpucore_cl_describe_features(query, gpucore_cl_string(query, GPUCORE_CL_DEVICE_EXTENSIONS), adapter);
     if (gpucore_cl_is_pocl(platform)) gpucore_pocl_describe(adapter);
+    if (strcmp(platform, "rusticl") == 0)
+        gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_RUSTICL, 0);
     return is_usable && query->status == GPUCORE_OK;
 }
 

@@ -27,6 +27,7 @@ typedef enum gpucore_lang_driver {
     GPUCORE_LANG_DRIVER_OTHER,
     GPUCORE_LANG_DRIVER_NVIDIA, /* under every API */
     GPUCORE_LANG_DRIVER_POCL,
+    GPUCORE_LANG_DRIVER_RUSTICL,
     GPUCORE_LANG_DRIVER_LAVAPIPE,
     GPUCORE_LANG_DRIVER_MOLTENVK,
     GPUCORE_LANG_DRIVER_MESA /* its other Vulkan drivers, which share lavapipe's optimiser */
@@ -51,6 +52,7 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_BOOL_INDICES = 1 << 14,           /* an index that comes from a bool misses its struct or row */
     GPUCORE_QUIRK_FENCES_ARE_BARRIERS = 1 << 15,    /* so threads that pass more fences than others never finish */
     GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1 << 16,    /* makes a call of each; keeping NaN keeps their order too */
+    GPUCORE_QUIRK_INLINED_STRUCTS = 1 << 17,        /* loses copies of structs in what clang has inlined */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */

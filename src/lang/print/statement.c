@@ -190,6 +190,7 @@ static const char *gpucore_print_capture(gpucore_printer *p, gpucore_variable *c
 }
 
 static const char *gpucore_print_function_qualifiers(const gpucore_printer *p, const gpucore_lang_function *function) {
+    if (p->compiler->request->device.quirks & GPUCORE_QUIRK_INLINED_STRUCTS) return p->dialect.function_qualifiers;
     int is_inlined = gpucore_is_tuned(p->compiler, function->token) || function->token->file->is_builtin;
     if (p->dialect.must_inline_barriers)
         is_inlined = is_inlined || function->captures.count || function->body->traits & GPUCORE_TRAIT_BARRIER;
