@@ -1082,7 +1082,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60819
+#line 60872
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -35765,6 +35765,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    typename Op::Element *first = tensor + tile.origins[Op::SLOT];",
         "    if (tile.counts[row] == RUN && space.has_row_runs >> Op::SLOT & 1) {",
         "        store_run(first + offset_in<Op::SLOT>(space, tile, row, 0), results);",
+        "    } else if (tile.counts[row] == RUN && column_step<Op::SLOT>(space) == WARP) {",
+        "        typename Op::Element *line = first + offset_in<Op::SLOT>(space, tile, row, 0);",
+        "#pragma unroll",
+        "        for (int column = 0; column < RUN; column++)",
+        "            line[column * WARP] = convert<typename Op::Element>(results[column]);",
         "    } else {",
         "#pragma unroll",
         "        for (int column = 0; column < RUN; column++)",
@@ -35830,7 +35835,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "struct Deal {",
         "    Index teams, tiles; // how many numbers there are on the kept axes, and on the reduced ones",
         "    Index terms;        // of one result",
-        "    Index splits, split_tiles;",
+        "    Index splits;       // they take turns, so that the blocks in flight read neighbouring memory",
         "    unsigned reduced_axes;",
         "    int lanes, block_teams; // their product is THREADS",
         "    int merges_parts;",
@@ -35845,26 +35850,33 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Seat own_seat(const Deal &deal) {",
         "    unsigned inner = KEEPS_COLUMNS ? deal.block_teams : deal.lanes;",
         "    int minor = (int)(threadIdx.x & (inner - 1)), major = (int)(threadIdx.x >> (__ffs(inner) - 1));",
-        "    unsigned groups = (unsigned)((deal.teams + deal.block_teams - 1) / deal.block_teams);",
-        "    Index team = (Index)(blockIdx.x % groups) * deal.block_teams + (KEEPS_COLUMNS ? minor : major);",
-        "    return {KEEPS_COLUMNS ? major : minor, KEEPS_COLUMNS ? deal.block_teams : 1, team, (Index)(blockIdx.x / groups)};",
+        "    unsigned splits = deal.merges_parts ? 1 : (unsigned)deal.splits, group = blockIdx.x / splits,",
+        "             split = blockIdx.x % splits;",
+        "    Index team = (Index)group * deal.block_teams + (KEEPS_COLUMNS ? minor : major);",
+        "    return {KEEPS_COLUMNS ? major : minor, KEEPS_COLUMNS ? deal.block_teams : 1, team, (Index)split};",
         "}",
         "",
         "#define LOAD_INPUT(n)                                                                                                  \\",
         "    if constexpr (Operand##n::KIND == INPUT) load_tile<Operand##n>(arguments.operand##n, space, tile, loaded.rows##n);",
         "",
+        "template <int ROW> __device__ Partial term_at(const Space &space, const Tile &tile, const Values &terms, int column) {",
+        "    Index position = (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column);",
+        "    return partial_of(terms, GIVES_POSITION ? position : 0);",
+        "}",
+        "",
         "// The first `count` of a row's terms go to the results that they belong to.",
         "template <int ROW>",
-        "__device__ void absorb_row(const Arguments &arguments, const Partial (&terms)[RUN], int count,",
-        "                           Partial (&partials)[OWN_RESULTS]) {",
-        "    Partial of_row = terms[0];",
+        "__device__ void absorb_row(const Arguments &arguments, const Space &space, const Tile &tile, const Values (&terms)[RUN],",
+        "                           int count, Partial (&partials)[OWN_RESULTS]) {",
+        "    Partial of_row = term_at<ROW>(space, tile, terms[0], 0);",
         "#pragma unroll",
         "    for (int column = KEEPS_COLUMNS ? 0 : 1; column < RUN; column++) {",
         "        if (column >= count) continue;",
+        "        Partial term = term_at<ROW>(space, tile, terms[column], column);",
         "        if constexpr (KEEPS_COLUMNS)",
-        "            partials[column] = merged(arguments, partials[column], terms[column]);",
+        "            partials[column] = merged(arguments, partials[column], term);",
         "        else",
-        "            of_row = merged(arguments, of_row, terms[column]);",
+        "            of_row = merged(arguments, of_row, term);",
         "    }",
         "    if constexpr (!KEEPS_COLUMNS) partials[ROW % OWN_RESULTS] = merged(arguments, partials[ROW % OWN_RESULTS], of_row);",
         "}",
@@ -35872,28 +35884,28 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "template <int ROW>",
         "__device__ void absorb_rows(const Arguments &arguments, const Space &space, const Tile &tile, const Loaded &loaded,",
         "                            Partial (&partials)[OWN_RESULTS]) {",
-        "    Partial terms[RUN];",
+        "    Values terms[RUN];",
         "#pragma unroll",
         "    for (int column = 0; column < RUN; column++) {",
-        "        Values values = values_at(arguments, space, tile, loaded, ROW, column);",
-        "        user::gpucore_statements(values);",
-        "        Index position = (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column);",
-        "        terms[column] = partial_of(values, GIVES_POSITION ? position : 0);",
+        "        terms[column] = values_at(arguments, space, tile, loaded, ROW, column);",
+        "        user::gpucore_statements(terms[column]);",
         "    }",
         "    if (tile.counts[ROW] == RUN) // the usual case, with no test for each term",
-        "        absorb_row<ROW>(arguments, terms, RUN, partials);",
+        "        absorb_row<ROW>(arguments, space, tile, terms, RUN, partials);",
         "    else",
-        "        absorb_row<ROW>(arguments, terms, tile.counts[ROW], partials);",
+        "        absorb_row<ROW>(arguments, space, tile, terms, tile.counts[ROW], partials);",
         "    if constexpr (ROW + 1 < ROWS)",
         "        if (tile.counts[ROW + 1] > 0) absorb_rows<ROW + 1>(arguments, space, tile, loaded, partials);",
         "}",
         "",
-        "__device__ void absorb_tiles(const Arguments &arguments, const Space &space, const Deal &deal, TileNumber number,",
-        "                             Index end, Partial (&partials)[OWN_RESULTS]) {",
+        "// With LONG_CHAINS, it stops after a stretch.",
+        "__device__ void absorb_tiles(const Arguments &arguments, const Space &space, const Deal &deal, TileNumber &number,",
+        "                             Partial (&partials)[OWN_RESULTS]) {",
         "    constexpr unsigned REDUCED_IN_TILE = 3 - MAP_KEEPS;",
         "#pragma unroll 1",
-        "    for (; number.reduced < end; number.reduced += deal.lanes) {",
+        "    for (int round = 0; number.reduced < deal.tiles && (!LONG_CHAINS || round < STRETCH); round++) {",
         "        Tile tile = tile_at(space, number, deal.reduced_axes & ~3u | REDUCED_IN_TILE);",
+        "        number.reduced += deal.splits * deal.lanes;",
         "        if (tile.counts[0] == 0) continue;",
         "        Loaded loaded = {};",
         "        EACH_OPERAND(LOAD_INPUT)",
@@ -35908,19 +35920,18 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ void absorb_split(const Arguments &arguments, const Space &space, const Deal &deal, const Seat &seat,",
         "                             Partial (&partials)[OWN_RESULTS]) {",
-        "    Index first = seat.split * deal.split_tiles, end = min(first + deal.split_tiles, deal.tiles);",
+        "    TileNumber number = {seat.team, seat.split * deal.lanes + seat.lane};",
         "    if constexpr (LONG_CHAINS) {",
         "#pragma unroll 1",
-        "        for (; first < end; first += STRETCH * deal.lanes) {",
+        "        while (number.reduced < deal.tiles) {",
         "            Partial stretch[OWN_RESULTS];",
         "            clear(arguments, stretch);",
-        "            absorb_tiles(arguments, space, deal, {seat.team, first + seat.lane}, min(first + STRETCH * deal.lanes, end),",
-        "                         stretch);",
+        "            absorb_tiles(arguments, space, deal, number, stretch);",
         "#pragma unroll",
         "            for (int i = 0; i < OWN_RESULTS; i++) partials[i] = merged(arguments, partials[i], stretch[i]);",
         "        }",
         "    } else {",
-        "        absorb_tiles(arguments, space, deal, {seat.team, first + seat.lane}, end, partials);",
+        "        absorb_tiles(arguments, space, deal, number, partials);",
         "    }",
         "}",
         "",
@@ -41725,16 +41736,23 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "constexpr int RANK = MAP_AXES, SLOTS = MAP_SLOTS, ROWS = MAP_ROWS, RUN = MAP_RUN;",
         "",
+        "constexpr int WARP = 32;",
+        "",
+        "struct Axis {",
+        "    Divisor extent; // the first two axes count patches",
+        "    Index strides[SLOTS];",
+        "};",
+        "",
         "struct Space {",
         "    long long length;                       // of axis 0",
         "    Index rows;                             // the extent of axis 1",
         "    int fold;                               // if not 0, axis 1 is only axis 0, cut into rows of this length",
         "    int rank;                               // at least 2",
+        "    int tile_rows;                          // ROWS, or 1 to spread a small problem over more threads",
         "    int across_bits, down_bits;             // neighbouring threads make a patch of tiles, of these powers of two",
         "    int spacing_bits;                       // between a row's elements: 0, or across_bits",
         "    unsigned has_row_runs, has_column_runs; // a bit for each slot",
-        "    Divisor extents[RANK];                  // the first two count patches",
-        "    Index strides[SLOTS][RANK];",
+        "    Axis axes[RANK];",
         "};",
         "",
         "// A tile's number has a digit for each axis. Those of the axes that are reduced make a number of their own.",
@@ -41764,24 +41782,25 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Tile tile_at(const Space &space, TileNumber number, unsigned reduced) {",
         "    bool reduces_across = reduced & 1, reduces_down = reduced & 2;",
         "    Index column = take_bits(number, reduces_across, space.across_bits) * (space.spacing_bits > 0 ? 1 : RUN);",
-        "    Index row = take_bits(number, reduces_down, space.down_bits) * ROWS;",
-        "    column += take_digit(number, reduces_across, space.extents[0]) * RUN << space.across_bits;",
-        "    row += take_digit(number, reduces_down, space.extents[1]) * ROWS << space.down_bits;",
+        "    Index row = take_bits(number, reduces_down, space.down_bits);",
+        "    column += take_digit(number, reduces_across, space.axes[0].extent) * RUN << space.across_bits;",
+        "    row = (row + (take_digit(number, reduces_down, space.axes[1].extent) << space.down_bits)) * space.tile_rows;",
         "",
         "    Tile tile;",
         "#pragma unroll",
         "    for (int slot = 0; slot < SLOTS; slot++)",
-        "        tile.origins[slot] = (long long)column * space.strides[slot][0] + (long long)row * space.strides[slot][1];",
+        "        tile.origins[slot] =",
+        "            (long long)column * space.axes[0].strides[slot] + (long long)row * space.axes[1].strides[slot];",
         "#pragma unroll",
         "    for (int axis = 2; axis < RANK; axis++) {",
         "        if (axis >= space.rank) break;",
-        "        Index coordinate = take_digit(number, reduced >> axis & 1, space.extents[axis]);",
+        "        Index coordinate = take_digit(number, reduced >> axis & 1, space.axes[axis].extent);",
         "#pragma unroll",
         "        for (int slot = 0; slot < SLOTS; slot++)",
-        "            tile.origins[slot] += (long long)coordinate * space.strides[slot][axis];",
+        "            tile.origins[slot] += (long long)coordinate * space.axes[axis].strides[slot];",
         "    }",
         "",
-        "    int rows = number.kept > 0 ? 0 : (int)min(space.rows - row, (Index)ROWS);",
+        "    int rows = number.kept > 0 ? 0 : (int)min(space.rows - row, (Index)space.tile_rows);",
         "    int ahead =",
         "        (int)min(space.length - column - (long long)row * space.fold, 1LL << 30) + (1 << space.spacing_bits) - 1;",
         "    tile.has_whole_rows = true;",
@@ -41793,31 +41812,41 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return tile;",
         "}",
         "",
+        "template <int SLOT> __device__ Index column_step(const Space &space) {",
+        "    return space.axes[0].strides[SLOT] * (1 << space.spacing_bits);",
+        "}",
+        "",
         "// From the tile's first element. One that is outside stands for one that is inside, so that it can be read and worked",
         "// on.",
         "template <int SLOT> __device__ Index offset_in(const Space &space, const Tile &tile, int row, int column) {",
-        "    return (row == 0 || tile.counts[row] > 0 ? row * space.strides[SLOT][1] : 0) +",
-        "           (column < tile.counts[row] ? column * (space.strides[SLOT][0] * (1 << space.spacing_bits)) : 0);",
+        "    return (row == 0 || tile.counts[row] > 0 ? row * space.axes[1].strides[SLOT] : 0) +",
+        "           (column < tile.counts[row] ? column * column_step<SLOT>(space) : 0);",
         "}",
         "",
         "template <int SLOT, typename Element>",
         "__device__ void load_columns(const Element *first, const Space &space, uint4 (&rows)[ROWS]) {",
         "#pragma unroll",
         "    for (int column = 0; column < RUN; column++) {",
-        "        uint4 run = load_packed<ROWS>(first + column * (space.strides[SLOT][0] * (1 << space.spacing_bits)));",
+        "        uint4 run = load_packed<ROWS>(first + column * column_step<SLOT>(space));",
         "#pragma unroll",
         "        for (int row = 0; row < ROWS; row++) put_element(rows[row], column, element_of<Element>(run, row));",
         "    }",
         "}",
         "",
-        "template <int SLOT, bool IS_BROADCAST, typename Element>",
+        "// A row whose step is known to the compiler, and which is whole or has a step of 0, takes no arithmetic for each",
+        "// element.",
+        "constexpr int ANY_STEP = -1;",
+        "",
+        "template <int SLOT, int STEP, typename Element>",
         "__device__ void load_elements(const Element *first, const Space &space, const Tile &tile, uint4 (&rows)[ROWS]) {",
         "#pragma unroll",
         "    for (int row = 0; row < ROWS; row++) {",
-        "        Element element;",
+        "        const Element *line = first + offset_in<SLOT>(space, tile, row, 0);",
+        "        Element element = line[0];",
         "#pragma unroll",
         "        for (int column = 0; column < RUN; column++) {",
-        "            if (column == 0 || !IS_BROADCAST) element = first[offset_in<SLOT>(space, tile, row, column)];",
+        "            if (column > 0 && STEP != 0)",
+        "                element = STEP == ANY_STEP ? first[offset_in<SLOT>(space, tile, row, column)] : line[column * STEP];",
         "            put_element(rows[row], column, element);",
         "        }",
         "    }",
@@ -41833,12 +41862,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma unroll",
         "            for (int row = 0; row < ROWS; row++)",
         "                rows[row] = load_packed<RUN>(first + offset_in<SLOT>(space, tile, row, 0));",
-        "        } else if (Op::KIND == INPUT && space.strides[SLOT][0] == 0) {",
-        "            load_elements<SLOT, true>(first, space, tile, rows);",
+        "        } else if (Op::KIND == INPUT && space.axes[0].strides[SLOT] == 0) {",
+        "            load_elements<SLOT, 0>(first, space, tile, rows);",
         "        } else if (Op::KIND == INPUT && tile.counts[ROWS - 1] == RUN && space.has_column_runs >> SLOT & 1) {",
         "            load_columns<SLOT>(first, space, rows);",
+        "        } else if (tile.has_whole_rows && column_step<SLOT>(space) == WARP) {",
+        "            load_elements<SLOT, WARP>(first, space, tile, rows);",
         "        } else {",
-        "            load_elements<SLOT, false>(first, space, tile, rows);",
+        "            load_elements<SLOT, ANY_STEP>(first, space, tile, rows);",
         "        }",
         "    }",
         "}",
@@ -47352,8 +47383,9 @@ GPUCORE_INTERNAL int gpucore_slot_has_runs(const gpucore_fusion *fusion, const g
                                            int axis, int run);
 
 typedef struct gpucore_map_tiling {
-    gpucore_fused_axes axes; /* the first two count patches */
-    int most_axes, tile_rows, run;
+    gpucore_fused_axes axes;       /* the first two count patches */
+    int most_axes, most_rows, run; /* these are compiled in */
+    int tile_rows;
     int64_t length, rows, fold;
     int across_bits, down_bits, spacing_bits, transposes;
     unsigned has_row_runs, has_column_runs;
@@ -47361,7 +47393,7 @@ typedef struct gpucore_map_tiling {
     int is_wide;
 } gpucore_map_tiling;
 
-GPUCORE_INTERNAL void gpucore_map_tiling_of(const gpucore_device_info *info, const gpucore_fusion *fusion, int lead,
+GPUCORE_INTERNAL void gpucore_map_tiling_of(gpucore_hardware hardware, const gpucore_fusion *fusion, int lead,
                                             unsigned reduced, gpucore_map_tiling *tiling);
 /* Begins a step, with the arguments `space` and the operands. */
 GPUCORE_INTERNAL void gpucore_tiled_step(const gpucore_fusion *fusion, const gpucore_map_tiling *tiling,
@@ -52055,13 +52087,13 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_instance_request(const gpuc
 
 static const gpucore_template gpucore_map_template = {"kernels/map.cu", "map"};
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_map_step(const gpucore_device_info *info, const gpucore_fusion *fusion, gpucore_step *step) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_map_step(gpucore_hardware hardware, const gpucore_fusion *fusion, gpucore_step *step) {
     gpucore_map_tiling tiling;
-    int threads = gpucore_streaming_threads(info);
-    gpucore_map_tiling_of(info, fusion, fusion->operands[fusion->first_output].slot, 0, &tiling);
+    int threads = gpucore_streaming_threads(hardware.info);
+    gpucore_map_tiling_of(hardware, fusion, fusion->operands[fusion->first_output].slot, 0, &tiling);
     gpucore_tiled_step(fusion, &tiling, &gpucore_map_template, threads, step);
     step->blocks = gpucore_divide_up(tiling.numbers[0], threads);
-    step->work = (uint64_t)tiling.numbers[0] * (uint64_t)tiling.tile_rows;
+    step->work = (uint64_t)tiling.numbers[0] / 4;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD double gpucore_map_bytes(const gpucore_fusion *fusion) {
@@ -52076,7 +52108,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_queue(gpucore_queue *queue
     gpucore_device *device = gpucore_queue_device(queue);
     const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     gpucore_step step;
-    gpucore_map_step(gpucore_device_describe(device), fusion, &step);
+    gpucore_map_step(gpucore_hardware_of(device), fusion, &step);
     if (!watcher || !watcher->is_dry) {
         gpucore_kernel *kernel = NULL;
         gpucore_step_arguments arguments;
@@ -52255,9 +52287,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_remember(const gpucore_fusion *fu
 /* ======== src/ops/map_reduce.c ======== */
 /* gpucore_map_reduce, through kernels/map_reduce.cu. */
 
-enum { GPUCORE_SHORT_CHAIN_TILES = 32, GPUCORE_MOST_MAP_SPLITS = 65536, GPUCORE_MAP_BLOCKS_PER_UNIT = 32 };
-
-enum { GPUCORE_MAP_RESIDENT_BLOCKS = 3 };
+enum { GPUCORE_SHORT_CHAIN_TILES = 64, GPUCORE_MOST_MAP_SPLITS = 65536, GPUCORE_MAP_RESIDENT_BLOCKS = 3 };
 
 static const gpucore_template gpucore_map_reduce_template = {"kernels/map_reduce.cu", "map_reduce"};
 
@@ -52272,8 +52302,9 @@ typedef struct gpucore_map_reduction {
 /* ---- Dealing out the tiles ---- */
 
 typedef struct gpucore_tile_deal {
-    int keeps, threads, lanes;
-    int64_t tiles, splits, split_tiles;
+    int keeps; /* as MAP_KEEPS */
+    int threads, lanes;
+    int64_t tiles, splits, rounds; /* those of one thread */
 } gpucore_tile_deal;
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_power_covering(int64_t count, int most) {
@@ -52282,26 +52313,33 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_power_covering(int64_t count, int most) {
     return power;
 }
 
-/* Neighbouring threads must span a patch's width, or else a warp's worth of axis 0. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_tile_lanes(const gpucore_map_tiling *tiling, const gpucore_tile_deal *deal) {
-    int across = tiling->transposes && deal->keeps ? 1 << tiling->across_bits : 32;
+/* Neighbouring threads must read a cache line together. Beyond that, a team's lanes take long to merge, so it has as
+ * few as keep the device busy. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_tile_lanes(const gpucore_device_info *info, const gpucore_map_tiling *tiling,
+                              const gpucore_tile_deal *deal) {
+    const int least_rounds = 8;
+    int64_t teams = tiling->numbers[0], across = gpucore_larger(1 << tiling->across_bits, 8);
     if (deal->keeps == 1)
-        return gpucore_power_covering(deal->tiles, deal->threads / gpucore_power_covering(tiling->numbers[0], across));
-    if (deal->keeps == 2 && tiling->transposes && tiling->numbers[0] >= deal->threads / across) return across;
-    return gpucore_power_covering(gpucore_larger(deal->tiles / 4, gpucore_smaller(deal->tiles, across)), deal->threads);
+        return gpucore_power_covering(
+            deal->tiles, deal->threads / gpucore_power_covering(teams, tiling->transposes ? (int)across : 32));
+    int64_t lanes =
+        deal->keeps == 2 && tiling->transposes ? across : gpucore_larger(across, deal->tiles / least_rounds / 2 + 1);
+    int64_t to_fill = (int64_t)gpucore_larger(info->compute_units, 1) * deal->threads / teams;
+    return gpucore_power_covering(gpucore_smaller(gpucore_larger(lanes, to_fill), deal->tiles), deal->threads);
 }
 
-/* Enough parts to keep the device busy to the end, and each thread's chain of additions short. */
+/* Enough parts to keep the device busy to the end, and each thread's chain of additions short. Where the columns are
+ * kept a part has many results, so there are fewer. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_split_tiles(const gpucore_device_info *info, int64_t teams, int64_t most_splits,
                                 gpucore_tile_deal *deal) {
+    const int blocks_per_unit = deal->keeps == 1 ? 12 : 48;
     int64_t rounds = gpucore_divide_up(deal->tiles, deal->lanes);
     int64_t groups = gpucore_divide_up(teams, deal->threads / deal->lanes);
-    int64_t to_fill = gpucore_larger(info->compute_units, 1) * GPUCORE_MAP_BLOCKS_PER_UNIT / groups;
+    int64_t to_fill = gpucore_larger(info->compute_units, 1) * blocks_per_unit / groups;
     int64_t splits =
         gpucore_larger(gpucore_smaller(to_fill, rounds / 4), gpucore_divide_up(rounds, GPUCORE_SHORT_CHAIN_TILES));
-    splits = gpucore_larger(gpucore_smaller(splits, gpucore_smaller(most_splits, GPUCORE_MOST_MAP_SPLITS)), 1);
-    deal->split_tiles = gpucore_divide_up(rounds, splits) * deal->lanes;
-    deal->splits = splits > 1 ? gpucore_divide_up(deal->tiles, deal->split_tiles) : 1;
+    deal->splits = gpucore_larger(gpucore_smaller(splits, gpucore_smaller(most_splits, GPUCORE_MOST_MAP_SPLITS)), 1);
+    deal->rounds = gpucore_divide_up(rounds, deal->splits);
 }
 
 /* A built-in reduction's state is at most four values. */
@@ -52318,10 +52356,10 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_partial_bytes(const gpucore_map_reduction
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_map_reduce_step(const gpucore_map_reduction *reduction, const gpucore_map_tiling *tiling,
                                     const gpucore_tile_deal *deal, int merges_parts, gpucore_step *step) {
     int lanes = merges_parts ? gpucore_power_covering(deal->splits / 4, deal->threads) : deal->lanes;
-    int64_t rounds = deal->split_tiles / deal->lanes, reduced_axes = 0;
+    int64_t reduced_axes = 0;
     gpucore_tiled_step(&reduction->fusion, tiling, &gpucore_map_reduce_template, deal->threads, step);
     gpucore_define_number(&step->instance, "MAP_KEEPS", deal->keeps);
-    gpucore_define_number(&step->instance, "LONG_CHAINS", rounds > 4 * GPUCORE_SHORT_CHAIN_TILES);
+    gpucore_define_number(&step->instance, "LONG_CHAINS", deal->rounds > 2 * GPUCORE_SHORT_CHAIN_TILES);
     gpucore_define_number(&step->instance, "RESIDENT_BLOCKS", GPUCORE_MAP_RESIDENT_BLOCKS);
     gpucore_reducer reducer = {reduction->value, reduction->value, reduction->how, 0, 0};
     if (reduction->how) gpucore_define_reducer(step, &reducer);
@@ -52333,14 +52371,13 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_map_reduce_step(const gpucore_map_reduct
     gpucore_set_integer(fields, "tiles", deal->tiles);
     gpucore_set_integer(fields, "terms", reduction->terms);
     gpucore_set_integer(fields, "splits", deal->splits);
-    gpucore_set_integer(fields, "split_tiles", deal->split_tiles);
     gpucore_set_integer(fields, "reduced_axes", reduced_axes);
     gpucore_set_integer(fields, "lanes", lanes);
     gpucore_set_integer(fields, "block_teams", deal->threads / lanes);
     gpucore_set_integer(fields, "merges_parts", merges_parts);
     step->blocks = gpucore_divide_up(tiling->numbers[0], deal->threads / lanes) * (merges_parts ? 1 : deal->splits);
-    step->loop_rounds = rounds * 9 / 8; /* with the loop around it */
-    step->work = merges_parts ? 0 : (uint64_t)(tiling->numbers[0] * deal->tiles * tiling->tile_rows);
+    step->loop_rounds = deal->rounds * 9 / 8; /* with the loop around it */
+    step->work = merges_parts ? 0 : (uint64_t)(tiling->numbers[0] * deal->tiles / 4);
 }
 
 /* The input that has the most elements of its own decides the order of the axes. */
@@ -52363,7 +52400,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_map_reduce_plan(gpucore_hardware hardware
     const gpucore_map_reduction *reduction = (const gpucore_map_reduction *)call->details;
     gpucore_map_tiling tiling;
     (void)values;
-    gpucore_map_tiling_of(hardware.info, &reduction->fusion, gpucore_largest_slot(&reduction->fusion), reduction->axes,
+    gpucore_map_tiling_of(hardware, &reduction->fusion, gpucore_largest_slot(&reduction->fusion), reduction->axes,
                           &tiling);
     tiling.is_wide |= reduction->terms > INT32_MAX;
 
@@ -52372,14 +52409,11 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_map_reduce_plan(gpucore_hardware hardware
     deal.keeps = !tiling.axes.at[0].is_reduced ? 1 : !tiling.axes.at[1].is_reduced ? 2 : 0;
     int partial_bytes = gpucore_partial_bytes(reduction);
     while (deal.threads > 32 && deal.threads * partial_bytes > 16 << 10) deal.threads /= 2;
-    int64_t split_bytes = tiling.numbers[0] *
-                          (deal.keeps == 1   ? tiling.run
-                           : deal.keeps == 2 ? tiling.tile_rows
-                                             : 1) *
-                          partial_bytes;
-    for (deal.lanes = gpucore_tile_lanes(&tiling, &deal);; deal.lanes *= 2) {
+    const int own_results[] = {1, tiling.run, tiling.most_rows};
+    int64_t split_bytes = tiling.numbers[0] * own_results[deal.keeps] * partial_bytes;
+    for (deal.lanes = gpucore_tile_lanes(hardware.info, &tiling, &deal);; deal.lanes *= 2) {
         gpucore_split_tiles(hardware.info, tiling.numbers[0], (int64_t)scratch_limit / split_bytes, &deal);
-        if (deal.split_tiles / deal.lanes <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
+        if (deal.rounds <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
     }
     gpucore_map_reduce_step(reduction, &tiling, &deal, 0, launches->steps);
     if (deal.splits == 1) return 1;
@@ -52505,7 +52539,13 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_map_reduce(gpucore_queue *qu
 /* How kernels/map/tiles.cuh shares out the elements of a map or of its reduction. */
 
 /* Patches of tiles, as powers of two. A transposed tensor's patch is deep, so that it too is read in long lines. */
-enum { GPUCORE_WARP_BITS = 5, GPUCORE_TRANSPOSED_ACROSS_BITS = 3, GPUCORE_TRANSPOSED_DOWN_BITS = 6 };
+enum { GPUCORE_WARP_BITS = 5, GPUCORE_TRANSPOSED_ACROSS_BITS = 3, GPUCORE_TRANSPOSED_DOWN_BITS = 5 };
+
+/* In a map, the outputs too. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_operand_has_tiles(const gpucore_fusion *fusion, int operand) {
+    gpucore_fused_kind kind = fusion->operands[operand].kind;
+    return kind == GPUCORE_FUSED_INPUT || (kind == GPUCORE_FUSED_OUTPUT && !fusion->is_reduction);
+}
 
 /* From the types alone, as these are compiled in. All of a thread's tiles must fit its registers. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_choose_tile(const gpucore_device_info *info, const gpucore_fusion *fusion,
@@ -52513,15 +52553,19 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_choose_tile(const gpucore_device_info *i
     const int most_row_bytes = 256;
     int largest = 1, bytes = 0;
     for (int i = 0; i < fusion->count; i++) {
-        gpucore_fused_kind kind = fusion->operands[i].kind;
-        if (kind != GPUCORE_FUSED_INPUT && (kind != GPUCORE_FUSED_OUTPUT || fusion->is_reduction)) continue;
+        if (!gpucore_operand_has_tiles(fusion, i)) continue;
         int size = gpucore_type_size(fusion->operands[i].element);
         largest = (int)gpucore_larger(largest, size);
         bytes += size;
     }
     tiling->run = (int)gpucore_smaller(GPUCORE_CHUNK_BYTES / largest, 8);
-    tiling->tile_rows = (int)gpucore_smaller(tiling->run, info->kind == GPUCORE_DEVICE_CPU ? 2 : 4);
-    while (tiling->tile_rows > 1 && tiling->tile_rows * tiling->run * bytes > most_row_bytes) tiling->tile_rows /= 2;
+    int rows = (int)gpucore_smaller(tiling->run, info->kind == GPUCORE_DEVICE_CPU ? 2 : 4);
+    while (rows > 1 && rows * tiling->run * bytes > most_row_bytes) rows /= 2;
+    tiling->most_rows = rows;
+
+    /* A small map takes as long as one of its threads. */
+    int is_small = gpucore_tensor_count(fusion->views) < (int64_t)info->compute_units * 256 * tiling->run;
+    tiling->tile_rows = is_small && !fusion->is_reduction && info->kind != GPUCORE_DEVICE_CPU ? 1 : rows;
 }
 
 /* The finest axis of a tensor that doesn't lie along axis 0, or else 0. A reduction's tile keeps only one of its axes.
@@ -52529,8 +52573,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_choose_tile(const gpucore_device_info *i
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_transposed_axis(const gpucore_fusion *fusion, const gpucore_fused_axes *axes) {
     for (int i = 0; i < fusion->count; i++) {
         int slot = fusion->operands[i].slot, finest = 0;
-        gpucore_fused_kind kind = fusion->operands[i].kind;
-        if (kind != GPUCORE_FUSED_INPUT && (kind != GPUCORE_FUSED_OUTPUT || fusion->is_reduction)) continue;
+        if (!gpucore_operand_has_tiles(fusion, i)) continue;
         for (int axis = 1; axes->at[0].strides[slot] != 0 && axis < axes->count; axis++)
             if (gpucore_stride_is_finer(axes->at[axis].strides[slot], axes->at[finest].strides[slot])) finest = axis;
         if (finest > 0 && (!fusion->is_reduction || axes->at[0].is_reduced || axes->at[finest].is_reduced))
@@ -52594,11 +52637,12 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_choose_patches(const gpucore_fusion *fus
     tiling->has_row_runs = tiling->has_column_runs = 0;
     for (int slot = 0; slot < axes->slots; slot++) {
         if (!is_spaced && gpucore_slot_has_runs(fusion, axes, slot, 0, tiling->run)) tiling->has_row_runs |= 1u << slot;
-        if (gpucore_slot_has_runs(fusion, axes, slot, 1, tiling->tile_rows)) tiling->has_column_runs |= 1u << slot;
+        if (gpucore_slot_has_runs(fusion, axes, slot, 1, tiling->most_rows)) tiling->has_column_runs |= 1u << slot;
     }
     int64_t across = gpucore_divide_up(axes->at[0].extent, tiling->run);
     int64_t down = gpucore_divide_up(axes->at[1].extent, tiling->tile_rows);
-    int most_across = tiling->transposes ? (int)GPUCORE_TRANSPOSED_ACROSS_BITS : is_spaced ? (int)GPUCORE_WARP_BITS : 0;
+    int most_across = is_spaced ? (int)GPUCORE_WARP_BITS : 0;
+    if (tiling->transposes) most_across = GPUCORE_TRANSPOSED_ACROSS_BITS + is_spaced;
     tiling->across_bits = gpucore_patch_bits(across, most_across);
     tiling->down_bits = gpucore_patch_bits(down, tiling->transposes ? (int)GPUCORE_TRANSPOSED_DOWN_BITS : 0);
     tiling->spacing_bits = is_spaced ? tiling->across_bits : 0;
@@ -52623,10 +52667,17 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_tiling_is_wide(const gpucore_map_tiling *
     return largest > most;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_tiling_of(const gpucore_device_info *info, const gpucore_fusion *fusion, int lead,
+/* Vulkan's arguments are slow past a small size. Where all the axes would pass it, most calls get a kernel with four.
+ */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_few_axes_pay(const gpucore_device_traits *traits, const gpucore_fusion *fusion, int most_axes) {
+    int bytes = (fusion->is_reduction ? 96 : 56) + 8 * fusion->count + most_axes * (8 + 4 * fusion->slots);
+    return traits->language.push_constant_bytes > 0 && (size_t)bytes > traits->language.push_constant_bytes;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_tiling_of(gpucore_hardware hardware, const gpucore_fusion *fusion, int lead,
                                             unsigned reduced, gpucore_map_tiling *tiling) {
     gpucore_fused_axes *axes = &tiling->axes;
-    gpucore_choose_tile(info, fusion, tiling);
+    gpucore_choose_tile(hardware.info, fusion, tiling);
     gpucore_fused_axes_of(fusion, lead, reduced, axes);
     tiling->most_axes = GPUCORE_MAX_RANK + fusion->is_reduction;
     tiling->length = axes->at[0].extent;
@@ -52634,6 +52685,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_tiling_of(const gpucore_device_in
     gpucore_choose_second_axis(fusion, tiling);
     tiling->rows = axes->at[1].extent;
     gpucore_choose_patches(fusion, lead, tiling);
+    if (axes->count <= 4 && gpucore_few_axes_pay(hardware.traits, fusion, tiling->most_axes)) tiling->most_axes = 4;
 
     tiling->numbers[0] = tiling->numbers[1] = 1;
     tiling->numbers[axes->at[0].is_reduced] <<= tiling->across_bits;
@@ -52648,7 +52700,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tiled_step(const gpucore_fusion *fusi
     gpucore_step_begin(step, source, threads, tiling->is_wide);
     gpucore_define_number(&step->instance, "MAP_AXES", tiling->most_axes);
     gpucore_define_number(&step->instance, "MAP_SLOTS", axes->slots);
-    gpucore_define_number(&step->instance, "MAP_ROWS", tiling->tile_rows);
+    gpucore_define_number(&step->instance, "MAP_ROWS", tiling->most_rows);
     gpucore_define_number(&step->instance, "MAP_RUN", tiling->run);
     gpucore_set_fusion(step, fusion);
 
@@ -52657,16 +52709,17 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_tiled_step(const gpucore_fusion *fusi
     gpucore_set_integer(space, "rows", tiling->rows);
     gpucore_set_integer(space, "fold", tiling->fold);
     gpucore_set_integer(space, "rank", axes->count);
+    gpucore_set_integer(space, "tile_rows", tiling->tile_rows);
     gpucore_set_integer(space, "across_bits", tiling->across_bits);
     gpucore_set_integer(space, "down_bits", tiling->down_bits);
     gpucore_set_integer(space, "spacing_bits", tiling->spacing_bits);
     gpucore_set_integer(space, "has_row_runs", tiling->has_row_runs);
     gpucore_set_integer(space, "has_column_runs", tiling->has_column_runs);
     for (int i = 0; i < tiling->most_axes; i++) {
-        gpucore_set_divisor_element(space, "extents", i, i < axes->count ? axes->at[i].extent : 1);
+        gpucore_fields axis = gpucore_struct_field(space, "axes", i);
+        gpucore_set_divisor(axis, "extent", i < axes->count ? axes->at[i].extent : 1);
         for (int slot = 0; slot < axes->slots; slot++)
-            gpucore_set_element(space, "strides", slot * tiling->most_axes + i,
-                                i < axes->count ? axes->at[i].strides[slot] : 0);
+            gpucore_set_element(axis, "strides", slot, i < axes->count ? axes->at[i].strides[slot] : 0);
     }
 }
 

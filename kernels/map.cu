@@ -11,6 +11,11 @@ __device__ void store_row(typename Op::Element *tensor, const Space &space, cons
     typename Op::Element *first = tensor + tile.origins[Op::SLOT];
     if (tile.counts[row] == RUN && space.has_row_runs >> Op::SLOT & 1) {
         store_run(first + offset_in<Op::SLOT>(space, tile, row, 0), results);
+    } else if (tile.counts[row] == RUN && column_step<Op::SLOT>(space) == WARP) {
+        typename Op::Element *line = first + offset_in<Op::SLOT>(space, tile, row, 0);
+#pragma unroll
+        for (int column = 0; column < RUN; column++)
+            line[column * WARP] = convert<typename Op::Element>(results[column]);
     } else {
 #pragma unroll
         for (int column = 0; column < RUN; column++)

@@ -19,7 +19,7 @@ constexpr int OWN_RESULTS = KEEPS_COLUMNS ? RUN : KEEPS_ROWS ? ROWS : 1, STRETCH
 struct Deal {
     Index teams, tiles; // how many numbers there are on the kept axes, and on the reduced ones
     Index terms;        // of one result
-    Index splits, split_tiles;
+    Index splits;       // they take turns, so that the blocks in flight read neighbouring memory
     unsigned reduced_axes;
     int lanes, block_teams; // their product is THREADS
     int merges_parts;
@@ -34,26 +34,33 @@ struct Seat {
 __device__ Seat own_seat(const Deal &deal) {
     unsigned inner = KEEPS_COLUMNS ? deal.block_teams : deal.lanes;
     int minor = (int)(threadIdx.x & (inner - 1)), major = (int)(threadIdx.x >> (__ffs(inner) - 1));
-    unsigned groups = (unsigned)((deal.teams + deal.block_teams - 1) / deal.block_teams);
-    Index team = (Index)(blockIdx.x % groups) * deal.block_teams + (KEEPS_COLUMNS ? minor : major);
-    return {KEEPS_COLUMNS ? major : minor, KEEPS_COLUMNS ? deal.block_teams : 1, team, (Index)(blockIdx.x / groups)};
+    unsigned splits = deal.merges_parts ? 1 : (unsigned)deal.splits, group = blockIdx.x / splits,
+             split = blockIdx.x % splits;
+    Index team = (Index)group * deal.block_teams + (KEEPS_COLUMNS ? minor : major);
+    return {KEEPS_COLUMNS ? major : minor, KEEPS_COLUMNS ? deal.block_teams : 1, team, (Index)split};
 }
 
 #define LOAD_INPUT(n)                                                                                                  \
     if constexpr (Operand##n::KIND == INPUT) load_tile<Operand##n>(arguments.operand##n, space, tile, loaded.rows##n);
 
+template <int ROW> __device__ Partial term_at(const Space &space, const Tile &tile, const Values &terms, int column) {
+    Index position = (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column);
+    return partial_of(terms, GIVES_POSITION ? position : 0);
+}
+
 // The first `count` of a row's terms go to the results that they belong to.
 template <int ROW>
-__device__ void absorb_row(const Arguments &arguments, const Partial (&terms)[RUN], int count,
-                           Partial (&partials)[OWN_RESULTS]) {
-    Partial of_row = terms[0];
+__device__ void absorb_row(const Arguments &arguments, const Space &space, const Tile &tile, const Values (&terms)[RUN],
+                           int count, Partial (&partials)[OWN_RESULTS]) {
+    Partial of_row = term_at<ROW>(space, tile, terms[0], 0);
 #pragma unroll
     for (int column = KEEPS_COLUMNS ? 0 : 1; column < RUN; column++) {
         if (column >= count) continue;
+        Partial term = term_at<ROW>(space, tile, terms[column], column);
         if constexpr (KEEPS_COLUMNS)
-            partials[column] = merged(arguments, partials[column], terms[column]);
+            partials[column] = merged(arguments, partials[column], term);
         else
-            of_row = merged(arguments, of_row, terms[column]);
+            of_row = merged(arguments, of_row, term);
     }
     if constexpr (!KEEPS_COLUMNS) partials[ROW % OWN_RESULTS] = merged(arguments, partials[ROW % OWN_RESULTS], of_row);
 }
@@ -61,28 +68,28 @@ __device__ void absorb_row(const Arguments &arguments, const Partial (&terms)[RU
 template <int ROW>
 __device__ void absorb_rows(const Arguments &arguments, const Space &space, const Tile &tile, const Loaded &loaded,
                             Partial (&partials)[OWN_RESULTS]) {
-    Partial terms[RUN];
+    Values terms[RUN];
 #pragma unroll
     for (int column = 0; column < RUN; column++) {
-        Values values = values_at(arguments, space, tile, loaded, ROW, column);
-        user::gpucore_statements(values);
-        Index position = (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column);
-        terms[column] = partial_of(values, GIVES_POSITION ? position : 0);
+        terms[column] = values_at(arguments, space, tile, loaded, ROW, column);
+        user::gpucore_statements(terms[column]);
     }
     if (tile.counts[ROW] == RUN) // the usual case, with no test for each term
-        absorb_row<ROW>(arguments, terms, RUN, partials);
+        absorb_row<ROW>(arguments, space, tile, terms, RUN, partials);
     else
-        absorb_row<ROW>(arguments, terms, tile.counts[ROW], partials);
+        absorb_row<ROW>(arguments, space, tile, terms, tile.counts[ROW], partials);
     if constexpr (ROW + 1 < ROWS)
         if (tile.counts[ROW + 1] > 0) absorb_rows<ROW + 1>(arguments, space, tile, loaded, partials);
 }
 
-__device__ void absorb_tiles(const Arguments &arguments, const Space &space, const Deal &deal, TileNumber number,
-                             Index end, Partial (&partials)[OWN_RESULTS]) {
+// With LONG_CHAINS, it stops after a stretch.
+__device__ void absorb_tiles(const Arguments &arguments, const Space &space, const Deal &deal, TileNumber &number,
+                             Partial (&partials)[OWN_RESULTS]) {
     constexpr unsigned REDUCED_IN_TILE = 3 - MAP_KEEPS;
 #pragma unroll 1
-    for (; number.reduced < end; number.reduced += deal.lanes) {
+    for (int round = 0; number.reduced < deal.tiles && (!LONG_CHAINS || round < STRETCH); round++) {
         Tile tile = tile_at(space, number, deal.reduced_axes & ~3u | REDUCED_IN_TILE);
+        number.reduced += deal.splits * deal.lanes;
         if (tile.counts[0] == 0) continue;
         Loaded loaded = {};
         EACH_OPERAND(LOAD_INPUT)
@@ -97,19 +104,18 @@ __device__ void clear(const Arguments &arguments, Partial (&partials)[OWN_RESULT
 
 __device__ void absorb_split(const Arguments &arguments, const Space &space, const Deal &deal, const Seat &seat,
                              Partial (&partials)[OWN_RESULTS]) {
-    Index first = seat.split * deal.split_tiles, end = min(first + deal.split_tiles, deal.tiles);
+    TileNumber number = {seat.team, seat.split * deal.lanes + seat.lane};
     if constexpr (LONG_CHAINS) {
 #pragma unroll 1
-        for (; first < end; first += STRETCH * deal.lanes) {
+        while (number.reduced < deal.tiles) {
             Partial stretch[OWN_RESULTS];
             clear(arguments, stretch);
-            absorb_tiles(arguments, space, deal, {seat.team, first + seat.lane}, min(first + STRETCH * deal.lanes, end),
-                         stretch);
+            absorb_tiles(arguments, space, deal, number, stretch);
 #pragma unroll
             for (int i = 0; i < OWN_RESULTS; i++) partials[i] = merged(arguments, partials[i], stretch[i]);
         }
     } else {
-        absorb_tiles(arguments, space, deal, {seat.team, first + seat.lane}, end, partials);
+        absorb_tiles(arguments, space, deal, number, partials);
     }
 }
 

@@ -8,7 +8,7 @@
 #include "bench/support.h"
 #include "gpucore.h"
 
-enum { SAMPLES = 7, CALLS_PER_SAMPLE = 4, QUEUED_CALLS = 2000, PERIOD = 7 };
+enum { SAMPLES = 7, CALLS_PER_SAMPLE = 4, TIMED_CALLS = 2000, QUEUED_CALLS = 250, PERIOD = 7 };
 
 typedef enum reduced { NOTHING, ALL, ROWS, COLUMNS } reduced;
 typedef enum second_input { CONTIGUOUS, ROW, COLUMN, TRANSPOSED } second_input;
@@ -175,7 +175,7 @@ static void launch(const problem *work) {
     must(gpucore_launch(queue, plain_kernel, &grid, args, 4));
 }
 
-/* Of one call: until the last has been queued, and until it has run. */
+/* Of one call: to queue it, among so few that the host never waits for the device; and to run it, among many. */
 static void time_queueing(void (*call)(const problem *), double *queued, double *done) {
     problem work = {GPUCORE_F32,
                     NOTHING,
@@ -187,8 +187,9 @@ static void time_queueing(void (*call)(const problem *), double *queued, double 
     double start = host_seconds();
     for (int i = 0; i < QUEUED_CALLS; i++) call(&work);
     *queued = (host_seconds() - start) / QUEUED_CALLS;
+    for (int i = QUEUED_CALLS; i < TIMED_CALLS; i++) call(&work);
     must(gpucore_queue_wait(queue));
-    *done = (host_seconds() - start) / QUEUED_CALLS;
+    *done = (host_seconds() - start) / TIMED_CALLS;
 }
 
 static void print_queueing(void) {

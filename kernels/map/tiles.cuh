@@ -14,16 +14,23 @@ namespace fused {
 
 constexpr int RANK = MAP_AXES, SLOTS = MAP_SLOTS, ROWS = MAP_ROWS, RUN = MAP_RUN;
 
+constexpr int WARP = 32;
+
+struct Axis {
+    Divisor extent; // the first two axes count patches
+    Index strides[SLOTS];
+};
+
 struct Space {
     long long length;                       // of axis 0
     Index rows;                             // the extent of axis 1
     int fold;                               // if not 0, axis 1 is only axis 0, cut into rows of this length
     int rank;                               // at least 2
+    int tile_rows;                          // ROWS, or 1 to spread a small problem over more threads
     int across_bits, down_bits;             // neighbouring threads make a patch of tiles, of these powers of two
     int spacing_bits;                       // between a row's elements: 0, or across_bits
     unsigned has_row_runs, has_column_runs; // a bit for each slot
-    Divisor extents[RANK];                  // the first two count patches
-    Index strides[SLOTS][RANK];
+    Axis axes[RANK];
 };
 
 // A tile's number has a digit for each axis. Those of the axes that are reduced make a number of their own.
@@ -53,24 +60,25 @@ struct Tile {
 __device__ Tile tile_at(const Space &space, TileNumber number, unsigned reduced) {
     bool reduces_across = reduced & 1, reduces_down = reduced & 2;
     Index column = take_bits(number, reduces_across, space.across_bits) * (space.spacing_bits > 0 ? 1 : RUN);
-    Index row = take_bits(number, reduces_down, space.down_bits) * ROWS;
-    column += take_digit(number, reduces_across, space.extents[0]) * RUN << space.across_bits;
-    row += take_digit(number, reduces_down, space.extents[1]) * ROWS << space.down_bits;
+    Index row = take_bits(number, reduces_down, space.down_bits);
+    column += take_digit(number, reduces_across, space.axes[0].extent) * RUN << space.across_bits;
+    row = (row + (take_digit(number, reduces_down, space.axes[1].extent) << space.down_bits)) * space.tile_rows;
 
     Tile tile;
 #pragma unroll
     for (int slot = 0; slot < SLOTS; slot++)
-        tile.origins[slot] = (long long)column * space.strides[slot][0] + (long long)row * space.strides[slot][1];
+        tile.origins[slot] =
+            (long long)column * space.axes[0].strides[slot] + (long long)row * space.axes[1].strides[slot];
 #pragma unroll
     for (int axis = 2; axis < RANK; axis++) {
         if (axis >= space.rank) break;
-        Index coordinate = take_digit(number, reduced >> axis & 1, space.extents[axis]);
+        Index coordinate = take_digit(number, reduced >> axis & 1, space.axes[axis].extent);
 #pragma unroll
         for (int slot = 0; slot < SLOTS; slot++)
-            tile.origins[slot] += (long long)coordinate * space.strides[slot][axis];
+            tile.origins[slot] += (long long)coordinate * space.axes[axis].strides[slot];
     }
 
-    int rows = number.kept > 0 ? 0 : (int)min(space.rows - row, (Index)ROWS);
+    int rows = number.kept > 0 ? 0 : (int)min(space.rows - row, (Index)space.tile_rows);
     int ahead =
         (int)min(space.length - column - (long long)row * space.fold, 1LL << 30) + (1 << space.spacing_bits) - 1;
     tile.has_whole_rows = true;
@@ -82,31 +90,41 @@ __device__ Tile tile_at(const Space &space, TileNumber number, unsigned reduced)
     return tile;
 }
 
+template <int SLOT> __device__ Index column_step(const Space &space) {
+    return space.axes[0].strides[SLOT] * (1 << space.spacing_bits);
+}
+
 // From the tile's first element. One that is outside stands for one that is inside, so that it can be read and worked
 // on.
 template <int SLOT> __device__ Index offset_in(const Space &space, const Tile &tile, int row, int column) {
-    return (row == 0 || tile.counts[row] > 0 ? row * space.strides[SLOT][1] : 0) +
-           (column < tile.counts[row] ? column * (space.strides[SLOT][0] * (1 << space.spacing_bits)) : 0);
+    return (row == 0 || tile.counts[row] > 0 ? row * space.axes[1].strides[SLOT] : 0) +
+           (column < tile.counts[row] ? column * column_step<SLOT>(space) : 0);
 }
 
 template <int SLOT, typename Element>
 __device__ void load_columns(const Element *first, const Space &space, uint4 (&rows)[ROWS]) {
 #pragma unroll
     for (int column = 0; column < RUN; column++) {
-        uint4 run = load_packed<ROWS>(first + column * (space.strides[SLOT][0] * (1 << space.spacing_bits)));
+        uint4 run = load_packed<ROWS>(first + column * column_step<SLOT>(space));
 #pragma unroll
         for (int row = 0; row < ROWS; row++) put_element(rows[row], column, element_of<Element>(run, row));
     }
 }
 
-template <int SLOT, bool IS_BROADCAST, typename Element>
+// A row whose step is known to the compiler, and which is whole or has a step of 0, takes no arithmetic for each
+// element.
+constexpr int ANY_STEP = -1;
+
+template <int SLOT, int STEP, typename Element>
 __device__ void load_elements(const Element *first, const Space &space, const Tile &tile, uint4 (&rows)[ROWS]) {
 #pragma unroll
     for (int row = 0; row < ROWS; row++) {
-        Element element;
+        const Element *line = first + offset_in<SLOT>(space, tile, row, 0);
+        Element element = line[0];
 #pragma unroll
         for (int column = 0; column < RUN; column++) {
-            if (column == 0 || !IS_BROADCAST) element = first[offset_in<SLOT>(space, tile, row, column)];
+            if (column > 0 && STEP != 0)
+                element = STEP == ANY_STEP ? first[offset_in<SLOT>(space, tile, row, column)] : line[column * STEP];
             put_element(rows[row], column, element);
         }
     }
@@ -122,12 +140,14 @@ __device__ void load_tile(typename Op::Argument tensor, const Space &space, cons
 #pragma unroll
             for (int row = 0; row < ROWS; row++)
                 rows[row] = load_packed<RUN>(first + offset_in<SLOT>(space, tile, row, 0));
-        } else if (Op::KIND == INPUT && space.strides[SLOT][0] == 0) {
-            load_elements<SLOT, true>(first, space, tile, rows);
+        } else if (Op::KIND == INPUT && space.axes[0].strides[SLOT] == 0) {
+            load_elements<SLOT, 0>(first, space, tile, rows);
         } else if (Op::KIND == INPUT && tile.counts[ROWS - 1] == RUN && space.has_column_runs >> SLOT & 1) {
             load_columns<SLOT>(first, space, rows);
+        } else if (tile.has_whole_rows && column_step<SLOT>(space) == WARP) {
+            load_elements<SLOT, WARP>(first, space, tile, rows);
         } else {
-            load_elements<SLOT, false>(first, space, tile, rows);
+            load_elements<SLOT, ANY_STEP>(first, space, tile, rows);
         }
     }
 }

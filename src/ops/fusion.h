@@ -98,8 +98,9 @@ GPUCORE_INTERNAL int gpucore_slot_has_runs(const gpucore_fusion *fusion, const g
                                            int axis, int run);
 
 typedef struct gpucore_map_tiling {
-    gpucore_fused_axes axes; /* the first two count patches */
-    int most_axes, tile_rows, run;
+    gpucore_fused_axes axes;       /* the first two count patches */
+    int most_axes, most_rows, run; /* these are compiled in */
+    int tile_rows;
     int64_t length, rows, fold;
     int across_bits, down_bits, spacing_bits, transposes;
     unsigned has_row_runs, has_column_runs;
@@ -107,7 +108,7 @@ typedef struct gpucore_map_tiling {
     int is_wide;
 } gpucore_map_tiling;
 
-GPUCORE_INTERNAL void gpucore_map_tiling_of(const gpucore_device_info *info, const gpucore_fusion *fusion, int lead,
+GPUCORE_INTERNAL void gpucore_map_tiling_of(gpucore_hardware hardware, const gpucore_fusion *fusion, int lead,
                                             unsigned reduced, gpucore_map_tiling *tiling);
 /* Begins a step, with the arguments `space` and the operands. */
 GPUCORE_INTERNAL void gpucore_tiled_step(const gpucore_fusion *fusion, const gpucore_map_tiling *tiling,

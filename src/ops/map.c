@@ -4,13 +4,13 @@
 
 static const gpucore_template gpucore_map_template = {"kernels/map.cu", "map"};
 
-static void gpucore_map_step(const gpucore_device_info *info, const gpucore_fusion *fusion, gpucore_step *step) {
+static void gpucore_map_step(gpucore_hardware hardware, const gpucore_fusion *fusion, gpucore_step *step) {
     gpucore_map_tiling tiling;
-    int threads = gpucore_streaming_threads(info);
-    gpucore_map_tiling_of(info, fusion, fusion->operands[fusion->first_output].slot, 0, &tiling);
+    int threads = gpucore_streaming_threads(hardware.info);
+    gpucore_map_tiling_of(hardware, fusion, fusion->operands[fusion->first_output].slot, 0, &tiling);
     gpucore_tiled_step(fusion, &tiling, &gpucore_map_template, threads, step);
     step->blocks = gpucore_divide_up(tiling.numbers[0], threads);
-    step->work = (uint64_t)tiling.numbers[0] * (uint64_t)tiling.tile_rows;
+    step->work = (uint64_t)tiling.numbers[0] / 4;
 }
 
 static double gpucore_map_bytes(const gpucore_fusion *fusion) {
@@ -25,7 +25,7 @@ static gpucore_status gpucore_map_queue(gpucore_queue *queue, const gpucore_fusi
     gpucore_device *device = gpucore_queue_device(queue);
     const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     gpucore_step step;
-    gpucore_map_step(gpucore_device_describe(device), fusion, &step);
+    gpucore_map_step(gpucore_hardware_of(device), fusion, &step);
     if (!watcher || !watcher->is_dry) {
         gpucore_kernel *kernel = NULL;
         gpucore_step_arguments arguments;

@@ -3,9 +3,7 @@
 #include "src/ops/proof.h"
 #include "src/ops/rows.h"
 
-enum { GPUCORE_SHORT_CHAIN_TILES = 32, GPUCORE_MOST_MAP_SPLITS = 65536, GPUCORE_MAP_BLOCKS_PER_UNIT = 32 };
-
-enum { GPUCORE_MAP_RESIDENT_BLOCKS = 3 };
+enum { GPUCORE_SHORT_CHAIN_TILES = 64, GPUCORE_MOST_MAP_SPLITS = 65536, GPUCORE_MAP_RESIDENT_BLOCKS = 3 };
 
 static const gpucore_template gpucore_map_reduce_template = {"kernels/map_reduce.cu", "map_reduce"};
 
@@ -20,8 +18,9 @@ typedef struct gpucore_map_reduction {
 /* ---- Dealing out the tiles ---- */
 
 typedef struct gpucore_tile_deal {
-    int keeps, threads, lanes;
-    int64_t tiles, splits, split_tiles;
+    int keeps; /* as MAP_KEEPS */
+    int threads, lanes;
+    int64_t tiles, splits, rounds; /* those of one thread */
 } gpucore_tile_deal;
 
 static int gpucore_power_covering(int64_t count, int most) {
@@ -30,26 +29,33 @@ static int gpucore_power_covering(int64_t count, int most) {
     return power;
 }
 
-/* Neighbouring threads must span a patch's width, or else a warp's worth of axis 0. */
-static int gpucore_tile_lanes(const gpucore_map_tiling *tiling, const gpucore_tile_deal *deal) {
-    int across = tiling->transposes && deal->keeps ? 1 << tiling->across_bits : 32;
+/* Neighbouring threads must read a cache line together. Beyond that, a team's lanes take long to merge, so it has as
+ * few as keep the device busy. */
+static int gpucore_tile_lanes(const gpucore_device_info *info, const gpucore_map_tiling *tiling,
+                              const gpucore_tile_deal *deal) {
+    const int least_rounds = 8;
+    int64_t teams = tiling->numbers[0], across = gpucore_larger(1 << tiling->across_bits, 8);
     if (deal->keeps == 1)
-        return gpucore_power_covering(deal->tiles, deal->threads / gpucore_power_covering(tiling->numbers[0], across));
-    if (deal->keeps == 2 && tiling->transposes && tiling->numbers[0] >= deal->threads / across) return across;
-    return gpucore_power_covering(gpucore_larger(deal->tiles / 4, gpucore_smaller(deal->tiles, across)), deal->threads);
+        return gpucore_power_covering(
+            deal->tiles, deal->threads / gpucore_power_covering(teams, tiling->transposes ? (int)across : 32));
+    int64_t lanes =
+        deal->keeps == 2 && tiling->transposes ? across : gpucore_larger(across, deal->tiles / least_rounds / 2 + 1);
+    int64_t to_fill = (int64_t)gpucore_larger(info->compute_units, 1) * deal->threads / teams;
+    return gpucore_power_covering(gpucore_smaller(gpucore_larger(lanes, to_fill), deal->tiles), deal->threads);
 }
 
-/* Enough parts to keep the device busy to the end, and each thread's chain of additions short. */
+/* Enough parts to keep the device busy to the end, and each thread's chain of additions short. Where the columns are
+ * kept a part has many results, so there are fewer. */
 static void gpucore_split_tiles(const gpucore_device_info *info, int64_t teams, int64_t most_splits,
                                 gpucore_tile_deal *deal) {
+    const int blocks_per_unit = deal->keeps == 1 ? 12 : 48;
     int64_t rounds = gpucore_divide_up(deal->tiles, deal->lanes);
     int64_t groups = gpucore_divide_up(teams, deal->threads / deal->lanes);
-    int64_t to_fill = gpucore_larger(info->compute_units, 1) * GPUCORE_MAP_BLOCKS_PER_UNIT / groups;
+    int64_t to_fill = gpucore_larger(info->compute_units, 1) * blocks_per_unit / groups;
     int64_t splits =
         gpucore_larger(gpucore_smaller(to_fill, rounds / 4), gpucore_divide_up(rounds, GPUCORE_SHORT_CHAIN_TILES));
-    splits = gpucore_larger(gpucore_smaller(splits, gpucore_smaller(most_splits, GPUCORE_MOST_MAP_SPLITS)), 1);
-    deal->split_tiles = gpucore_divide_up(rounds, splits) * deal->lanes;
-    deal->splits = splits > 1 ? gpucore_divide_up(deal->tiles, deal->split_tiles) : 1;
+    deal->splits = gpucore_larger(gpucore_smaller(splits, gpucore_smaller(most_splits, GPUCORE_MOST_MAP_SPLITS)), 1);
+    deal->rounds = gpucore_divide_up(rounds, deal->splits);
 }
 
 /* A built-in reduction's state is at most four values. */
@@ -66,10 +72,10 @@ static int gpucore_partial_bytes(const gpucore_map_reduction *reduction) {
 static void gpucore_map_reduce_step(const gpucore_map_reduction *reduction, const gpucore_map_tiling *tiling,
                                     const gpucore_tile_deal *deal, int merges_parts, gpucore_step *step) {
     int lanes = merges_parts ? gpucore_power_covering(deal->splits / 4, deal->threads) : deal->lanes;
-    int64_t rounds = deal->split_tiles / deal->lanes, reduced_axes = 0;
+    int64_t reduced_axes = 0;
     gpucore_tiled_step(&reduction->fusion, tiling, &gpucore_map_reduce_template, deal->threads, step);
     gpucore_define_number(&step->instance, "MAP_KEEPS", deal->keeps);
-    gpucore_define_number(&step->instance, "LONG_CHAINS", rounds > 4 * GPUCORE_SHORT_CHAIN_TILES);
+    gpucore_define_number(&step->instance, "LONG_CHAINS", deal->rounds > 2 * GPUCORE_SHORT_CHAIN_TILES);
     gpucore_define_number(&step->instance, "RESIDENT_BLOCKS", GPUCORE_MAP_RESIDENT_BLOCKS);
     gpucore_reducer reducer = {reduction->value, reduction->value, reduction->how, 0, 0};
     if (reduction->how) gpucore_define_reducer(step, &reducer);
@@ -81,14 +87,13 @@ static void gpucore_map_reduce_step(const gpucore_map_reduction *reduction, cons
     gpucore_set_integer(fields, "tiles", deal->tiles);
     gpucore_set_integer(fields, "terms", reduction->terms);
     gpucore_set_integer(fields, "splits", deal->splits);
-    gpucore_set_integer(fields, "split_tiles", deal->split_tiles);
     gpucore_set_integer(fields, "reduced_axes", reduced_axes);
     gpucore_set_integer(fields, "lanes", lanes);
     gpucore_set_integer(fields, "block_teams", deal->threads / lanes);
     gpucore_set_integer(fields, "merges_parts", merges_parts);
     step->blocks = gpucore_divide_up(tiling->numbers[0], deal->threads / lanes) * (merges_parts ? 1 : deal->splits);
-    step->loop_rounds = rounds * 9 / 8; /* with the loop around it */
-    step->work = merges_parts ? 0 : (uint64_t)(tiling->numbers[0] * deal->tiles * tiling->tile_rows);
+    step->loop_rounds = deal->rounds * 9 / 8; /* with the loop around it */
+    step->work = merges_parts ? 0 : (uint64_t)(tiling->numbers[0] * deal->tiles / 4);
 }
 
 /* The input that has the most elements of its own decides the order of the axes. */
@@ -111,7 +116,7 @@ static int gpucore_map_reduce_plan(gpucore_hardware hardware, const gpucore_op_c
     const gpucore_map_reduction *reduction = (const gpucore_map_reduction *)call->details;
     gpucore_map_tiling tiling;
     (void)values;
-    gpucore_map_tiling_of(hardware.info, &reduction->fusion, gpucore_largest_slot(&reduction->fusion), reduction->axes,
+    gpucore_map_tiling_of(hardware, &reduction->fusion, gpucore_largest_slot(&reduction->fusion), reduction->axes,
                           &tiling);
     tiling.is_wide |= reduction->terms > INT32_MAX;
 
@@ -120,14 +125,11 @@ static int gpucore_map_reduce_plan(gpucore_hardware hardware, const gpucore_op_c
     deal.keeps = !tiling.axes.at[0].is_reduced ? 1 : !tiling.axes.at[1].is_reduced ? 2 : 0;
     int partial_bytes = gpucore_partial_bytes(reduction);
     while (deal.threads > 32 && deal.threads * partial_bytes > 16 << 10) deal.threads /= 2;
-    int64_t split_bytes = tiling.numbers[0] *
-                          (deal.keeps == 1   ? tiling.run
-                           : deal.keeps == 2 ? tiling.tile_rows
-                                             : 1) *
-                          partial_bytes;
-    for (deal.lanes = gpucore_tile_lanes(&tiling, &deal);; deal.lanes *= 2) {
+    const int own_results[] = {1, tiling.run, tiling.most_rows};
+    int64_t split_bytes = tiling.numbers[0] * own_results[deal.keeps] * partial_bytes;
+    for (deal.lanes = gpucore_tile_lanes(hardware.info, &tiling, &deal);; deal.lanes *= 2) {
         gpucore_split_tiles(hardware.info, tiling.numbers[0], (int64_t)scratch_limit / split_bytes, &deal);
-        if (deal.split_tiles / deal.lanes <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
+        if (deal.rounds <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
     }
     gpucore_map_reduce_step(reduction, &tiling, &deal, 0, launches->steps);
     if (deal.splits == 1) return 1;

@@ -2,7 +2,13 @@
 #include "src/ops/fusion.h"
 
 /* Patches of tiles, as powers of two. A transposed tensor's patch is deep, so that it too is read in long lines. */
-enum { GPUCORE_WARP_BITS = 5, GPUCORE_TRANSPOSED_ACROSS_BITS = 3, GPUCORE_TRANSPOSED_DOWN_BITS = 6 };
+enum { GPUCORE_WARP_BITS = 5, GPUCORE_TRANSPOSED_ACROSS_BITS = 3, GPUCORE_TRANSPOSED_DOWN_BITS = 5 };
+
+/* In a map, the outputs too. */
+static int gpucore_operand_has_tiles(const gpucore_fusion *fusion, int operand) {
+    gpucore_fused_kind kind = fusion->operands[operand].kind;
+    return kind == GPUCORE_FUSED_INPUT || (kind == GPUCORE_FUSED_OUTPUT && !fusion->is_reduction);
+}
 
 /* From the types alone, as these are compiled in. All of a thread's tiles must fit its registers. */
 static void gpucore_choose_tile(const gpucore_device_info *info, const gpucore_fusion *fusion,
@@ -10,15 +16,19 @@ static void gpucore_choose_tile(const gpucore_device_info *info, const gpucore_f
     const int most_row_bytes = 256;
     int largest = 1, bytes = 0;
     for (int i = 0; i < fusion->count; i++) {
-        gpucore_fused_kind kind = fusion->operands[i].kind;
-        if (kind != GPUCORE_FUSED_INPUT && (kind != GPUCORE_FUSED_OUTPUT || fusion->is_reduction)) continue;
+        if (!gpucore_operand_has_tiles(fusion, i)) continue;
         int size = gpucore_type_size(fusion->operands[i].element);
         largest = (int)gpucore_larger(largest, size);
         bytes += size;
     }
     tiling->run = (int)gpucore_smaller(GPUCORE_CHUNK_BYTES / largest, 8);
-    tiling->tile_rows = (int)gpucore_smaller(tiling->run, info->kind == GPUCORE_DEVICE_CPU ? 2 : 4);
-    while (tiling->tile_rows > 1 && tiling->tile_rows * tiling->run * bytes > most_row_bytes) tiling->tile_rows /= 2;
+    int rows = (int)gpucore_smaller(tiling->run, info->kind == GPUCORE_DEVICE_CPU ? 2 : 4);
+    while (rows > 1 && rows * tiling->run * bytes > most_row_bytes) rows /= 2;
+    tiling->most_rows = rows;
+
+    /* A small map takes as long as one of its threads. */
+    int is_small = gpucore_tensor_count(fusion->views) < (int64_t)info->compute_units * 256 * tiling->run;
+    tiling->tile_rows = is_small && !fusion->is_reduction && info->kind != GPUCORE_DEVICE_CPU ? 1 : rows;
 }
 
 /* The finest axis of a tensor that doesn't lie along axis 0, or else 0. A reduction's tile keeps only one of its axes.
@@ -26,8 +36,7 @@ static void gpucore_choose_tile(const gpucore_device_info *info, const gpucore_f
 static int gpucore_transposed_axis(const gpucore_fusion *fusion, const gpucore_fused_axes *axes) {
     for (int i = 0; i < fusion->count; i++) {
         int slot = fusion->operands[i].slot, finest = 0;
-        gpucore_fused_kind kind = fusion->operands[i].kind;
-        if (kind != GPUCORE_FUSED_INPUT && (kind != GPUCORE_FUSED_OUTPUT || fusion->is_reduction)) continue;
+        if (!gpucore_operand_has_tiles(fusion, i)) continue;
         for (int axis = 1; axes->at[0].strides[slot] != 0 && axis < axes->count; axis++)
             if (gpucore_stride_is_finer(axes->at[axis].strides[slot], axes->at[finest].strides[slot])) finest = axis;
         if (finest > 0 && (!fusion->is_reduction || axes->at[0].is_reduced || axes->at[finest].is_reduced))
@@ -91,11 +100,12 @@ static void gpucore_choose_patches(const gpucore_fusion *fusion, int lead, gpuco
     tiling->has_row_runs = tiling->has_column_runs = 0;
     for (int slot = 0; slot < axes->slots; slot++) {
         if (!is_spaced && gpucore_slot_has_runs(fusion, axes, slot, 0, tiling->run)) tiling->has_row_runs |= 1u << slot;
-        if (gpucore_slot_has_runs(fusion, axes, slot, 1, tiling->tile_rows)) tiling->has_column_runs |= 1u << slot;
+        if (gpucore_slot_has_runs(fusion, axes, slot, 1, tiling->most_rows)) tiling->has_column_runs |= 1u << slot;
     }
     int64_t across = gpucore_divide_up(axes->at[0].extent, tiling->run);
     int64_t down = gpucore_divide_up(axes->at[1].extent, tiling->tile_rows);
-    int most_across = tiling->transposes ? (int)GPUCORE_TRANSPOSED_ACROSS_BITS : is_spaced ? (int)GPUCORE_WARP_BITS : 0;
+    int most_across = is_spaced ? (int)GPUCORE_WARP_BITS : 0;
+    if (tiling->transposes) most_across = GPUCORE_TRANSPOSED_ACROSS_BITS + is_spaced;
     tiling->across_bits = gpucore_patch_bits(across, most_across);
     tiling->down_bits = gpucore_patch_bits(down, tiling->transposes ? (int)GPUCORE_TRANSPOSED_DOWN_BITS : 0);
     tiling->spacing_bits = is_spaced ? tiling->across_bits : 0;
@@ -120,10 +130,17 @@ static int gpucore_tiling_is_wide(const gpucore_map_tiling *tiling) {
     return largest > most;
 }
 
-GPUCORE_INTERNAL void gpucore_map_tiling_of(const gpucore_device_info *info, const gpucore_fusion *fusion, int lead,
+/* Vulkan's arguments are slow past a small size. Where all the axes would pass it, most calls get a kernel with four.
+ */
+static int gpucore_few_axes_pay(const gpucore_device_traits *traits, const gpucore_fusion *fusion, int most_axes) {
+    int bytes = (fusion->is_reduction ? 96 : 56) + 8 * fusion->count + most_axes * (8 + 4 * fusion->slots);
+    return traits->language.push_constant_bytes > 0 && (size_t)bytes > traits->language.push_constant_bytes;
+}
+
+GPUCORE_INTERNAL void gpucore_map_tiling_of(gpucore_hardware hardware, const gpucore_fusion *fusion, int lead,
                                             unsigned reduced, gpucore_map_tiling *tiling) {
     gpucore_fused_axes *axes = &tiling->axes;
-    gpucore_choose_tile(info, fusion, tiling);
+    gpucore_choose_tile(hardware.info, fusion, tiling);
     gpucore_fused_axes_of(fusion, lead, reduced, axes);
     tiling->most_axes = GPUCORE_MAX_RANK + fusion->is_reduction;
     tiling->length = axes->at[0].extent;
@@ -131,6 +148,7 @@ GPUCORE_INTERNAL void gpucore_map_tiling_of(const gpucore_device_info *info, con
     gpucore_choose_second_axis(fusion, tiling);
     tiling->rows = axes->at[1].extent;
     gpucore_choose_patches(fusion, lead, tiling);
+    if (axes->count <= 4 && gpucore_few_axes_pay(hardware.traits, fusion, tiling->most_axes)) tiling->most_axes = 4;
 
     tiling->numbers[0] = tiling->numbers[1] = 1;
     tiling->numbers[axes->at[0].is_reduced] <<= tiling->across_bits;
@@ -145,7 +163,7 @@ GPUCORE_INTERNAL void gpucore_tiled_step(const gpucore_fusion *fusion, const gpu
     gpucore_step_begin(step, source, threads, tiling->is_wide);
     gpucore_define_number(&step->instance, "MAP_AXES", tiling->most_axes);
     gpucore_define_number(&step->instance, "MAP_SLOTS", axes->slots);
-    gpucore_define_number(&step->instance, "MAP_ROWS", tiling->tile_rows);
+    gpucore_define_number(&step->instance, "MAP_ROWS", tiling->most_rows);
     gpucore_define_number(&step->instance, "MAP_RUN", tiling->run);
     gpucore_set_fusion(step, fusion);
 
@@ -154,15 +172,16 @@ GPUCORE_INTERNAL void gpucore_tiled_step(const gpucore_fusion *fusion, const gpu
     gpucore_set_integer(space, "rows", tiling->rows);
     gpucore_set_integer(space, "fold", tiling->fold);
     gpucore_set_integer(space, "rank", axes->count);
+    gpucore_set_integer(space, "tile_rows", tiling->tile_rows);
     gpucore_set_integer(space, "across_bits", tiling->across_bits);
     gpucore_set_integer(space, "down_bits", tiling->down_bits);
     gpucore_set_integer(space, "spacing_bits", tiling->spacing_bits);
     gpucore_set_integer(space, "has_row_runs", tiling->has_row_runs);
     gpucore_set_integer(space, "has_column_runs", tiling->has_column_runs);
     for (int i = 0; i < tiling->most_axes; i++) {
-        gpucore_set_divisor_element(space, "extents", i, i < axes->count ? axes->at[i].extent : 1);
+        gpucore_fields axis = gpucore_struct_field(space, "axes", i);
+        gpucore_set_divisor(axis, "extent", i < axes->count ? axes->at[i].extent : 1);
         for (int slot = 0; slot < axes->slots; slot++)
-            gpucore_set_element(space, "strides", slot * tiling->most_axes + i,
-                                i < axes->count ? axes->at[i].strides[slot] : 0);
+            gpucore_set_element(axis, "strides", slot, i < axes->count ? axes->at[i].strides[slot] : 0);
     }
 }

@@ -72,7 +72,10 @@ static void any_shape_and_strides(void **state) {
                      b_shape + (how[2].order ? 0 : random_below(rank + 1)), how);
     }
     const layout transposed[3] = {{0}, {.order = "10"}, {0}};
-    check_affine(GPUCORE_F16, SHAPE(520, 264), SHAPE(264), transposed);
+    const layout plain[3] = {{0}};
+    check_affine(GPUCORE_F16, SHAPE(1032, 520), SHAPE(520), transposed); /* large enough for a GPU's whole tiles */
+    check_affine(GPUCORE_F16, SHAPE(1031, 523), SHAPE(1031, 1), transposed);
+    check_affine(GPUCORE_F32, SHAPE(261, 1021), SHAPE(1021), plain);
     check_affine(GPUCORE_F32, SHAPE(0, 5), SHAPE(5), transposed);
 }
 
@@ -279,6 +282,7 @@ static void sums_over_any_axes(void **state) {
     const layout plain[3] = {{0}}, transposed[3] = {{0}, {.order = "10"}, {0}};
     const int64_t *large = SHAPE(520, 600);
     check_sums(large, SHAPE(600), (const int64_t[]){-1}, plain);
+    check_sums(SHAPE(70, 1021), SHAPE(1021), SHAPE(70, 1), plain);
     check_sums(SHAPE(9000, 16), SHAPE(16), SHAPE(16), plain);
     check_sums(large, large, SHAPE(520, 1), transposed);
     check_sums(large, large, SHAPE(600), transposed);
