@@ -1082,7 +1082,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 60872
+#line 61034
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -7640,23 +7640,52 @@ GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_cell_at(gpucore_spv *s, const gpuc
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_load(gpucore_spv *s, gpucore_spv_cell cell);
 GPUCORE_INTERNAL void gpucore_spv_store(gpucore_spv *s, gpucore_spv_cell cell, gpucore_spv_id value);
 
+/* ---- places.c ---- */
+
+/* The cell if that has a pointer, and else the address. */
+typedef struct gpucore_spv_place {
+    gpucore_spv_cell cell;
+    gpucore_spv_address address;
+} gpucore_spv_place;
+
+/* Drivers take a value apart, and give up on one of thousands of parts. So a large one goes from place to place, by
+ * loops. */
+static inline int gpucore_spv_is_large(const gpucore_lang_type *type) {
+    return type->size > 1024 && !gpucore_type_holds_opaque(type);
+}
+GPUCORE_INTERNAL gpucore_spv_place gpucore_spv_place_at(gpucore_spv_address address);
+GPUCORE_INTERNAL gpucore_spv_place gpucore_spv_named_place(gpucore_spv_id pointer, gpucore_spv_id type,
+                                                           uint32_t storage);
+/* A new variable, which starts with this value or none. */
+GPUCORE_INTERNAL gpucore_spv_place gpucore_spv_scratch(gpucore_spv *s, const gpucore_lang_type *type,
+                                                       gpucore_spv_id value);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_get(gpucore_spv *s, gpucore_spv_place place, const gpucore_lang_type *type);
+GPUCORE_INTERNAL void gpucore_spv_set(gpucore_spv *s, gpucore_spv_place place, const gpucore_lang_type *type,
+                                      gpucore_spv_id value);
+GPUCORE_INTERNAL void gpucore_spv_copy(gpucore_spv *s, gpucore_spv_place to, gpucore_spv_place from,
+                                       const gpucore_lang_type *type);
+/* Where the node's value is: in its own place, or in a new one. */
+GPUCORE_INTERNAL gpucore_spv_place gpucore_spv_hold(gpucore_spv *s, const gpucore_node *node);
+GPUCORE_INTERNAL void gpucore_spv_compute_into(gpucore_spv *s, gpucore_spv_place to, const gpucore_node *value);
+
 /* ---- variables.c ---- */
 
 /* `name` may be NULL. */
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_new_variable(gpucore_spv *s, uint32_t storage, gpucore_spv_id type,
                                                          const char *name);
-/* Starts a local's life, with this value or none. */
+/* These start a local's life: with a value or none, with an expression or NULL, or with a large argument. */
 GPUCORE_INTERNAL void gpucore_spv_define(gpucore_spv *s, gpucore_variable *variable, gpucore_spv_id value);
-/* A variable, a member, an element or a dereference. */
+GPUCORE_INTERNAL void gpucore_spv_initialise(gpucore_spv *s, gpucore_variable *variable, const gpucore_node *value);
+GPUCORE_INTERNAL void gpucore_spv_adopt(gpucore_spv *s, gpucore_variable *variable, gpucore_spv_place from);
+/* Whether the node has a place. */
+GPUCORE_INTERNAL int gpucore_spv_is_stored(const gpucore_node *node);
+GPUCORE_INTERNAL gpucore_spv_place gpucore_spv_place_of(gpucore_spv *s, const gpucore_node *node);
+/* The position of a member or an element. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_index(gpucore_spv *s, const gpucore_node *part);
+/* The value of a variable, a member, an element or a dereference. */
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_fetch(gpucore_spv *s, const gpucore_node *node);
-GPUCORE_INTERNAL void gpucore_spv_assign(gpucore_spv *s, const gpucore_node *place, gpucore_spv_id value);
 /* SPIR-V's own pointer to a place in shared or global memory. */
-GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_refer(gpucore_spv *s, const gpucore_node *place);
-/* A nameless variable, which starts with this value or none; and an element of one that is an array of this type. */
-GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_scratch(gpucore_spv *s, const gpucore_lang_type *type,
-                                                      gpucore_spv_id value);
-GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_element(gpucore_spv *s, gpucore_spv_cell array,
-                                                      const gpucore_lang_type *type, gpucore_spv_id index);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_refer(gpucore_spv *s, const gpucore_node *node);
 
 /* ---- packing.c: values as the 32-bit words that hold their bytes ---- */
 
@@ -7672,10 +7701,9 @@ GPUCORE_INTERNAL void gpucore_spv_pack(gpucore_spv *s, gpucore_spv_id *words, si
 
 /* The number that a scalar, or each lane of a vector, is stored as; NULL for anything else. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_spv_stored_scalar(const gpucore_lang_type *type, int *lanes);
-GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_read(gpucore_spv *s, gpucore_spv_address address,
-                                                 const gpucore_lang_type *type);
-GPUCORE_INTERNAL void gpucore_spv_put(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
-                                      gpucore_spv_id value);
+/* Stores the value or, if that is none, loads one. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpucore_spv_address address,
+                                                 const gpucore_lang_type *type, gpucore_spv_id value);
 
 /* ---- arithmetic.c ---- */
 
@@ -7696,6 +7724,8 @@ GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_binary(gpucore_spv *s, const gpucore
 
 /* None for void. */
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_expression(gpucore_spv *s, const gpucore_node *node);
+/* `result` points to the variable for a large result, or is none. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_call(gpucore_spv *s, const gpucore_node *node, gpucore_spv_id result);
 /* An expression whose value is unused. */
 GPUCORE_INTERNAL void gpucore_spv_effect(gpucore_spv *s, const gpucore_node *node);
 GPUCORE_INTERNAL void gpucore_spv_statement(gpucore_spv *s, const gpucore_node *node);
@@ -7730,6 +7760,9 @@ GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_native(gpucore_spv *s, const gpucore
 
 /* ---- function.c, module.c ---- */
 
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_returned_type(gpucore_spv *s, const gpucore_lang_function *function);
+/* `value` may be NULL. */
+GPUCORE_INTERNAL void gpucore_spv_return(gpucore_spv *s, const gpucore_node *value);
 /* Prints them all, and returns the entry point. */
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_functions(gpucore_spv *s);
 /* Sets the program's text, which the compiler still owns, and its other fields that depend on the target. */
@@ -16666,23 +16699,27 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_choice(gpucore_spv *s, con
 
 /* ---- Calls and aggregates ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_append_operands(gpucore_spv *s, gpucore_spv_words *to, const gpucore_node *node) {
-    for (int i = 0; i < node->count; i++) gpucore_spv_append_word(s, to, gpucore_spv_expression(s, node->operands[i]));
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_argument(gpucore_spv *s, const gpucore_node *node) {
+    if (!gpucore_spv_is_large(node->type)) return gpucore_spv_expression(s, node);
+    gpucore_spv_place copy = gpucore_spv_scratch(s, node->type, 0);
+    gpucore_spv_compute_into(s, copy, node);
+    return copy.cell.pointer;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_call(gpucore_spv *s, const gpucore_node *node) {
-    const gpucore_lang_function *function = node->as.function;
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_call(gpucore_spv *s, const gpucore_node *node, gpucore_spv_id result) {
     gpucore_spv_words operands = {NULL, 0, 0};
-    gpucore_spv_append_word(s, &operands, function->id);
-    gpucore_spv_append_operands(s, &operands, node);
-    return gpucore_spv_value_of_list(s, GPUCORE_OpFunctionCall,
-                                     gpucore_spv_type(s, function->result, function->result_region), operands.words,
-                                     operands.count);
+    gpucore_spv_append_word(s, &operands, node->as.function->id);
+    for (int i = 0; i < node->count; i++)
+        gpucore_spv_append_word(s, &operands, gpucore_spv_argument(s, node->operands[i]));
+    if (result) gpucore_spv_append_word(s, &operands, result);
+    return gpucore_spv_value_of_list(s, GPUCORE_OpFunctionCall, gpucore_spv_returned_type(s, node->as.function),
+                                     operands.words, operands.count);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_aggregate(gpucore_spv *s, const gpucore_node *node) {
     gpucore_spv_words parts = {NULL, 0, 0};
-    gpucore_spv_append_operands(s, &parts, node);
+    for (int i = 0; i < node->count; i++)
+        gpucore_spv_append_word(s, &parts, gpucore_spv_expression(s, node->operands[i]));
     return gpucore_spv_composite(s, node->type, &parts);
 }
 
@@ -16697,7 +16734,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_constant(gpucore_spv *s, c
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_assignment(gpucore_spv *s, const gpucore_node *node) {
     gpucore_spv_id value = gpucore_spv_expression(s, node->operands[1]);
-    gpucore_spv_assign(s, node->operands[0], value);
+    gpucore_spv_set(s, gpucore_spv_place_of(s, node->operands[0]), node->operands[0]->type, value);
     return value;
 }
 
@@ -16720,7 +16757,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_expression(gpucore_spv 
         gpucore_spv_effect(s, node->operands[0]);
         return gpucore_spv_expression(s, node->operands[1]);
     case GPUCORE_NODE_ASSIGN: return gpucore_spv_assignment(s, node);
-    case GPUCORE_NODE_CALL: return gpucore_spv_call(s, node);
+    case GPUCORE_NODE_CALL:
+        return gpucore_spv_is_large(node->type) ? gpucore_spv_get(s, gpucore_spv_hold(s, node), node->type)
+                                                : gpucore_spv_call(s, node, 0);
     case GPUCORE_NODE_AGGREGATE: return gpucore_spv_aggregate(s, node);
     case GPUCORE_NODE_NATIVE:
         if (!(node->own_traits & GPUCORE_CAPABILITY_PRINTF)) return gpucore_spv_native(s, node);
@@ -16734,6 +16773,9 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_effect(gpucore_spv *s, const gpuc
     if (node->kind == GPUCORE_NODE_COMMA) {
         gpucore_spv_effect(s, node->operands[0]);
         gpucore_spv_effect(s, node->operands[1]);
+    } else if (node->kind == GPUCORE_NODE_ASSIGN && gpucore_spv_is_large(node->type)) {
+        gpucore_spv_place from = gpucore_spv_hold(s, node->operands[1]);
+        gpucore_spv_copy(s, gpucore_spv_place_of(s, node->operands[0]), from, node->type);
     } else if (gpucore_node_has_effects(node)) {
         gpucore_spv_expression(s, node);
     }
@@ -16804,19 +16846,65 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_end_loop(gpucore_spv *s, gpucore_
 /* ======== src/lang/print/spirv/function.c ======== */
 /* Functions, and the entry point. */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_result_type(gpucore_spv *s) {
-    return gpucore_spv_type(s, s->function->result, s->function->result_region);
+/* ---- Arguments and results. A large one lies in a variable of the caller's, to which the function gets a pointer ----
+ */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_returns_value(const gpucore_lang_function *function) {
+    return function->result->kind != GPUCORE_TYPE_VOID && !gpucore_spv_is_large(function->result);
 }
 
-/* Returns the function's id. Its parameters take the ids that follow. */
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_returned_type(gpucore_spv *s, const gpucore_lang_function *function) {
+    return gpucore_spv_returns_value(function) ? gpucore_spv_type(s, function->result, function->result_region)
+                                               : gpucore_spv_scalar(s, GPUCORE_TYPE_VOID);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_passed_type(gpucore_spv *s, const gpucore_lang_type *type,
+                                              gpucore_lang_region *region) {
+    gpucore_spv_id id = gpucore_spv_type(s, type, region);
+    return gpucore_spv_is_large(type) ? gpucore_spv_pointer_type(s, GPUCORE_StorageClassFunction, id) : id;
+}
+
+/* The parameters take the ids that follow the function's. A large result's is the last. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_parameter(const gpucore_spv *s, int position) {
+    return s->function->id + 1 + (uint32_t)position;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_place gpucore_spv_large_parameter(gpucore_spv *s, int position, const gpucore_lang_type *type) {
+    return gpucore_spv_named_place(gpucore_spv_parameter(s, position), gpucore_spv_type(s, type, NULL),
+                                   GPUCORE_StorageClassFunction);
+}
+
+/* C lets a function that runs off its end be called for its effects. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_return(gpucore_spv *s, const gpucore_node *value) {
+    const gpucore_lang_function *function = s->function;
+    if (gpucore_spv_returns_value(function)) {
+        gpucore_spv_id result = value
+                                    ? gpucore_spv_expression(s, value)
+                                    : gpucore_spv_value(s, GPUCORE_OpUndef, gpucore_spv_returned_type(s, function), 0);
+        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1, result);
+    } else {
+        if (value && gpucore_spv_is_large(function->result))
+            gpucore_spv_compute_into(s, gpucore_spv_large_parameter(s, function->parameters.count, function->result),
+                                     value);
+        else if (value)
+            gpucore_spv_effect(s, value);
+        gpucore_spv_write(s, &s->code, GPUCORE_OpReturn, 0);
+    }
+    s->block = 0;
+}
+
+/* ---- Functions ---- */
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_begin_function(gpucore_spv *s, const char *name, const gpucore_lang_list *parameters,
                                                  uint32_t control) {
     gpucore_spv_words types = {NULL, 0, 0};
-    gpucore_spv_append_word(s, &types, gpucore_spv_result_type(s));
+    gpucore_spv_append_word(s, &types, gpucore_spv_returned_type(s, s->function));
     for (int i = 0; parameters && i < parameters->count; i++) {
         const gpucore_variable *parameter = gpucore_variable_at(parameters, i);
-        gpucore_spv_append_word(s, &types, gpucore_spv_type(s, parameter->type, parameter->target));
+        gpucore_spv_append_word(s, &types, gpucore_spv_passed_type(s, parameter->type, parameter->target));
     }
+    if (gpucore_spv_is_large(s->function->result))
+        gpucore_spv_append_word(s, &types, gpucore_spv_passed_type(s, s->function->result, NULL));
     if (types.count > 256)
         gpucore_reject_unsupported(s->compiler, s->function->token,
                                    "on Vulkan, a function may take 255 arguments at most");
@@ -16833,13 +16921,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_begin_function(gpucore_spv
     return id;
 }
 
-/* C lets a function that runs off its end be called for its effects. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_end_function(gpucore_spv *s) {
-    if (s->block && s->function->result->kind == GPUCORE_TYPE_VOID)
-        gpucore_spv_write(s, &s->code, GPUCORE_OpReturn, 0);
-    else if (s->block)
-        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1,
-                          gpucore_spv_value(s, GPUCORE_OpUndef, gpucore_spv_result_type(s), 0));
+    if (s->block) gpucore_spv_return(s, NULL);
     gpucore_spv_append(s, &s->functions, s->locals.words, s->locals.count);
     gpucore_spv_append(s, &s->functions, s->code.words, s->code.count);
     gpucore_spv_write(s, &s->functions, GPUCORE_OpFunctionEnd, 0);
@@ -16858,17 +16941,24 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_function(gpucore_spv *s, gpucore_lan
     s->function = function;
     function->id = gpucore_spv_begin_function(s, function->name->text, &function->parameters,
                                               is_inlined ? GPUCORE_FunctionControlInline : 0);
-    for (int i = 0; i < function->parameters.count; i++)
-        gpucore_spv_define(s, gpucore_variable_at(&function->parameters, i), function->id + 1 + (uint32_t)i);
+    for (int i = 0; i < function->parameters.count; i++) {
+        gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
+        if (gpucore_spv_is_large(parameter->type))
+            gpucore_spv_adopt(s, parameter, gpucore_spv_large_parameter(s, i, parameter->type));
+        else
+            gpucore_spv_define(s, parameter, gpucore_spv_parameter(s, i));
+    }
     gpucore_spv_body(s);
 }
 
 /* `variable` may be NULL. One that stays in the argument block is read where it is used. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_take_argument(gpucore_spv *s, gpucore_variable *variable) {
     if (!variable || (variable->is_pooled && gpucore_region_find(variable->home)->pool == &s->arguments)) return;
-    gpucore_spv_define(
-        s, variable,
-        gpucore_spv_read(s, gpucore_spv_address_in(&s->arguments, variable->argument_offset), variable->type));
+    gpucore_spv_place argument = gpucore_spv_place_at(gpucore_spv_address_in(&s->arguments, variable->argument_offset));
+    if (gpucore_spv_is_large(variable->type))
+        gpucore_spv_adopt(s, variable, argument);
+    else
+        gpucore_spv_define(s, variable, gpucore_spv_get(s, argument, variable->type));
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_kernel(gpucore_spv *s, gpucore_lang_function *kernel) {
@@ -16891,21 +16981,18 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_functions(gpucore_spv *
     if (!module->finale) return module->kernel->id;
 
     gpucore_spv_id entry = gpucore_spv_begin_function(s, "main", NULL, 0);
-    gpucore_spv_value(s, GPUCORE_OpFunctionCall, gpucore_spv_result_type(s), 1, module->kernel->id);
-    gpucore_spv_value(s, GPUCORE_OpFunctionCall, gpucore_spv_result_type(s), 1, module->finale->id);
+    gpucore_spv_value(s, GPUCORE_OpFunctionCall, gpucore_spv_returned_type(s, s->function), 1, module->kernel->id);
+    gpucore_spv_value(s, GPUCORE_OpFunctionCall, gpucore_spv_returned_type(s, s->function), 1, module->finale->id);
     gpucore_spv_end_function(s);
     return entry;
 }
 
 /* ======== src/lang/print/spirv/memory.c ======== */
 /* Moves a value of any type to or from an address. A struct or an array goes in chunks or part by part, so that
- * SPIR-V's own rules of layout never matter. */
+ * SPIR-V's own rules of layout never matter. Each function stores `value` or, if that is none, loads one and returns
+ * it. */
 
-enum { GPUCORE_SPV_MOST_CHUNKED_BYTES = 64, GPUCORE_SPV_MOST_UNROLLED_BYTES = 1024 };
-
-/* Each function here stores `value` or, if that is none, loads one and returns it. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
-                                       gpucore_spv_id value);
+enum { GPUCORE_SPV_MOST_CHUNKED_BYTES = 64 };
 
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_lang_type *gpucore_spv_stored_scalar(const gpucore_lang_type *type, int *lanes) {
     *lanes = gpucore_type_lanes(type) ? gpucore_type_lanes(type) : 1;
@@ -16962,24 +17049,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move_parts(gpucore_spv *s,
     return value ? value : gpucore_spv_composite(s, type, &parts);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move_by_loop(gpucore_spv *s, gpucore_spv_address address,
-                                               const gpucore_lang_type *type, gpucore_spv_id value) {
-    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
-    gpucore_spv_cell array = gpucore_spv_scratch(s, type, value);
-    gpucore_spv_cell counter = gpucore_spv_scratch(s, word, gpucore_spv_uint(s, 0));
-    gpucore_spv_loop loop = gpucore_spv_begin_loop(s, 0);
-    gpucore_spv_id i = gpucore_spv_load(s, counter), length = gpucore_spv_uint(s, (uint32_t)type->length);
-    gpucore_spv_leave_unless(s, &loop, gpucore_spv_compare(s, GPUCORE_OpULessThan, i, length));
-
-    gpucore_spv_cell element = gpucore_spv_element(s, array, type, i);
-    gpucore_spv_advance(s, &address, i, word, type->base->size);
-    gpucore_spv_id moved = gpucore_spv_move(s, address, type->base, value ? gpucore_spv_load(s, element) : 0);
-    if (!value) gpucore_spv_store(s, element, moved);
-
-    gpucore_spv_enter(s, &loop.step);
-    gpucore_spv_store(s, counter, gpucore_spv_word_op(s, GPUCORE_OpIAdd, i, gpucore_spv_uint(s, 1)));
-    gpucore_spv_end_loop(s, &loop);
-    return value ? value : gpucore_spv_load(s, array);
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move_large(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
+                                             gpucore_spv_id value) {
+    gpucore_spv_place scratch = gpucore_spv_scratch(s, type, value), memory = gpucore_spv_place_at(address);
+    gpucore_spv_copy(s, value ? memory : scratch, value ? scratch : memory, type);
+    return value ? value : gpucore_spv_get(s, scratch, type);
 }
 
 /* A byte or two in a pool of words. Other threads may be storing the rest of a shared word. */
@@ -17015,8 +17089,8 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_suits_chunks(const gpucore_spv_addres
            type->size <= GPUCORE_SPV_MOST_CHUNKED_BYTES && !(stores && type->record && type->record->lends_padding);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
-                                       gpucore_spv_id value) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpucore_spv_address address,
+                                                 const gpucore_lang_type *type, gpucore_spv_id value) {
     int lanes;
     const gpucore_lang_type *scalar = gpucore_spv_stored_scalar(type, &lanes);
     gpucore_spend(s->compiler, 8);
@@ -17029,19 +17103,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpuco
                                : gpucore_spv_move_narrow(s, &address, type, value);
     if (gpucore_spv_suits_chunks(&address, type, value != 0))
         return gpucore_spv_move_chunks(s, address, type, type->alignment < 16 ? 2 : 4, value);
-    if (type->kind == GPUCORE_TYPE_ARRAY && type->size > GPUCORE_SPV_MOST_UNROLLED_BYTES)
-        return gpucore_spv_move_by_loop(s, address, type, value);
+    if (gpucore_spv_is_large(type)) return gpucore_spv_move_large(s, address, type, value);
     return gpucore_spv_move_parts(s, &address, type, value);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_read(gpucore_spv *s, gpucore_spv_address address,
-                                                 const gpucore_lang_type *type) {
-    return gpucore_spv_move(s, address, type, 0);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_put(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
-                                      gpucore_spv_id value) {
-    gpucore_spv_move(s, address, type, value);
 }
 
 /* ======== src/lang/print/spirv/module.c ======== */
@@ -17425,7 +17488,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_take_statement(gpucore_spv
         r->rest = start;
         return gpucore_spv_take_term(r, gpucore_spv_type_of(r->s, r->node));
     }
-    gpucore_spv_assign(r->s, target, gpucore_spv_take_term(r, gpucore_spv_type_of(r->s, target)));
+    gpucore_spv_id value = gpucore_spv_take_term(r, gpucore_spv_type_of(r->s, target));
+    gpucore_spv_set(r->s, gpucore_spv_place_of(r->s, target), target->type, value);
     return 0;
 }
 
@@ -17496,6 +17560,121 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_pack(gpucore_spv *s, gpucore_spv_
     }
 }
 
+/* ======== src/lang/print/spirv/places.c ======== */
+/* Places, whether reached by name or by address, and copies between them. */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_place gpucore_spv_place_at(gpucore_spv_address address) {
+    gpucore_spv_place place = {{0, 0, 0, 0, GPUCORE_SPV_PLAIN}, address};
+    return place;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_place gpucore_spv_named_place(gpucore_spv_id pointer, gpucore_spv_id type,
+                                                           uint32_t storage) {
+    gpucore_spv_place place = {{pointer, type, storage, 0, GPUCORE_SPV_PLAIN}, gpucore_spv_address_in(NULL, 0)};
+    return place;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_place gpucore_spv_scratch(gpucore_spv *s, const gpucore_lang_type *type,
+                                                       gpucore_spv_id value) {
+    gpucore_spv_id id = gpucore_spv_type(s, type, NULL),
+                   variable = gpucore_spv_new_variable(s, GPUCORE_StorageClassFunction, id, NULL);
+    gpucore_spv_place place = gpucore_spv_named_place(variable, id, GPUCORE_StorageClassFunction);
+    if (value) gpucore_spv_store(s, place.cell, value);
+    return place;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_get(gpucore_spv *s, gpucore_spv_place place,
+                                                const gpucore_lang_type *type) {
+    return place.cell.pointer ? gpucore_spv_load(s, place.cell) : gpucore_spv_move(s, place.address, type, 0);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_set(gpucore_spv *s, gpucore_spv_place place, const gpucore_lang_type *type,
+                                      gpucore_spv_id value) {
+    if (place.cell.pointer)
+        gpucore_spv_store(s, place.cell, value);
+    else
+        gpucore_spv_move(s, place.address, type, value);
+}
+
+/* ---- Parts ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_place gpucore_spv_named_part(gpucore_spv *s, gpucore_spv_place place, const gpucore_lang_type *part,
+                                                gpucore_spv_id index) {
+    place.cell.type = gpucore_spv_type(s, part, NULL);
+    gpucore_spv_id type = gpucore_spv_pointer_type(s, place.cell.storage, place.cell.type);
+    place.cell.pointer = gpucore_spv_value(s, GPUCORE_OpAccessChain, type, 2, place.cell.pointer, index);
+    return place;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_place gpucore_spv_member(gpucore_spv *s, gpucore_spv_place place, const gpucore_field *field) {
+    if (place.cell.pointer)
+        return gpucore_spv_named_part(s, place, field->type, gpucore_spv_uint(s, (uint32_t)field->position));
+    place.address.bytes += field->offset;
+    return place;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_place gpucore_spv_element(gpucore_spv *s, gpucore_spv_place array, const gpucore_lang_type *element,
+                                             gpucore_spv_id index) {
+    if (array.cell.pointer) return gpucore_spv_named_part(s, array, element, index);
+    gpucore_spv_advance(s, &array.address, index, gpucore_type_basic(GPUCORE_TYPE_UINT), element->size);
+    return array;
+}
+
+/* ---- Copies ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_copy_elements(gpucore_spv *s, gpucore_spv_place to, gpucore_spv_place from,
+                                      const gpucore_lang_type *array) {
+    gpucore_spv_cell counter =
+        gpucore_spv_scratch(s, gpucore_type_basic(GPUCORE_TYPE_UINT), gpucore_spv_uint(s, 0)).cell;
+    gpucore_spv_loop loop = gpucore_spv_begin_loop(s, 0);
+    gpucore_spv_id i = gpucore_spv_load(s, counter), length = gpucore_spv_uint(s, (uint32_t)array->length);
+    gpucore_spv_leave_unless(s, &loop, gpucore_spv_compare(s, GPUCORE_OpULessThan, i, length));
+    from = gpucore_spv_element(s, from, array->base, i);
+    gpucore_spv_copy(s, gpucore_spv_element(s, to, array->base, i), from, array->base);
+    gpucore_spv_enter(s, &loop.step);
+    gpucore_spv_store(s, counter, gpucore_spv_word_op(s, GPUCORE_OpIAdd, i, gpucore_spv_uint(s, 1)));
+    gpucore_spv_end_loop(s, &loop);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_copy(gpucore_spv *s, gpucore_spv_place to, gpucore_spv_place from,
+                                       const gpucore_lang_type *type) {
+    gpucore_spend(s->compiler, 8);
+    if (!gpucore_spv_is_large(type)) {
+        gpucore_spv_set(s, to, type, gpucore_spv_get(s, from, type));
+    } else if (type->kind == GPUCORE_TYPE_ARRAY) {
+        gpucore_spv_copy_elements(s, to, from, type);
+    } else {
+        for (int i = 0; i < type->record->fields.count; i++) {
+            const gpucore_field *field = (const gpucore_field *)type->record->fields.items[i];
+            gpucore_spv_place source = gpucore_spv_member(s, from, field);
+            gpucore_spv_copy(s, gpucore_spv_member(s, to, field), source, field->type);
+        }
+    }
+}
+
+/* ---- From an expression ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_place gpucore_spv_hold(gpucore_spv *s, const gpucore_node *node) {
+    if (gpucore_spv_is_stored(node)) return gpucore_spv_place_of(s, node);
+    if (node->kind == GPUCORE_NODE_CALL && gpucore_spv_is_large(node->type)) {
+        gpucore_spv_place result = gpucore_spv_scratch(s, node->type, 0);
+        gpucore_spv_call(s, node, result.cell.pointer);
+        return result;
+    }
+    if (node->kind == GPUCORE_NODE_MEMBER)
+        return gpucore_spv_member(s, gpucore_spv_hold(s, node->operands[0]), node->as.field);
+    if (node->kind != GPUCORE_NODE_INDEX) return gpucore_spv_scratch(s, node->type, gpucore_spv_expression(s, node));
+    gpucore_spv_place array = gpucore_spv_hold(s, node->operands[0]);
+    return gpucore_spv_element(s, array, node->type, gpucore_spv_index(s, node));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_compute_into(gpucore_spv *s, gpucore_spv_place to, const gpucore_node *value) {
+    if (value->kind == GPUCORE_NODE_AGGREGATE)
+        gpucore_spv_set(s, to, value->type, gpucore_spv_expression(s, value));
+    else
+        gpucore_spv_copy(s, to, gpucore_spv_hold(s, value), value->type);
+}
+
 /* ======== src/lang/print/spirv/printf.c ======== */
 /* printf, as a record in the buffer that lang.h describes. The host does the formatting. */
 
@@ -17531,8 +17710,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_printf(gpucore_spv *s, const gpuc
     const gpucore_spv_words record = gpucore_spv_record_of_print(s, node);
     const gpucore_spv_id length = record.words[0], zero = gpucore_spv_uint(s, 0);
     gpucore_spv_address buffer = gpucore_spv_address_in(NULL, 0);
-    buffer.base = gpucore_spv_read(s, gpucore_spv_address_in(&s->arguments, s->program->print_pointer_offset),
-                                   gpucore_type_basic(GPUCORE_TYPE_ULONG));
+    buffer.base = gpucore_spv_move(s, gpucore_spv_address_in(&s->arguments, s->program->print_pointer_offset),
+                                   gpucore_type_basic(GPUCORE_TYPE_ULONG), 0);
     buffer.sharing = GPUCORE_SPV_COHERENT;
     gpucore_spv_cell asked_for = gpucore_spv_word_after(s, buffer, ASKED_FOR);
     gpucore_spv_id room = gpucore_spv_load(s, gpucore_spv_word_after(s, buffer, ROOM));
@@ -17647,15 +17826,6 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_switch(gpucore_spv *s, const gpucore
     gpucore_spv_merge(s, &end);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_return(gpucore_spv *s, const gpucore_node *value) {
-    gpucore_spv_id result = value ? gpucore_spv_expression(s, value) : 0;
-    if (s->function->result->kind == GPUCORE_TYPE_VOID)
-        gpucore_spv_write(s, &s->code, GPUCORE_OpReturn, 0);
-    else
-        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1, result);
-    s->block = 0;
-}
-
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_statement(gpucore_spv *s, const gpucore_node *node) {
     if (!s->block) return;
     if (node->kind != GPUCORE_NODE_BLOCK) gpucore_spv_mark_line(s, node->token);
@@ -17664,9 +17834,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_statement(gpucore_spv *s, const g
     case GPUCORE_NODE_COMMA:
         for (int i = 0; i < node->count; i++) gpucore_spv_statement(s, node->operands[i]);
         break;
-    case GPUCORE_NODE_DECLARE:
-        gpucore_spv_define(s, node->as.variable, node->operands[0] ? gpucore_spv_expression(s, node->operands[0]) : 0);
-        break;
+    case GPUCORE_NODE_DECLARE: gpucore_spv_initialise(s, node->as.variable, node->operands[0]); break;
     case GPUCORE_NODE_IF: gpucore_spv_if(s, node); break;
     case GPUCORE_NODE_LOOP:
     case GPUCORE_NODE_DO: gpucore_spv_loop_statement(s, node); break;
@@ -17851,26 +18019,50 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_suits_value(const gpucore_lang_type *
     return 1;
 }
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_is_own(const gpucore_variable *variable) {
+    return !variable->is_hoisted && !variable->is_pooled;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_place gpucore_spv_whole(gpucore_spv *s, gpucore_variable *variable) {
+    return gpucore_spv_place_of(s, gpucore_node_variable(s->compiler, variable->token, variable));
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_define(gpucore_spv *s, gpucore_variable *variable, gpucore_spv_id value) {
-    const int is_own = !variable->is_hoisted && !variable->is_pooled;
-    variable->is_value = is_own && value && !variable->is_changed && gpucore_spv_suits_value(variable->type);
+    variable->is_value =
+        gpucore_spv_is_own(variable) && value && !variable->is_changed && gpucore_spv_suits_value(variable->type);
     if (variable->is_value) {
         variable->id = value;
         if (value > s->latest_named) gpucore_spv_give_name(s, s->latest_named = value, variable->name->text);
         return;
     }
-    if (is_own) variable->id = gpucore_spv_allot(s, variable);
-    if (value) gpucore_spv_assign(s, gpucore_node_variable(s->compiler, variable->token, variable), value);
+    if (gpucore_spv_is_own(variable)) variable->id = gpucore_spv_allot(s, variable);
+    if (value) gpucore_spv_set(s, gpucore_spv_whole(s, variable), variable->type, value);
 }
 
-/* ---- By name ---- */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_initialise(gpucore_spv *s, gpucore_variable *variable, const gpucore_node *value) {
+    const int is_copied = value && gpucore_spv_is_large(variable->type);
+    gpucore_spv_define(s, variable, value && !is_copied ? gpucore_spv_expression(s, value) : 0);
+    if (is_copied) gpucore_spv_compute_into(s, gpucore_spv_whole(s, variable), value);
+}
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_is_addressed(const gpucore_node *root) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_adopt(gpucore_spv *s, gpucore_variable *variable, gpucore_spv_place from) {
+    if (gpucore_spv_is_own(variable) && from.cell.pointer) {
+        gpucore_spv_give_name(s, variable->id = from.cell.pointer, variable->name->text);
+        return;
+    }
+    gpucore_spv_define(s, variable, 0);
+    gpucore_spv_copy(s, gpucore_spv_whole(s, variable), from, variable->type);
+}
+
+/* ---- Places ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_spv_is_stored(const gpucore_node *node) {
+    const gpucore_node *root = gpucore_node_root(node);
     return root->kind == GPUCORE_NODE_DEREFERENCE ||
-           (root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->is_pooled);
+           (root->kind == GPUCORE_NODE_VARIABLE && !root->as.variable->is_value);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_index(gpucore_spv *s, const gpucore_node *part) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_index(gpucore_spv *s, const gpucore_node *part) {
     if (part->kind == GPUCORE_NODE_MEMBER) return gpucore_spv_uint(s, (uint32_t)part->as.field->position);
     const gpucore_node *index = part->operands[1];
     if (index->kind == GPUCORE_NODE_CONSTANT) return gpucore_spv_uint(s, (uint32_t)index->as.bits);
@@ -17889,75 +18081,45 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_chain(gpucore_spv *s, gpucore_spv_wo
     gpucore_spv_append_word(s, chain, variable->id);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_named_cell(gpucore_spv *s, const gpucore_node *place) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_place gpucore_spv_place_of(gpucore_spv *s, const gpucore_node *node) {
+    const gpucore_node *root = gpucore_node_root(node);
+    if (!gpucore_spv_is_stored(node)) gpucore_reject(s->compiler, node->token, "expression is not assignable");
+    if (root->kind == GPUCORE_NODE_DEREFERENCE || root->as.variable->is_pooled)
+        return gpucore_spv_place_at(gpucore_spv_address_of(s, node));
+
     uint32_t usual[8];
     gpucore_spv_words chain = {usual, 0, GPUCORE_COUNT(usual)};
-    gpucore_spv_chain(s, &chain, place);
-    gpucore_spv_cell cell = {chain.words[0], gpucore_spv_type_of(s, place),
-                             gpucore_spv_storage_of(gpucore_node_root(place)->as.variable), 0,
-                             place->type->qualifiers & GPUCORE_VOLATILE ? GPUCORE_SPV_VOLATILE : GPUCORE_SPV_PLAIN};
+    gpucore_spv_chain(s, &chain, node);
+    const uint32_t storage = gpucore_spv_storage_of(root->as.variable);
+    gpucore_spv_id type = gpucore_spv_type_of(s, node), pointer = chain.words[0];
     if (chain.count > 1)
-        cell.pointer = gpucore_spv_value_of_list(
-            s, GPUCORE_OpAccessChain, gpucore_spv_pointer_type(s, cell.storage, cell.type), chain.words, chain.count);
-    return cell;
-}
-
-/* ---- Any place ---- */
-
-GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_part_of_value(gpucore_spv *s, const gpucore_node *node) {
-    const gpucore_lang_type *type = node->operands[0]->type;
-    gpucore_spv_id whole = gpucore_spv_expression(s, node->operands[0]);
-    if (node->kind == GPUCORE_NODE_MEMBER) return gpucore_spv_part(s, whole, type, (size_t)node->as.field->position);
-    return gpucore_spv_load(
-        s, gpucore_spv_element(s, gpucore_spv_scratch(s, type, whole), type, gpucore_spv_index(s, node)));
+        pointer = gpucore_spv_value_of_list(s, GPUCORE_OpAccessChain, gpucore_spv_pointer_type(s, storage, type),
+                                            chain.words, chain.count);
+    gpucore_spv_place place = gpucore_spv_named_place(pointer, type, storage);
+    if (node->type->qualifiers & GPUCORE_VOLATILE) place.cell.sharing = GPUCORE_SPV_VOLATILE;
+    return place;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_fetch(gpucore_spv *s, const gpucore_node *node) {
-    const gpucore_node *root = gpucore_node_root(node);
-    if (gpucore_spv_is_addressed(root)) return gpucore_spv_read(s, gpucore_spv_address_of(s, node), node->type);
-    if (root->kind == GPUCORE_NODE_VARIABLE && !root->as.variable->is_value)
-        return gpucore_spv_load(s, gpucore_spv_named_cell(s, node));
-    return node == root ? node->as.variable->id : gpucore_spv_part_of_value(s, node);
+    if (gpucore_spv_is_stored(node) || node->kind == GPUCORE_NODE_INDEX ||
+        (node->kind == GPUCORE_NODE_MEMBER && !gpucore_spv_suits_value(node->operands[0]->type)))
+        return gpucore_spv_get(s, gpucore_spv_hold(s, node), node->type);
+    if (node->kind == GPUCORE_NODE_VARIABLE) return node->as.variable->id;
+    const gpucore_node *whole = node->operands[0];
+    return gpucore_spv_part(s, gpucore_spv_expression(s, whole), whole->type, (size_t)node->as.field->position);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_assign(gpucore_spv *s, const gpucore_node *place, gpucore_spv_id value) {
-    if (!gpucore_node_is_place(place)) gpucore_reject(s->compiler, place->token, "expression is not assignable");
-    if (gpucore_spv_is_addressed(gpucore_node_root(place)))
-        gpucore_spv_put(s, gpucore_spv_address_of(s, place), place->type, value);
-    else
-        gpucore_spv_store(s, gpucore_spv_named_cell(s, place), value);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_refer(gpucore_spv *s, const gpucore_node *place) {
-    if (!gpucore_node_is_place(place) || !gpucore_is_common_memory(s->compiler, place))
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_refer(gpucore_spv *s, const gpucore_node *node) {
+    if (!gpucore_is_common_memory(s->compiler, node))
         gpucore_reject(s->compiler, s->token, "an atomic needs shared or global memory, not a thread's own variable");
-    if (!gpucore_spv_is_addressed(gpucore_node_root(place))) return gpucore_spv_named_cell(s, place).pointer;
+    gpucore_spv_place place = gpucore_spv_place_of(s, node);
+    if (place.cell.pointer) return place.cell.pointer;
     int lanes;
-    const gpucore_lang_type *scalar = gpucore_spv_stored_scalar(place->type, &lanes);
-    gpucore_spv_address address = gpucore_spv_address_of(s, place);
-    if (!scalar || !gpucore_spv_has_cell(&address, scalar, lanes))
-        gpucore_reject(s->compiler, place->token,
+    const gpucore_lang_type *scalar = gpucore_spv_stored_scalar(node->type, &lanes);
+    if (!scalar || !gpucore_spv_has_cell(&place.address, scalar, lanes))
+        gpucore_reject(s->compiler, node->token,
                        "native text can point only to a number or a vector that its array holds");
-    return gpucore_spv_cell_at(s, &address, scalar, lanes).pointer;
-}
-
-/* ---- Scratch variables ---- */
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_scratch(gpucore_spv *s, const gpucore_lang_type *type,
-                                                      gpucore_spv_id value) {
-    gpucore_spv_cell cell = {0, gpucore_spv_type(s, type, NULL), GPUCORE_StorageClassFunction, 0, GPUCORE_SPV_PLAIN};
-    cell.pointer = gpucore_spv_new_variable(s, cell.storage, cell.type, NULL);
-    if (value) gpucore_spv_store(s, cell, value);
-    return cell;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_cell gpucore_spv_element(gpucore_spv *s, gpucore_spv_cell array,
-                                                      const gpucore_lang_type *type, gpucore_spv_id index) {
-    gpucore_spv_cell element = array;
-    element.type = gpucore_spv_type(s, type->base, NULL);
-    element.pointer = gpucore_spv_value(
-        s, GPUCORE_OpAccessChain, gpucore_spv_pointer_type(s, array.storage, element.type), 2, array.pointer, index);
-    return element;
+    return gpucore_spv_cell_at(s, &place.address, scalar, lanes).pointer;
 }
 
 /* ======== src/lang/print/spirv/words.c ======== */
@@ -23380,7 +23542,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "30a99b04c24beb327c24763d6713fbf6"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "c6d61237a503afed063778ba47f512f4"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -19,6 +19,7 @@ int main(void) {
                               {"constructors", one, 0},
                               {"default_members", one, 0},
                               {"strings_fill_arrays", one, 0},
+                              {"large_structs_are_values", one, 0},
                               {"templates<3, float>", one, 0}};
     const self_check classes[] = {{"specialisations", one, 0},
                                   {"inheritance", one, 0},

@@ -110,6 +110,14 @@ static void long_lists_fit_their_instructions(void **state) {
     ASSERT_MODULE(plain("struct S { int a[30000]; };" KERNEL("*(S *)p = ((S *)p)[n];")), "OpLoopMerge");
 }
 
+static void a_large_struct_is_never_one_value(void **state) {
+    (void)state;
+    const char *source =
+        "struct S { int n, a[4096]; }; __device__ S changed(S s, int i) { s.a[i]++; return s; }" KERNEL(
+            "S s = *(S *)p, t; t = changed(s, n); *(S *)p = changed(t, 1); *p = changed(s, 2).a[n];");
+    ASSERT_MODULE(plain(source), "%s = OpFunctionParameter %_ptr_Function_S", "!OpLoad %S", "!OpLoad %_arr");
+}
+
 /* ---- What it says ---- */
 
 static void a_module_has_names_lines_and_its_source(void **state) {
@@ -240,6 +248,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_conformance_kernels_are_valid_for_other_devices),
         cmocka_unit_test(code_that_never_runs_is_left_out),
         cmocka_unit_test(long_lists_fit_their_instructions),
+        cmocka_unit_test(a_large_struct_is_never_one_value),
         cmocka_unit_test(a_module_has_names_lines_and_its_source),
         cmocka_unit_test(fast_paths_stay_plain),
         cmocka_unit_test(loops_keep_their_hints),

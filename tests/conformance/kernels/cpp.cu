@@ -223,3 +223,26 @@ int launch_from_the_host() {
     templates<3, float><<<1, 1>>>(nullptr, nullptr, 0);
     return [] { return 0; }();
 }
+
+struct Ledger {
+    char tag;
+    short entries[2][300];
+    int total;
+};
+__device__ Ledger posted(Ledger ledger, int at, int amount) {
+    ledger.entries[1][at] += amount;
+    ledger.total += amount;
+    return ledger;
+}
+
+// SPIR-V moves a struct of this size by loops, and passes it by a pointer.
+TEST(large_structs_are_values) {
+    Ledger *stored = (Ledger *)scratch, first = stored[zero], second = {'s'};
+    first.tag = 'f';
+    stored[1] = posted(posted(first, 299, 5), zero, -2);
+    EXPECT(first.total == 0 && first.entries[1][299] == 0);
+    EXPECT(stored[1].tag == 'f' && stored[1].total == 3 && stored[1].entries[1][299] == 5);
+    EXPECT(posted(zero ? first : second, 7, 9).entries[1][7 + zero] == 9 && second.entries[1][7] == 0);
+    first = second = stored[1];
+    EXPECT(first.entries[1][zero] == -2 && second.tag == 'f');
+}

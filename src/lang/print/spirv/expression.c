@@ -58,23 +58,27 @@ static gpucore_spv_id gpucore_spv_choice(gpucore_spv *s, const gpucore_node *nod
 
 /* ---- Calls and aggregates ---- */
 
-static void gpucore_spv_append_operands(gpucore_spv *s, gpucore_spv_words *to, const gpucore_node *node) {
-    for (int i = 0; i < node->count; i++) gpucore_spv_append_word(s, to, gpucore_spv_expression(s, node->operands[i]));
+static gpucore_spv_id gpucore_spv_argument(gpucore_spv *s, const gpucore_node *node) {
+    if (!gpucore_spv_is_large(node->type)) return gpucore_spv_expression(s, node);
+    gpucore_spv_place copy = gpucore_spv_scratch(s, node->type, 0);
+    gpucore_spv_compute_into(s, copy, node);
+    return copy.cell.pointer;
 }
 
-static gpucore_spv_id gpucore_spv_call(gpucore_spv *s, const gpucore_node *node) {
-    const gpucore_lang_function *function = node->as.function;
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_call(gpucore_spv *s, const gpucore_node *node, gpucore_spv_id result) {
     gpucore_spv_words operands = {NULL, 0, 0};
-    gpucore_spv_append_word(s, &operands, function->id);
-    gpucore_spv_append_operands(s, &operands, node);
-    return gpucore_spv_value_of_list(s, GPUCORE_OpFunctionCall,
-                                     gpucore_spv_type(s, function->result, function->result_region), operands.words,
-                                     operands.count);
+    gpucore_spv_append_word(s, &operands, node->as.function->id);
+    for (int i = 0; i < node->count; i++)
+        gpucore_spv_append_word(s, &operands, gpucore_spv_argument(s, node->operands[i]));
+    if (result) gpucore_spv_append_word(s, &operands, result);
+    return gpucore_spv_value_of_list(s, GPUCORE_OpFunctionCall, gpucore_spv_returned_type(s, node->as.function),
+                                     operands.words, operands.count);
 }
 
 static gpucore_spv_id gpucore_spv_aggregate(gpucore_spv *s, const gpucore_node *node) {
     gpucore_spv_words parts = {NULL, 0, 0};
-    gpucore_spv_append_operands(s, &parts, node);
+    for (int i = 0; i < node->count; i++)
+        gpucore_spv_append_word(s, &parts, gpucore_spv_expression(s, node->operands[i]));
     return gpucore_spv_composite(s, node->type, &parts);
 }
 
@@ -89,7 +93,7 @@ static gpucore_spv_id gpucore_spv_constant(gpucore_spv *s, const gpucore_node *n
 
 static gpucore_spv_id gpucore_spv_assignment(gpucore_spv *s, const gpucore_node *node) {
     gpucore_spv_id value = gpucore_spv_expression(s, node->operands[1]);
-    gpucore_spv_assign(s, node->operands[0], value);
+    gpucore_spv_set(s, gpucore_spv_place_of(s, node->operands[0]), node->operands[0]->type, value);
     return value;
 }
 
@@ -112,7 +116,9 @@ GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_expression(gpucore_spv *s, const gpu
         gpucore_spv_effect(s, node->operands[0]);
         return gpucore_spv_expression(s, node->operands[1]);
     case GPUCORE_NODE_ASSIGN: return gpucore_spv_assignment(s, node);
-    case GPUCORE_NODE_CALL: return gpucore_spv_call(s, node);
+    case GPUCORE_NODE_CALL:
+        return gpucore_spv_is_large(node->type) ? gpucore_spv_get(s, gpucore_spv_hold(s, node), node->type)
+                                                : gpucore_spv_call(s, node, 0);
     case GPUCORE_NODE_AGGREGATE: return gpucore_spv_aggregate(s, node);
     case GPUCORE_NODE_NATIVE:
         if (!(node->own_traits & GPUCORE_CAPABILITY_PRINTF)) return gpucore_spv_native(s, node);
@@ -126,6 +132,9 @@ GPUCORE_INTERNAL void gpucore_spv_effect(gpucore_spv *s, const gpucore_node *nod
     if (node->kind == GPUCORE_NODE_COMMA) {
         gpucore_spv_effect(s, node->operands[0]);
         gpucore_spv_effect(s, node->operands[1]);
+    } else if (node->kind == GPUCORE_NODE_ASSIGN && gpucore_spv_is_large(node->type)) {
+        gpucore_spv_place from = gpucore_spv_hold(s, node->operands[1]);
+        gpucore_spv_copy(s, gpucore_spv_place_of(s, node->operands[0]), from, node->type);
     } else if (gpucore_node_has_effects(node)) {
         gpucore_spv_expression(s, node);
     }

@@ -1,19 +1,65 @@
 /* Functions, and the entry point. */
 #include "src/lang/print/spirv/spirv.h"
 
-static gpucore_spv_id gpucore_spv_result_type(gpucore_spv *s) {
-    return gpucore_spv_type(s, s->function->result, s->function->result_region);
+/* ---- Arguments and results. A large one lies in a variable of the caller's, to which the function gets a pointer ----
+ */
+
+static int gpucore_spv_returns_value(const gpucore_lang_function *function) {
+    return function->result->kind != GPUCORE_TYPE_VOID && !gpucore_spv_is_large(function->result);
 }
 
-/* Returns the function's id. Its parameters take the ids that follow. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_returned_type(gpucore_spv *s, const gpucore_lang_function *function) {
+    return gpucore_spv_returns_value(function) ? gpucore_spv_type(s, function->result, function->result_region)
+                                               : gpucore_spv_scalar(s, GPUCORE_TYPE_VOID);
+}
+
+static gpucore_spv_id gpucore_spv_passed_type(gpucore_spv *s, const gpucore_lang_type *type,
+                                              gpucore_lang_region *region) {
+    gpucore_spv_id id = gpucore_spv_type(s, type, region);
+    return gpucore_spv_is_large(type) ? gpucore_spv_pointer_type(s, GPUCORE_StorageClassFunction, id) : id;
+}
+
+/* The parameters take the ids that follow the function's. A large result's is the last. */
+static gpucore_spv_id gpucore_spv_parameter(const gpucore_spv *s, int position) {
+    return s->function->id + 1 + (uint32_t)position;
+}
+
+static gpucore_spv_place gpucore_spv_large_parameter(gpucore_spv *s, int position, const gpucore_lang_type *type) {
+    return gpucore_spv_named_place(gpucore_spv_parameter(s, position), gpucore_spv_type(s, type, NULL),
+                                   GPUCORE_StorageClassFunction);
+}
+
+/* C lets a function that runs off its end be called for its effects. */
+GPUCORE_INTERNAL void gpucore_spv_return(gpucore_spv *s, const gpucore_node *value) {
+    const gpucore_lang_function *function = s->function;
+    if (gpucore_spv_returns_value(function)) {
+        gpucore_spv_id result = value
+                                    ? gpucore_spv_expression(s, value)
+                                    : gpucore_spv_value(s, GPUCORE_OpUndef, gpucore_spv_returned_type(s, function), 0);
+        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1, result);
+    } else {
+        if (value && gpucore_spv_is_large(function->result))
+            gpucore_spv_compute_into(s, gpucore_spv_large_parameter(s, function->parameters.count, function->result),
+                                     value);
+        else if (value)
+            gpucore_spv_effect(s, value);
+        gpucore_spv_write(s, &s->code, GPUCORE_OpReturn, 0);
+    }
+    s->block = 0;
+}
+
+/* ---- Functions ---- */
+
 static gpucore_spv_id gpucore_spv_begin_function(gpucore_spv *s, const char *name, const gpucore_lang_list *parameters,
                                                  uint32_t control) {
     gpucore_spv_words types = {NULL, 0, 0};
-    gpucore_spv_append_word(s, &types, gpucore_spv_result_type(s));
+    gpucore_spv_append_word(s, &types, gpucore_spv_returned_type(s, s->function));
     for (int i = 0; parameters && i < parameters->count; i++) {
         const gpucore_variable *parameter = gpucore_variable_at(parameters, i);
-        gpucore_spv_append_word(s, &types, gpucore_spv_type(s, parameter->type, parameter->target));
+        gpucore_spv_append_word(s, &types, gpucore_spv_passed_type(s, parameter->type, parameter->target));
     }
+    if (gpucore_spv_is_large(s->function->result))
+        gpucore_spv_append_word(s, &types, gpucore_spv_passed_type(s, s->function->result, NULL));
     if (types.count > 256)
         gpucore_reject_unsupported(s->compiler, s->function->token,
                                    "on Vulkan, a function may take 255 arguments at most");
@@ -30,13 +76,8 @@ static gpucore_spv_id gpucore_spv_begin_function(gpucore_spv *s, const char *nam
     return id;
 }
 
-/* C lets a function that runs off its end be called for its effects. */
 static void gpucore_spv_end_function(gpucore_spv *s) {
-    if (s->block && s->function->result->kind == GPUCORE_TYPE_VOID)
-        gpucore_spv_write(s, &s->code, GPUCORE_OpReturn, 0);
-    else if (s->block)
-        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1,
-                          gpucore_spv_value(s, GPUCORE_OpUndef, gpucore_spv_result_type(s), 0));
+    if (s->block) gpucore_spv_return(s, NULL);
     gpucore_spv_append(s, &s->functions, s->locals.words, s->locals.count);
     gpucore_spv_append(s, &s->functions, s->code.words, s->code.count);
     gpucore_spv_write(s, &s->functions, GPUCORE_OpFunctionEnd, 0);
@@ -55,17 +96,24 @@ static void gpucore_spv_function(gpucore_spv *s, gpucore_lang_function *function
     s->function = function;
     function->id = gpucore_spv_begin_function(s, function->name->text, &function->parameters,
                                               is_inlined ? GPUCORE_FunctionControlInline : 0);
-    for (int i = 0; i < function->parameters.count; i++)
-        gpucore_spv_define(s, gpucore_variable_at(&function->parameters, i), function->id + 1 + (uint32_t)i);
+    for (int i = 0; i < function->parameters.count; i++) {
+        gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
+        if (gpucore_spv_is_large(parameter->type))
+            gpucore_spv_adopt(s, parameter, gpucore_spv_large_parameter(s, i, parameter->type));
+        else
+            gpucore_spv_define(s, parameter, gpucore_spv_parameter(s, i));
+    }
     gpucore_spv_body(s);
 }
 
 /* `variable` may be NULL. One that stays in the argument block is read where it is used. */
 static void gpucore_spv_take_argument(gpucore_spv *s, gpucore_variable *variable) {
     if (!variable || (variable->is_pooled && gpucore_region_find(variable->home)->pool == &s->arguments)) return;
-    gpucore_spv_define(
-        s, variable,
-        gpucore_spv_read(s, gpucore_spv_address_in(&s->arguments, variable->argument_offset), variable->type));
+    gpucore_spv_place argument = gpucore_spv_place_at(gpucore_spv_address_in(&s->arguments, variable->argument_offset));
+    if (gpucore_spv_is_large(variable->type))
+        gpucore_spv_adopt(s, variable, argument);
+    else
+        gpucore_spv_define(s, variable, gpucore_spv_get(s, argument, variable->type));
 }
 
 static void gpucore_spv_kernel(gpucore_spv *s, gpucore_lang_function *kernel) {
@@ -88,8 +136,8 @@ GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_functions(gpucore_spv *s) {
     if (!module->finale) return module->kernel->id;
 
     gpucore_spv_id entry = gpucore_spv_begin_function(s, "main", NULL, 0);
-    gpucore_spv_value(s, GPUCORE_OpFunctionCall, gpucore_spv_result_type(s), 1, module->kernel->id);
-    gpucore_spv_value(s, GPUCORE_OpFunctionCall, gpucore_spv_result_type(s), 1, module->finale->id);
+    gpucore_spv_value(s, GPUCORE_OpFunctionCall, gpucore_spv_returned_type(s, s->function), 1, module->kernel->id);
+    gpucore_spv_value(s, GPUCORE_OpFunctionCall, gpucore_spv_returned_type(s, s->function), 1, module->finale->id);
     gpucore_spv_end_function(s);
     return entry;
 }

@@ -1,12 +1,9 @@
 /* Moves a value of any type to or from an address. A struct or an array goes in chunks or part by part, so that
- * SPIR-V's own rules of layout never matter. */
+ * SPIR-V's own rules of layout never matter. Each function stores `value` or, if that is none, loads one and returns
+ * it. */
 #include "src/lang/print/spirv/spirv.h"
 
-enum { GPUCORE_SPV_MOST_CHUNKED_BYTES = 64, GPUCORE_SPV_MOST_UNROLLED_BYTES = 1024 };
-
-/* Each function here stores `value` or, if that is none, loads one and returns it. */
-static gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
-                                       gpucore_spv_id value);
+enum { GPUCORE_SPV_MOST_CHUNKED_BYTES = 64 };
 
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_spv_stored_scalar(const gpucore_lang_type *type, int *lanes) {
     *lanes = gpucore_type_lanes(type) ? gpucore_type_lanes(type) : 1;
@@ -63,24 +60,11 @@ static gpucore_spv_id gpucore_spv_move_parts(gpucore_spv *s, const gpucore_spv_a
     return value ? value : gpucore_spv_composite(s, type, &parts);
 }
 
-static gpucore_spv_id gpucore_spv_move_by_loop(gpucore_spv *s, gpucore_spv_address address,
-                                               const gpucore_lang_type *type, gpucore_spv_id value) {
-    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
-    gpucore_spv_cell array = gpucore_spv_scratch(s, type, value);
-    gpucore_spv_cell counter = gpucore_spv_scratch(s, word, gpucore_spv_uint(s, 0));
-    gpucore_spv_loop loop = gpucore_spv_begin_loop(s, 0);
-    gpucore_spv_id i = gpucore_spv_load(s, counter), length = gpucore_spv_uint(s, (uint32_t)type->length);
-    gpucore_spv_leave_unless(s, &loop, gpucore_spv_compare(s, GPUCORE_OpULessThan, i, length));
-
-    gpucore_spv_cell element = gpucore_spv_element(s, array, type, i);
-    gpucore_spv_advance(s, &address, i, word, type->base->size);
-    gpucore_spv_id moved = gpucore_spv_move(s, address, type->base, value ? gpucore_spv_load(s, element) : 0);
-    if (!value) gpucore_spv_store(s, element, moved);
-
-    gpucore_spv_enter(s, &loop.step);
-    gpucore_spv_store(s, counter, gpucore_spv_word_op(s, GPUCORE_OpIAdd, i, gpucore_spv_uint(s, 1)));
-    gpucore_spv_end_loop(s, &loop);
-    return value ? value : gpucore_spv_load(s, array);
+static gpucore_spv_id gpucore_spv_move_large(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
+                                             gpucore_spv_id value) {
+    gpucore_spv_place scratch = gpucore_spv_scratch(s, type, value), memory = gpucore_spv_place_at(address);
+    gpucore_spv_copy(s, value ? memory : scratch, value ? scratch : memory, type);
+    return value ? value : gpucore_spv_get(s, scratch, type);
 }
 
 /* A byte or two in a pool of words. Other threads may be storing the rest of a shared word. */
@@ -116,8 +100,8 @@ static int gpucore_spv_suits_chunks(const gpucore_spv_address *address, const gp
            type->size <= GPUCORE_SPV_MOST_CHUNKED_BYTES && !(stores && type->record && type->record->lends_padding);
 }
 
-static gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
-                                       gpucore_spv_id value) {
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpucore_spv_address address,
+                                                 const gpucore_lang_type *type, gpucore_spv_id value) {
     int lanes;
     const gpucore_lang_type *scalar = gpucore_spv_stored_scalar(type, &lanes);
     gpucore_spend(s->compiler, 8);
@@ -130,17 +114,6 @@ static gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpucore_spv_address addre
                                : gpucore_spv_move_narrow(s, &address, type, value);
     if (gpucore_spv_suits_chunks(&address, type, value != 0))
         return gpucore_spv_move_chunks(s, address, type, type->alignment < 16 ? 2 : 4, value);
-    if (type->kind == GPUCORE_TYPE_ARRAY && type->size > GPUCORE_SPV_MOST_UNROLLED_BYTES)
-        return gpucore_spv_move_by_loop(s, address, type, value);
+    if (gpucore_spv_is_large(type)) return gpucore_spv_move_large(s, address, type, value);
     return gpucore_spv_move_parts(s, &address, type, value);
-}
-
-GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_read(gpucore_spv *s, gpucore_spv_address address,
-                                                 const gpucore_lang_type *type) {
-    return gpucore_spv_move(s, address, type, 0);
-}
-
-GPUCORE_INTERNAL void gpucore_spv_put(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
-                                      gpucore_spv_id value) {
-    gpucore_spv_move(s, address, type, value);
 }

@@ -142,7 +142,8 @@ static gpucore_spv_id gpucore_spv_take_statement(gpucore_spv_reading *r) {
         r->rest = start;
         return gpucore_spv_take_term(r, gpucore_spv_type_of(r->s, r->node));
     }
-    gpucore_spv_assign(r->s, target, gpucore_spv_take_term(r, gpucore_spv_type_of(r->s, target)));
+    gpucore_spv_id value = gpucore_spv_take_term(r, gpucore_spv_type_of(r->s, target));
+    gpucore_spv_set(r->s, gpucore_spv_place_of(r->s, target), target->type, value);
     return 0;
 }
 

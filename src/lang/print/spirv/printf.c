@@ -33,8 +33,8 @@ GPUCORE_INTERNAL void gpucore_spv_printf(gpucore_spv *s, const gpucore_node *nod
     const gpucore_spv_words record = gpucore_spv_record_of_print(s, node);
     const gpucore_spv_id length = record.words[0], zero = gpucore_spv_uint(s, 0);
     gpucore_spv_address buffer = gpucore_spv_address_in(NULL, 0);
-    buffer.base = gpucore_spv_read(s, gpucore_spv_address_in(&s->arguments, s->program->print_pointer_offset),
-                                   gpucore_type_basic(GPUCORE_TYPE_ULONG));
+    buffer.base = gpucore_spv_move(s, gpucore_spv_address_in(&s->arguments, s->program->print_pointer_offset),
+                                   gpucore_type_basic(GPUCORE_TYPE_ULONG), 0);
     buffer.sharing = GPUCORE_SPV_COHERENT;
     gpucore_spv_cell asked_for = gpucore_spv_word_after(s, buffer, ASKED_FOR);
     gpucore_spv_id room = gpucore_spv_load(s, gpucore_spv_word_after(s, buffer, ROOM));

@@ -203,23 +203,52 @@ GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_cell_at(gpucore_spv *s, const gpuc
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_load(gpucore_spv *s, gpucore_spv_cell cell);
 GPUCORE_INTERNAL void gpucore_spv_store(gpucore_spv *s, gpucore_spv_cell cell, gpucore_spv_id value);
 
+/* ---- places.c ---- */
+
+/* The cell if that has a pointer, and else the address. */
+typedef struct gpucore_spv_place {
+    gpucore_spv_cell cell;
+    gpucore_spv_address address;
+} gpucore_spv_place;
+
+/* Drivers take a value apart, and give up on one of thousands of parts. So a large one goes from place to place, by
+ * loops. */
+static inline int gpucore_spv_is_large(const gpucore_lang_type *type) {
+    return type->size > 1024 && !gpucore_type_holds_opaque(type);
+}
+GPUCORE_INTERNAL gpucore_spv_place gpucore_spv_place_at(gpucore_spv_address address);
+GPUCORE_INTERNAL gpucore_spv_place gpucore_spv_named_place(gpucore_spv_id pointer, gpucore_spv_id type,
+                                                           uint32_t storage);
+/* A new variable, which starts with this value or none. */
+GPUCORE_INTERNAL gpucore_spv_place gpucore_spv_scratch(gpucore_spv *s, const gpucore_lang_type *type,
+                                                       gpucore_spv_id value);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_get(gpucore_spv *s, gpucore_spv_place place, const gpucore_lang_type *type);
+GPUCORE_INTERNAL void gpucore_spv_set(gpucore_spv *s, gpucore_spv_place place, const gpucore_lang_type *type,
+                                      gpucore_spv_id value);
+GPUCORE_INTERNAL void gpucore_spv_copy(gpucore_spv *s, gpucore_spv_place to, gpucore_spv_place from,
+                                       const gpucore_lang_type *type);
+/* Where the node's value is: in its own place, or in a new one. */
+GPUCORE_INTERNAL gpucore_spv_place gpucore_spv_hold(gpucore_spv *s, const gpucore_node *node);
+GPUCORE_INTERNAL void gpucore_spv_compute_into(gpucore_spv *s, gpucore_spv_place to, const gpucore_node *value);
+
 /* ---- variables.c ---- */
 
 /* `name` may be NULL. */
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_new_variable(gpucore_spv *s, uint32_t storage, gpucore_spv_id type,
                                                          const char *name);
-/* Starts a local's life, with this value or none. */
+/* These start a local's life: with a value or none, with an expression or NULL, or with a large argument. */
 GPUCORE_INTERNAL void gpucore_spv_define(gpucore_spv *s, gpucore_variable *variable, gpucore_spv_id value);
-/* A variable, a member, an element or a dereference. */
+GPUCORE_INTERNAL void gpucore_spv_initialise(gpucore_spv *s, gpucore_variable *variable, const gpucore_node *value);
+GPUCORE_INTERNAL void gpucore_spv_adopt(gpucore_spv *s, gpucore_variable *variable, gpucore_spv_place from);
+/* Whether the node has a place. */
+GPUCORE_INTERNAL int gpucore_spv_is_stored(const gpucore_node *node);
+GPUCORE_INTERNAL gpucore_spv_place gpucore_spv_place_of(gpucore_spv *s, const gpucore_node *node);
+/* The position of a member or an element. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_index(gpucore_spv *s, const gpucore_node *part);
+/* The value of a variable, a member, an element or a dereference. */
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_fetch(gpucore_spv *s, const gpucore_node *node);
-GPUCORE_INTERNAL void gpucore_spv_assign(gpucore_spv *s, const gpucore_node *place, gpucore_spv_id value);
 /* SPIR-V's own pointer to a place in shared or global memory. */
-GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_refer(gpucore_spv *s, const gpucore_node *place);
-/* A nameless variable, which starts with this value or none; and an element of one that is an array of this type. */
-GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_scratch(gpucore_spv *s, const gpucore_lang_type *type,
-                                                      gpucore_spv_id value);
-GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_element(gpucore_spv *s, gpucore_spv_cell array,
-                                                      const gpucore_lang_type *type, gpucore_spv_id index);
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_refer(gpucore_spv *s, const gpucore_node *node);
 
 /* ---- packing.c: values as the 32-bit words that hold their bytes ---- */
 
@@ -235,10 +264,9 @@ GPUCORE_INTERNAL void gpucore_spv_pack(gpucore_spv *s, gpucore_spv_id *words, si
 
 /* The number that a scalar, or each lane of a vector, is stored as; NULL for anything else. */
 GPUCORE_INTERNAL const gpucore_lang_type *gpucore_spv_stored_scalar(const gpucore_lang_type *type, int *lanes);
-GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_read(gpucore_spv *s, gpucore_spv_address address,
-                                                 const gpucore_lang_type *type);
-GPUCORE_INTERNAL void gpucore_spv_put(gpucore_spv *s, gpucore_spv_address address, const gpucore_lang_type *type,
-                                      gpucore_spv_id value);
+/* Stores the value or, if that is none, loads one. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_move(gpucore_spv *s, gpucore_spv_address address,
+                                                 const gpucore_lang_type *type, gpucore_spv_id value);
 
 /* ---- arithmetic.c ---- */
 
@@ -259,6 +287,8 @@ GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_binary(gpucore_spv *s, const gpucore
 
 /* None for void. */
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_expression(gpucore_spv *s, const gpucore_node *node);
+/* `result` points to the variable for a large result, or is none. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_call(gpucore_spv *s, const gpucore_node *node, gpucore_spv_id result);
 /* An expression whose value is unused. */
 GPUCORE_INTERNAL void gpucore_spv_effect(gpucore_spv *s, const gpucore_node *node);
 GPUCORE_INTERNAL void gpucore_spv_statement(gpucore_spv *s, const gpucore_node *node);
@@ -293,6 +323,9 @@ GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_native(gpucore_spv *s, const gpucore
 
 /* ---- function.c, module.c ---- */
 
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_returned_type(gpucore_spv *s, const gpucore_lang_function *function);
+/* `value` may be NULL. */
+GPUCORE_INTERNAL void gpucore_spv_return(gpucore_spv *s, const gpucore_node *value);
 /* Prints them all, and returns the entry point. */
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_functions(gpucore_spv *s);
 /* Sets the program's text, which the compiler still owns, and its other fields that depend on the target. */

@@ -93,15 +93,6 @@ static void gpucore_spv_switch(gpucore_spv *s, const gpucore_node *node) {
     gpucore_spv_merge(s, &end);
 }
 
-static void gpucore_spv_return(gpucore_spv *s, const gpucore_node *value) {
-    gpucore_spv_id result = value ? gpucore_spv_expression(s, value) : 0;
-    if (s->function->result->kind == GPUCORE_TYPE_VOID)
-        gpucore_spv_write(s, &s->code, GPUCORE_OpReturn, 0);
-    else
-        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1, result);
-    s->block = 0;
-}
-
 GPUCORE_INTERNAL void gpucore_spv_statement(gpucore_spv *s, const gpucore_node *node) {
     if (!s->block) return;
     if (node->kind != GPUCORE_NODE_BLOCK) gpucore_spv_mark_line(s, node->token);
@@ -110,9 +101,7 @@ GPUCORE_INTERNAL void gpucore_spv_statement(gpucore_spv *s, const gpucore_node *
     case GPUCORE_NODE_COMMA:
         for (int i = 0; i < node->count; i++) gpucore_spv_statement(s, node->operands[i]);
         break;
-    case GPUCORE_NODE_DECLARE:
-        gpucore_spv_define(s, node->as.variable, node->operands[0] ? gpucore_spv_expression(s, node->operands[0]) : 0);
-        break;
+    case GPUCORE_NODE_DECLARE: gpucore_spv_initialise(s, node->as.variable, node->operands[0]); break;
     case GPUCORE_NODE_IF: gpucore_spv_if(s, node); break;
     case GPUCORE_NODE_LOOP:
     case GPUCORE_NODE_DO: gpucore_spv_loop_statement(s, node); break;

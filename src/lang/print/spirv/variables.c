@@ -31,26 +31,50 @@ static int gpucore_spv_suits_value(const gpucore_lang_type *type) {
     return 1;
 }
 
+static int gpucore_spv_is_own(const gpucore_variable *variable) {
+    return !variable->is_hoisted && !variable->is_pooled;
+}
+
+static gpucore_spv_place gpucore_spv_whole(gpucore_spv *s, gpucore_variable *variable) {
+    return gpucore_spv_place_of(s, gpucore_node_variable(s->compiler, variable->token, variable));
+}
+
 GPUCORE_INTERNAL void gpucore_spv_define(gpucore_spv *s, gpucore_variable *variable, gpucore_spv_id value) {
-    const int is_own = !variable->is_hoisted && !variable->is_pooled;
-    variable->is_value = is_own && value && !variable->is_changed && gpucore_spv_suits_value(variable->type);
+    variable->is_value =
+        gpucore_spv_is_own(variable) && value && !variable->is_changed && gpucore_spv_suits_value(variable->type);
     if (variable->is_value) {
         variable->id = value;
         if (value > s->latest_named) gpucore_spv_give_name(s, s->latest_named = value, variable->name->text);
         return;
     }
-    if (is_own) variable->id = gpucore_spv_allot(s, variable);
-    if (value) gpucore_spv_assign(s, gpucore_node_variable(s->compiler, variable->token, variable), value);
+    if (gpucore_spv_is_own(variable)) variable->id = gpucore_spv_allot(s, variable);
+    if (value) gpucore_spv_set(s, gpucore_spv_whole(s, variable), variable->type, value);
 }
 
-/* ---- By name ---- */
+GPUCORE_INTERNAL void gpucore_spv_initialise(gpucore_spv *s, gpucore_variable *variable, const gpucore_node *value) {
+    const int is_copied = value && gpucore_spv_is_large(variable->type);
+    gpucore_spv_define(s, variable, value && !is_copied ? gpucore_spv_expression(s, value) : 0);
+    if (is_copied) gpucore_spv_compute_into(s, gpucore_spv_whole(s, variable), value);
+}
 
-static int gpucore_spv_is_addressed(const gpucore_node *root) {
+GPUCORE_INTERNAL void gpucore_spv_adopt(gpucore_spv *s, gpucore_variable *variable, gpucore_spv_place from) {
+    if (gpucore_spv_is_own(variable) && from.cell.pointer) {
+        gpucore_spv_give_name(s, variable->id = from.cell.pointer, variable->name->text);
+        return;
+    }
+    gpucore_spv_define(s, variable, 0);
+    gpucore_spv_copy(s, gpucore_spv_whole(s, variable), from, variable->type);
+}
+
+/* ---- Places ---- */
+
+GPUCORE_INTERNAL int gpucore_spv_is_stored(const gpucore_node *node) {
+    const gpucore_node *root = gpucore_node_root(node);
     return root->kind == GPUCORE_NODE_DEREFERENCE ||
-           (root->kind == GPUCORE_NODE_VARIABLE && root->as.variable->is_pooled);
+           (root->kind == GPUCORE_NODE_VARIABLE && !root->as.variable->is_value);
 }
 
-static gpucore_spv_id gpucore_spv_index(gpucore_spv *s, const gpucore_node *part) {
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_index(gpucore_spv *s, const gpucore_node *part) {
     if (part->kind == GPUCORE_NODE_MEMBER) return gpucore_spv_uint(s, (uint32_t)part->as.field->position);
     const gpucore_node *index = part->operands[1];
     if (index->kind == GPUCORE_NODE_CONSTANT) return gpucore_spv_uint(s, (uint32_t)index->as.bits);
@@ -69,73 +93,43 @@ static void gpucore_spv_chain(gpucore_spv *s, gpucore_spv_words *chain, const gp
     gpucore_spv_append_word(s, chain, variable->id);
 }
 
-static gpucore_spv_cell gpucore_spv_named_cell(gpucore_spv *s, const gpucore_node *place) {
+GPUCORE_INTERNAL gpucore_spv_place gpucore_spv_place_of(gpucore_spv *s, const gpucore_node *node) {
+    const gpucore_node *root = gpucore_node_root(node);
+    if (!gpucore_spv_is_stored(node)) gpucore_reject(s->compiler, node->token, "expression is not assignable");
+    if (root->kind == GPUCORE_NODE_DEREFERENCE || root->as.variable->is_pooled)
+        return gpucore_spv_place_at(gpucore_spv_address_of(s, node));
+
     uint32_t usual[8];
     gpucore_spv_words chain = {usual, 0, GPUCORE_COUNT(usual)};
-    gpucore_spv_chain(s, &chain, place);
-    gpucore_spv_cell cell = {chain.words[0], gpucore_spv_type_of(s, place),
-                             gpucore_spv_storage_of(gpucore_node_root(place)->as.variable), 0,
-                             place->type->qualifiers & GPUCORE_VOLATILE ? GPUCORE_SPV_VOLATILE : GPUCORE_SPV_PLAIN};
+    gpucore_spv_chain(s, &chain, node);
+    const uint32_t storage = gpucore_spv_storage_of(root->as.variable);
+    gpucore_spv_id type = gpucore_spv_type_of(s, node), pointer = chain.words[0];
     if (chain.count > 1)
-        cell.pointer = gpucore_spv_value_of_list(
-            s, GPUCORE_OpAccessChain, gpucore_spv_pointer_type(s, cell.storage, cell.type), chain.words, chain.count);
-    return cell;
-}
-
-/* ---- Any place ---- */
-
-static gpucore_spv_id gpucore_spv_part_of_value(gpucore_spv *s, const gpucore_node *node) {
-    const gpucore_lang_type *type = node->operands[0]->type;
-    gpucore_spv_id whole = gpucore_spv_expression(s, node->operands[0]);
-    if (node->kind == GPUCORE_NODE_MEMBER) return gpucore_spv_part(s, whole, type, (size_t)node->as.field->position);
-    return gpucore_spv_load(
-        s, gpucore_spv_element(s, gpucore_spv_scratch(s, type, whole), type, gpucore_spv_index(s, node)));
+        pointer = gpucore_spv_value_of_list(s, GPUCORE_OpAccessChain, gpucore_spv_pointer_type(s, storage, type),
+                                            chain.words, chain.count);
+    gpucore_spv_place place = gpucore_spv_named_place(pointer, type, storage);
+    if (node->type->qualifiers & GPUCORE_VOLATILE) place.cell.sharing = GPUCORE_SPV_VOLATILE;
+    return place;
 }
 
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_fetch(gpucore_spv *s, const gpucore_node *node) {
-    const gpucore_node *root = gpucore_node_root(node);
-    if (gpucore_spv_is_addressed(root)) return gpucore_spv_read(s, gpucore_spv_address_of(s, node), node->type);
-    if (root->kind == GPUCORE_NODE_VARIABLE && !root->as.variable->is_value)
-        return gpucore_spv_load(s, gpucore_spv_named_cell(s, node));
-    return node == root ? node->as.variable->id : gpucore_spv_part_of_value(s, node);
+    if (gpucore_spv_is_stored(node) || node->kind == GPUCORE_NODE_INDEX ||
+        (node->kind == GPUCORE_NODE_MEMBER && !gpucore_spv_suits_value(node->operands[0]->type)))
+        return gpucore_spv_get(s, gpucore_spv_hold(s, node), node->type);
+    if (node->kind == GPUCORE_NODE_VARIABLE) return node->as.variable->id;
+    const gpucore_node *whole = node->operands[0];
+    return gpucore_spv_part(s, gpucore_spv_expression(s, whole), whole->type, (size_t)node->as.field->position);
 }
 
-GPUCORE_INTERNAL void gpucore_spv_assign(gpucore_spv *s, const gpucore_node *place, gpucore_spv_id value) {
-    if (!gpucore_node_is_place(place)) gpucore_reject(s->compiler, place->token, "expression is not assignable");
-    if (gpucore_spv_is_addressed(gpucore_node_root(place)))
-        gpucore_spv_put(s, gpucore_spv_address_of(s, place), place->type, value);
-    else
-        gpucore_spv_store(s, gpucore_spv_named_cell(s, place), value);
-}
-
-GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_refer(gpucore_spv *s, const gpucore_node *place) {
-    if (!gpucore_node_is_place(place) || !gpucore_is_common_memory(s->compiler, place))
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_refer(gpucore_spv *s, const gpucore_node *node) {
+    if (!gpucore_is_common_memory(s->compiler, node))
         gpucore_reject(s->compiler, s->token, "an atomic needs shared or global memory, not a thread's own variable");
-    if (!gpucore_spv_is_addressed(gpucore_node_root(place))) return gpucore_spv_named_cell(s, place).pointer;
+    gpucore_spv_place place = gpucore_spv_place_of(s, node);
+    if (place.cell.pointer) return place.cell.pointer;
     int lanes;
-    const gpucore_lang_type *scalar = gpucore_spv_stored_scalar(place->type, &lanes);
-    gpucore_spv_address address = gpucore_spv_address_of(s, place);
-    if (!scalar || !gpucore_spv_has_cell(&address, scalar, lanes))
-        gpucore_reject(s->compiler, place->token,
+    const gpucore_lang_type *scalar = gpucore_spv_stored_scalar(node->type, &lanes);
+    if (!scalar || !gpucore_spv_has_cell(&place.address, scalar, lanes))
+        gpucore_reject(s->compiler, node->token,
                        "native text can point only to a number or a vector that its array holds");
-    return gpucore_spv_cell_at(s, &address, scalar, lanes).pointer;
-}
-
-/* ---- Scratch variables ---- */
-
-GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_scratch(gpucore_spv *s, const gpucore_lang_type *type,
-                                                      gpucore_spv_id value) {
-    gpucore_spv_cell cell = {0, gpucore_spv_type(s, type, NULL), GPUCORE_StorageClassFunction, 0, GPUCORE_SPV_PLAIN};
-    cell.pointer = gpucore_spv_new_variable(s, cell.storage, cell.type, NULL);
-    if (value) gpucore_spv_store(s, cell, value);
-    return cell;
-}
-
-GPUCORE_INTERNAL gpucore_spv_cell gpucore_spv_element(gpucore_spv *s, gpucore_spv_cell array,
-                                                      const gpucore_lang_type *type, gpucore_spv_id index) {
-    gpucore_spv_cell element = array;
-    element.type = gpucore_spv_type(s, type->base, NULL);
-    element.pointer = gpucore_spv_value(
-        s, GPUCORE_OpAccessChain, gpucore_spv_pointer_type(s, array.storage, element.type), 2, array.pointer, index);
-    return element;
+    return gpucore_spv_cell_at(s, &place.address, scalar, lanes).pointer;
 }
