@@ -156,6 +156,17 @@ static double random_argument(const precision *type, uint64_t *state) {
     return ldexp(next_random(state) % 3 ? significand : -significand, exponent);
 }
 
+/* Where the usual methods lose digits: at multiples of pi / 2, and in powers that nearly overflow. */
+static void pick_awkward_pair(const precision *type, uint64_t *state, double pair[2]) {
+    double share = ldexp(next_random(state), -32);
+    if (next_random(state) % 2) {
+        pair[0] = rounded_to(type, acosl(0) * (next_random(state) >> next_random(state) % 32));
+    } else {
+        pair[0] = rounded_to(type, 0.6L + share + share / 3e9L);
+        pair[1] = rounded_to(type, (next_random(state) % 2 ? 1 : -1) * type->spread / log2l(pair[0]));
+    }
+}
+
 static void fill_arguments(const precision *type) {
     static const double special[] = {0,
                                      -0.0,
@@ -187,6 +198,7 @@ static void fill_arguments(const precision *type) {
         int is_special = i < specials * specials;
         arguments[i][0] = is_special ? rounded_to(type, special[i / specials]) : random_argument(type, &state);
         arguments[i][1] = is_special ? rounded_to(type, special[i % specials]) : random_argument(type, &state);
+        if (!is_special && i % 8 == 0) pick_awkward_pair(type, &state, arguments[i]);
     }
 }
 

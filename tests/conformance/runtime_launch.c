@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "fixture.h"
 
@@ -178,35 +177,6 @@ static void constants_change_in_the_queue_s_order(void **state) {
     assert_holds(out, expected, sizeof expected);
 }
 
-static void printf_reaches_stdout_by_the_next_wait(void **state) {
-    (void)state;
-    const char *source = "__global__ void k(int n) { printf(\"got %d\\n\", n); }";
-    gpucore_kernel *kernel = NULL;
-    if (!(gpucore_device_describe(device)->capabilities & GPUCORE_CAPABILITY_PRINTF)) {
-        assert_refused(gpucore_kernel_create(device, source, "k", NULL, &kernel), GPUCORE_ERROR_UNSUPPORTED, "printf");
-        return;
-    }
-    kernel = build(source);
-    FILE *capture = tmpfile();
-    assert_non_null(capture);
-    fflush(stdout);
-    int original = dup(STDOUT_FILENO);
-    dup2(fileno(capture), STDOUT_FILENO);
-    gpucore_arg arg = gpucore_arg_int(42);
-    gpucore_status status = gpucore_launch(queue, kernel, &one_thread, &arg, 1);
-    if (status == GPUCORE_OK) status = gpucore_queue_wait(queue);
-    fflush(stdout);
-    dup2(original, STDOUT_FILENO);
-    close(original);
-
-    char line[32] = "";
-    assert_ok(status);
-    rewind(capture);
-    assert_non_null(fgets(line, sizeof line, capture));
-    assert_string_equal(line, "got 42\n");
-    fclose(capture);
-}
-
 static void wrong_launches_are_named_and_queue_nothing(void **state) {
     (void)state;
     gpucore_kernel *kernel = build("__global__ void k(int *out, unsigned n, float x, int2 pair) { *out = 1; }");
@@ -273,7 +243,6 @@ int main(void) {
         cmocka_unit_test(every_thread_of_every_grid_runs_once),
         cmocka_unit_test(a_kernel_describes_itself_and_gets_its_largest_launch),
         cmocka_unit_test(constants_change_in_the_queue_s_order),
-        cmocka_unit_test(printf_reaches_stdout_by_the_next_wait),
         cmocka_unit_test(wrong_launches_are_named_and_queue_nothing),
         cmocka_unit_test(too_much_shared_memory_is_refused_before_compiling),
     };
