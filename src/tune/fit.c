@@ -3,25 +3,6 @@
 
 #include <string.h>
 
-GPUCORE_INTERNAL double gpucore_logarithm(double value) {
-    const double of_two = 0.6931471805599453;
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    int exponent = (int)(bits >> 52) - 1023;
-    bits = (bits & (((uint64_t)1 << 52) - 1)) | (uint64_t)1023 << 52;
-    memcpy(&value, &bits, sizeof value);
-    double ratio = (value - 1) / (value + 1), sum = 0;
-    for (int power = 13; power > 0; power -= 2) sum = sum * ratio * ratio + 1.0 / power;
-    return exponent * of_two + 2 * ratio * sum;
-}
-
-GPUCORE_INTERNAL double gpucore_exponential(double value) {
-    const int squarings = 12;
-    double small = value / (1 << squarings), result = 1 + small * (1 + small / 2 * (1 + small / 3));
-    for (int i = 0; i < squarings; i++) result *= result;
-    return result;
-}
-
 /* ---- A profile. Errors are logarithms of the model's time over the measured one. ---- */
 
 enum { GPUCORE_MOST_ROW_CONSTANTS = 16 };

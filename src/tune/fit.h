@@ -2,11 +2,9 @@
 #ifndef GPUCORE_TUNE_FIT_H
 #define GPUCORE_TUNE_FIT_H
 
+#include "src/base/maths.h"
 #include "src/config/chooser.h"
 
-/* The header links no maths library. The logarithm is of a positive, finite number. */
-GPUCORE_INTERNAL double gpucore_logarithm(double value);
-GPUCORE_INTERNAL double gpucore_exponential(double value);
 static inline double gpucore_magnitude(double value) { return value < 0 ? -value : value; }
 
 /* ---- A profile, to the timings of configs ---- */
