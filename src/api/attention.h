@@ -27,7 +27,39 @@ typedef struct gpucore_attention_options {
     /* F32 [batch, heads, queries]: the logarithm of the softmax's denominator, or -inf where that is empty.
      * gpucore_attention writes it, and gpucore_attention_gradient needs it. */
     gpucore_tensor log_sum_exp;
-    const char *config; /* NULL: the library chooses. Else an engine, parameters or both */
+    const char *config;            /* NULL: the library chooses. Else an engine, parameters or both */
+    gpucore_tensor sinks_gradient; /* F32 [heads], which only gpucore_attention_gradient writes */
 } gpucore_attention_options;
 GPUCORE_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor q, gpucore_tensor k,
                                              gpucore_tensor v, const gpucore_attention_options *options);
+
+/* The gradients of that call, from dy and from the y and log_sum_exp that it wrote, with its options. dy has q's type.
+ * dq, dk and dv have one type, F16, BF16 or F32, and are zero past the lengths. k and v can't be paged or quantised. */
+GPUCORE_API gpucore_status gpucore_attention_gradient(gpucore_queue *queue, gpucore_tensor dq, gpucore_tensor dk,
+                                                      gpucore_tensor dv, gpucore_tensor dy, gpucore_tensor y,
+                                                      gpucore_tensor q, gpucore_tensor k, gpucore_tensor v,
+                                                      const gpucore_attention_options *options);
+
+/* Keys and values that gpucore_rope puts in a cache in the same launch, each token at its position. They have x's
+ * type, batch and tokens, and the caches have y's type. The keys are rotated as x is. A token at a negative position is
+ * left out, and one past the cache's end fails the next wait. */
+typedef struct gpucore_cache_update {
+    gpucore_tensor k, v;
+    gpucore_tensor key_cache, value_cache, block_table; /* as gpucore_attention's k, v and block_table */
+} gpucore_cache_update;
+
+/* The rotary position embedding, RoPE, on [batch, heads, tokens, width] of F16, BF16 or F32; at rank 3 there is no
+ * batch. Pair i of a line turns by position * base^(-2 i / rotary_width) / frequency_factors[i] radians. y may be x. */
+typedef struct gpucore_rope_options {
+    double base;          /* at least 1; 0 means 10,000 */
+    int64_t rotary_width; /* even, and at most 1,024; the rest of a line is copied. 0 means the whole width */
+    int interleaved;      /* pair i is elements 2 i and 2 i + 1, and not i and i + rotary_width / 2 */
+    int inverse;          /* it turns the other way, which gives the gradient */
+    double scale;         /* multiplies the rotated elements, as YaRN does; 0 means 1 */
+    /* These are absent while all zero. The device reads them when the call runs. */
+    gpucore_tensor positions;         /* I32 or I64, broadcast to [batch, tokens]; by default 0, 1, 2 and so on */
+    gpucore_tensor frequency_factors; /* F32 [rotary_width / 2] */
+    gpucore_cache_update cache;
+} gpucore_rope_options;
+GPUCORE_API gpucore_status gpucore_rope(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                        const gpucore_rope_options *options);

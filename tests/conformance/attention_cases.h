@@ -278,6 +278,17 @@ static inline void *download(const mirror *tensor) {
 
 static inline int is_on_cpu(void) { return gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU; }
 
+static inline attention_case with_every_option(attention_case test, const int64_t *mask_shape) {
+    test.options = (gpucore_attention_options){.scale = 0.15, .soft_cap = 4, .causal = 1, .window = 100};
+    test.mask_shape = mask_shape;
+    test.has_alibi = test.has_sinks = test.has_log_sum_exp = 1;
+    return test;
+}
+
+static inline void skip_where_compiling_is_slow(void) {
+    if (is_on_cpu() && !getenv("GPUCORE_TEST_CASES")) skip_because("a CPU compiles slowly: set GPUCORE_TEST_CASES");
+}
+
 /* What a random case points to. */
 typedef struct case_storage {
     char orders[4][8];

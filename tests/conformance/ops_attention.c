@@ -32,13 +32,6 @@ static void check_attention(attention_case test) {
 static attention_case prompt(void) { return (attention_case){GPUCORE_F16, 2, 4, 2, 150, 150, 64, .q = {0}}; }
 static attention_case decoding(void) { return (attention_case){GPUCORE_F16, 2, 8, 2, 1, 1500, 64, .q = {0}}; }
 
-static attention_case with_every_option(attention_case test, const int64_t *mask_shape) {
-    test.options = (gpucore_attention_options){.scale = 0.15, .soft_cap = 4, .causal = 1, .window = 100};
-    test.mask_shape = mask_shape;
-    test.has_alibi = test.has_sinks = test.has_log_sum_exp = 1;
-    return test;
-}
-
 static void causal_masks_and_windows(void **state) {
     (void)state;
     static const int shapes[][2] = {{150, 150}, {70, 333}, {200, 67}, {128, 256}, {1, 1}, {3, 700}};
@@ -143,7 +136,7 @@ static void every_option_on_every_engine(void **state) {
 
 static void each_option_alone(void **state) {
     (void)state;
-    if (is_on_cpu() && !getenv("GPUCORE_TEST_CASES")) skip_because("each is a kernel; GPUCORE_TEST_CASES runs them");
+    skip_where_compiling_is_slow();
     for (int kind = 0; kind < 14; kind++) {
         attention_case test = kind % 2 ? decoding() : prompt();
         const int64_t *whole_mask = SHAPE(2, test.heads, test.queries, test.keys), *key_mask = SHAPE(test.keys);

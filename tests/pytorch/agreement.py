@@ -3,14 +3,26 @@
 import sys
 import unittest
 from ctypes import byref, c_double, c_size_t, c_void_p
+from itertools import product
 
 import torch
-from binding import ConvOptions, Device, Epilogue, GpucoreError, NormOptions, PoolOptions, SoftmaxOptions
+from binding import (
+    AttentionOptions,
+    ConvOptions,
+    Device,
+    Epilogue,
+    GpucoreError,
+    NormOptions,
+    PoolOptions,
+    RopeOptions,
+    SoftmaxOptions,
+)
 from torch.nn import functional
 
 NO_DEVICE = 77
 SUM, MEAN, PRODUCT, MIN, MAX, ARGMIN, ARGMAX, L1, L2, SUM_SQUARES, LOG_SUM_EXP = range(1, 12)
 GELU = 2
+HALVES = torch.float16, torch.bfloat16
 
 
 def random(*shape: int) -> torch.Tensor:
@@ -19,6 +31,20 @@ def random(*shape: int) -> torch.Tensor:
 
 def channels_last(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.contiguous(memory_format=torch.channels_last)
+
+
+def plain_attention(q, k, v, is_causal):
+    k, v = (tensor.repeat_interleave(q.shape[1] // k.shape[1], 1) for tensor in (k, v))
+    scores = q @ k.mT / q.shape[-1] ** 0.5
+    is_later = torch.ones_like(scores, dtype=torch.bool).triu(k.shape[2] - q.shape[2] + 1)
+    return scores.masked_fill(is_later & is_causal, -torch.inf).softmax(-1) @ v
+
+
+def attention_by(function, q, k, v, dy, causal):
+    """Gives y, dq, dk and dv."""
+    inputs = [tensor.detach().requires_grad_() for tensor in (q, k, v)]
+    y = function(*inputs, is_causal=causal)
+    return [y.detach(), *torch.autograd.grad(y, inputs, dy)]
 
 
 class Agreement(unittest.TestCase):
@@ -111,6 +137,46 @@ class Agreement(unittest.TestCase):
         options = SoftmaxOptions(0.5, self.device.upload(torch.tensor([length], dtype=torch.int32)), causal=1)
         self.agree(scores.softmax(-1), "softmax", x, -1, options)
         self.agree(scores.log_softmax(-1), "log_softmax", x, -1, options)
+
+    def attend(self, q, k, v, dy, causal):
+        """Gives y, dq, dk and dv."""
+        options = AttentionOptions(causal=causal, log_sum_exp=self.device.upload(torch.empty(q.shape[:-1])))
+        results = [torch.full_like(like, torch.nan) for like in (dy, q, k, v)]
+        y, *gradients = views = [self.device.upload(result) for result in results]
+        dy, *inputs = map(self.device.upload, (dy, q, k, v))
+        self.device.call("attention", self.device.queue, y, *inputs, byref(options))
+        self.device.call("attention_gradient", self.device.queue, *gradients, dy, y, *inputs, byref(options))
+        for view, result in zip(views, results, strict=True):
+            self.device.move("read", view, result)
+        return results
+
+    def test_attention_and_its_gradient(self) -> None:
+        (q, dy), (k, v) = random(2, 2, 4, 70, 32).half(), random(2, 2, 2, 90, 32).half()
+        exact = attention_by(plain_attention, *(tensor.double() for tensor in (q, k, v, dy)), causal=True)
+        for found, right in zip(self.attend(q, k, v, dy, causal=True), exact, strict=True):
+            torch.testing.assert_close(found.double(), right, rtol=2e-3, atol=2e-3)
+
+    def test_attention_errs_at_most_twice_as_much_as_the_fused_call(self) -> None:
+        if not hasattr(functional, "scaled_dot_product_attention"):
+            self.skipTest("this PyTorch has no fused attention")
+        where = "cuda" if torch.cuda.is_available() else "cpu"
+        shapes = [(1000, 1000, 64, True), (333, 2000, 128, False), (700, 700, 256, True), (1, 9000, 80, False)]
+        for dtype, (queries, keys, width, causal) in product(HALVES, shapes[: None if where == "cuda" else 1]):
+            tensors = [random(2, 4, tokens, width).to(dtype) for tokens in (queries, keys, keys, queries)]
+            exact = attention_by(plain_attention, *(tensor.to(where, torch.float64) for tensor in tensors), causal)
+            fused = attention_by(functional.scaled_dot_product_attention, *(t.to(where) for t in tensors), causal)
+            results = zip(("y", "dq", "dk", "dv"), self.attend(*tensors, causal), fused, exact, strict=True)
+            for (name, ours, theirs, right), order in product(results, (2, torch.inf)):
+                errors = [float(torch.linalg.vector_norm(found.to(where) - right, order)) for found in (ours, theirs)]
+                with self.subTest(name, dtype=dtype, width=width, norm=order):
+                    self.assertLessEqual(errors[0], 2 * errors[1])
+
+    def test_rope(self) -> None:
+        x, positions = random(2, 3, 5, 16), torch.randint(200000, (2, 5), dtype=torch.int32)
+        angles = positions[:, None, :, None] * 10000.0 ** (-torch.arange(8, dtype=torch.float64) / 8)
+        turned = torch.complex(*x.double().chunk(2, -1)) * torch.polar(torch.ones_like(angles), angles)
+        options = RopeOptions(positions=self.device.upload(positions))
+        self.agree(torch.cat((turned.real, turned.imag), -1), "rope", x, options)
 
     def test_norms(self) -> None:
         x, weight, bias = random(6, 40) * 0.01 + 0.02, random(40), random(40)

@@ -27,7 +27,15 @@ class Tensor(ctypes.Structure):
 
 
 class Epilogue(ctypes.Structure):
-    _fields_ = (("bias", Tensor), ("residual", Tensor), ("activation", c_int))
+    _fields_ = (
+        ("bias", Tensor),
+        ("residual", Tensor),
+        ("activation", c_int),
+        ("statements", c_char_p),
+        ("operands", c_void_p),
+        ("operand_count", c_size_t),
+        ("definitions", c_char_p),
+    )
 
 
 class ConvOptions(ctypes.Structure):
@@ -56,6 +64,19 @@ class AttentionOptions(ctypes.Structure):
         ("log_sum_exp", Tensor),
         ("config", c_char_p),
         ("sinks_gradient", Tensor),
+    )
+
+
+class RopeOptions(ctypes.Structure):
+    _fields_ = (
+        ("base", c_double),
+        ("rotary_width", c_int64),
+        ("interleaved", c_int),
+        ("inverse", c_int),
+        ("scale", c_double),
+        ("positions", Tensor),
+        ("frequency_factors", Tensor),
+        ("cache", Tensor * 5),
     )
 
 
