@@ -37,23 +37,23 @@ static void require_llama(const cJSON *json) {
 /* A model that was stretched to a longer context turns more slowly. */
 static double stretch(const cJSON *rope, double frequency) {
     const char *kind = word(rope, "rope_type", word(rope, "type", "default"));
-    if (strcmp(kind, "default") == 0) return frequency;
-    if (strcmp(kind, "linear") == 0) return frequency / number(rope, "factor", REQUIRED);
+    if (strcmp(kind, "default") == 0) return 1;
+    if (strcmp(kind, "linear") == 0) return number(rope, "factor", REQUIRED);
     if (strcmp(kind, "llama3") != 0) fail("config.json's rope_type is %s, but must be default, linear or llama3", kind);
 
     /* Pairs that turned often within the first context keep their speed. */
     double turns = frequency * number(rope, "original_max_position_embeddings", REQUIRED) / (2 * M_PI);
     double few = number(rope, "low_freq_factor", REQUIRED), many = number(rope, "high_freq_factor", REQUIRED);
     double kept = fmin(fmax((turns - few) / (many - few), 0), 1);
-    return frequency * (kept + (1 - kept) / number(rope, "factor", REQUIRED));
+    return 1 / (kept + (1 - kept) / number(rope, "factor", REQUIRED));
 }
 
 static void read_frequencies(const cJSON *json, Config *config) {
     const cJSON *rope = cJSON_GetObjectItem(json, "rope_parameters");
     if (!cJSON_IsObject(rope)) rope = cJSON_GetObjectItem(json, "rope_scaling"); /* before transformers 5 */
-    double base = number(rope, "rope_theta", number(json, "rope_theta", 10000));
+    config->rope_base = number(rope, "rope_theta", number(json, "rope_theta", 10000));
     for (int pair = 0; pair < config->head_size / 2; pair++)
-        config->frequencies[pair] = (float)stretch(rope, pow(base, -2.0 * pair / config->head_size));
+        config->frequency_factors[pair] = (float)stretch(rope, pow(config->rope_base, -2.0 * pair / config->head_size));
 }
 
 Config read_config(const char *folder) {
@@ -73,8 +73,8 @@ Config read_config(const char *folder) {
     config.head_size = size(json, "head_dim", config.width / config.heads);
     if (config.heads % config.kv_heads != 0 || (int64_t)config.heads * config.head_size > MAX_SIZE)
         fail("config.json's %d heads can't share %d key-value heads", config.heads, config.kv_heads);
-    if (config.head_size % 8 != 0 || config.head_size > MAX_HEAD_SIZE)
-        fail("the heads' size is %d, but must be a multiple of 8, up to %d", config.head_size, MAX_HEAD_SIZE);
+    if (config.head_size % 2 != 0 || config.head_size > MAX_HEAD_SIZE)
+        fail("the heads' size is %d, but must be even, up to %d", config.head_size, MAX_HEAD_SIZE);
     config.query_width = config.heads * config.head_size;
     config.kv_width = config.kv_heads * config.head_size;
     read_frequencies(json, &config);

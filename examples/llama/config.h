@@ -12,8 +12,9 @@ typedef struct {
     int heads, kv_heads, head_size;
     int query_width, kv_width; /* of all the heads side by side */
     double epsilon;
-    bool ties_embedding;                  /* the output matrix is the embedding table */
-    float frequencies[MAX_HEAD_SIZE / 2]; /* of the rotary embedding, in radians per position */
+    bool ties_embedding; /* the output matrix is the embedding table */
+    double rope_base;
+    float frequency_factors[MAX_HEAD_SIZE / 2]; /* how many times more slowly each of RoPE's pairs turns */
 } Config;
 
 Config read_config(const char *folder);

@@ -8,22 +8,18 @@ static const char kernel_source[] = {
 };
 
 static Kernels create_kernels(const Model *model, gpucore_device *device) {
-    const Config *config = &model->config;
-    const gpucore_device_info *info = gpucore_device_describe(device);
-    Kernels kernels = {.attend_threads = info->kind == GPUCORE_DEVICE_CPU ? 64 : info->max_threads < 1024 ? 256 : 1024};
-    Text heads = text("HEADS=%d", config->heads), kv_heads = text("KV_HEADS=%d", config->kv_heads);
-    Text head_size = text("HEAD_SIZE=%d", config->head_size);
-    Text threads = text("ATTEND_THREADS=%d", kernels.attend_threads);
-    const char *element = model->activation_type == GPUCORE_F32 ? "ELEMENT=float" : "ELEMENT=half";
-    const char *defines[] = {element, heads.chars, kv_heads.chars, head_size.chars, threads.chars, NULL};
-
+    const char *defines[] = {model->activation_type == GPUCORE_F32 ? "ELEMENT=float" : "ELEMENT=half", NULL};
     gpucore_kernel_options options = {.file_name = "kernels.cu", .defines = defines};
+    Kernels kernels;
     must(gpucore_kernel_create(device, kernel_source, "embed", &options, &kernels.embed));
-    must(gpucore_kernel_create(device, kernel_source, "place", &options, &kernels.place));
-    must(gpucore_kernel_create(device, kernel_source, "attend", &options, &kernels.attend));
     must(gpucore_kernel_create(device, kernel_source, "gate", &options, &kernels.gate));
     must(gpucore_kernel_create(device, kernel_source, "randomise", &options, &kernels.randomise));
     return kernels;
+}
+
+static gpucore_tensor create_cache(const Model *model, Gpu gpu) {
+    const Config *config = &model->config;
+    return new_tensor(gpu, model->activation_type, 3, (int64_t[]){config->kv_heads, model->context, config->head_size});
 }
 
 static Layer create_layer(const Model *model, Gpu gpu) {
@@ -35,8 +31,8 @@ static Layer create_layer(const Model *model, Gpu gpu) {
         .feed_forward_norm = new_tensor(gpu, GPUCORE_F32, 1, (int64_t[]){config->width}),
         .gate_up = new_matrix(gpu, model->weight_type, 2 * config->inner_width, config->width),
         .down = new_matrix(gpu, model->weight_type, config->width, config->inner_width),
-        .keys = new_matrix(gpu, model->activation_type, model->context, config->kv_width),
-        .values = new_matrix(gpu, model->activation_type, model->context, config->kv_width),
+        .keys = create_cache(model, gpu),
+        .values = create_cache(model, gpu),
     };
 }
 
@@ -47,7 +43,6 @@ static Activations create_activations(const Model *model, Gpu gpu) {
         .stream = new_matrix(gpu, GPUCORE_F32, model->batch, config->width),
         .normed = new_matrix(gpu, type, model->batch, config->width),
         .qkv = new_matrix(gpu, type, model->batch, config->query_width + 2 * config->kv_width),
-        .queries = new_matrix(gpu, type, model->batch, config->query_width),
         .attended = new_matrix(gpu, type, model->batch, config->query_width),
         .gate_up = new_matrix(gpu, type, model->batch, 2 * config->inner_width),
         .gated = new_matrix(gpu, type, model->batch, config->inner_width),
@@ -57,7 +52,6 @@ static Activations create_activations(const Model *model, Gpu gpu) {
 static Stage create_stage(const Model *model, const char *device, int first_layer, int layer_count) {
     const Config *config = &model->config;
     Gpu gpu = open_gpu(device);
-    int64_t aligned_context = (model->context + 7) / 8 * 8; /* products are fastest on aligned rows */
     Stage stage = {
         .gpu = gpu,
         .kernels = create_kernels(model, gpu.device),
@@ -65,12 +59,11 @@ static Stage create_stage(const Model *model, const char *device, int first_laye
         .layer_count = layer_count,
         .layers = allocate(layer_count, sizeof(Layer)),
         .activations = create_activations(model, gpu),
-        .scores = new_tensor(gpu, model->activation_type, 3, (int64_t[]){config->heads, model->batch, aligned_context}),
-        .frequencies = new_matrix(gpu, GPUCORE_F32, 1, config->head_size / 2),
-        .position = new_matrix(gpu, GPUCORE_I32, 1, 1),
+        .frequency_factors = new_tensor(gpu, GPUCORE_F32, 1, (int64_t[]){config->head_size / 2}),
+        .positions = new_tensor(gpu, GPUCORE_I32, 1, (int64_t[]){model->batch + 1}),
     };
     for (int i = 0; i < layer_count; i++) stage.layers[i] = create_layer(model, gpu);
-    upload(gpu, stage.frequencies, config->frequencies, GPUCORE_F32);
+    upload(gpu, stage.frequency_factors, config->frequency_factors, GPUCORE_F32);
     return stage;
 }
 

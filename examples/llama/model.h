@@ -5,24 +5,23 @@
 #include "examples/llama/config.h"
 #include "examples/models/checkpoint.h"
 
-enum { MAX_STAGES = 16 };
+enum { MAX_STAGES = 16, MAX_BATCH = 4096 };
 
 /* Matrices are [outputs, inputs]. Those that share an input are stacked, so that one product serves them all. */
 typedef struct {
     gpucore_tensor attention_norm, qkv, out;
     gpucore_tensor feed_forward_norm, gate_up, down;
-    gpucore_tensor keys, values; /* [position, kv_width] */
+    gpucore_tensor keys, values; /* [kv_heads, context, head_size] */
 } Layer;
 
 /* Each has a row for each token of a batch. */
 typedef struct {
     gpucore_tensor stream; /* F32, as some models' outgrows F16 */
-    gpucore_tensor normed, qkv, queries, attended, gate_up, gated;
+    gpucore_tensor normed, qkv, attended, gate_up, gated;
 } Activations;
 
 typedef struct {
-    gpucore_kernel *embed, *place, *attend, *gate, *randomise;
-    int attend_threads;
+    gpucore_kernel *embed, *gate, *randomise;
 } Kernels;
 
 typedef struct {
@@ -31,9 +30,9 @@ typedef struct {
     int first_layer, layer_count;
     Layer *layers;
     Activations activations;
-    gpucore_tensor scores;                /* [heads, batch, position] */
-    gpucore_tensor frequencies, position; /* of the batch's first token */
-    gpucore_graph *decoding;              /* the stage's work for one token */
+    gpucore_tensor frequency_factors;
+    gpucore_tensor positions; /* of a batch's tokens, and then the next one, which is the cache's length */
+    gpucore_graph *decoding;  /* the stage's work for one token */
 } Stage;
 
 typedef struct {

@@ -30,7 +30,7 @@ Options parse_options(int argc, char **argv) {
         switch (letter) {
         case 't': options.weight_type = parse_type(optarg); break;
         case 'n': options.max_tokens = parse_integer(optarg, "--tokens", 1, INT_MAX); break;
-        case 'b': options.batch = parse_integer(optarg, "--batch", 1, 4096); break;
+        case 'b': options.batch = parse_integer(optarg, "--batch", 1, MAX_BATCH); break;
         case 'r': options.rounds = parse_integer(optarg, "--rounds", 1, INT_MAX); break;
         case 'l': options.logits_path = optarg; break;
         case 'w': options.has_random_weights = true; break;

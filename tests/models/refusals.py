@@ -53,7 +53,7 @@ class Llama(RefusalTest):
             ({"hidden_size": None}, "must give hidden_size"),
             ({"hidden_size": 1e12}, "is no size"),
             ({"num_key_value_heads": 3}, "4 heads can't share 3"),
-            ({"head_dim": 20}, "multiple of 8"),
+            ({"head_dim": 21}, "must be even"),
             ({"attention_bias": True}, "biases"),
             ({"rope_scaling": {"rope_type": "yarn"}}, "rope_type is yarn"),
         ]
