@@ -697,10 +697,42 @@ typedef struct gpucore_attention_options {
     /* F32 [batch, heads, queries]: the logarithm of the softmax's denominator, or -inf where that is empty.
      * gpucore_attention writes it, and gpucore_attention_gradient needs it. */
     gpucore_tensor log_sum_exp;
-    const char *config; /* NULL: the library chooses. Else an engine, parameters or both */
+    const char *config;            /* NULL: the library chooses. Else an engine, parameters or both */
+    gpucore_tensor sinks_gradient; /* F32 [heads], which only gpucore_attention_gradient writes */
 } gpucore_attention_options;
 GPUCORE_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor q, gpucore_tensor k,
                                              gpucore_tensor v, const gpucore_attention_options *options);
+
+/* The gradients of that call, from dy and from the y and log_sum_exp that it wrote, with its options. dy has q's type.
+ * dq, dk and dv have one type, F16, BF16 or F32, and are zero past the lengths. k and v can't be paged or quantised. */
+GPUCORE_API gpucore_status gpucore_attention_gradient(gpucore_queue *queue, gpucore_tensor dq, gpucore_tensor dk,
+                                                      gpucore_tensor dv, gpucore_tensor dy, gpucore_tensor y,
+                                                      gpucore_tensor q, gpucore_tensor k, gpucore_tensor v,
+                                                      const gpucore_attention_options *options);
+
+/* Keys and values that gpucore_rope puts in a cache in the same launch, each token at its position. They have x's
+ * type, batch and tokens, and the caches have y's type. The keys are rotated as x is. A token at a negative position is
+ * left out, and one past the cache's end fails the next wait. */
+typedef struct gpucore_cache_update {
+    gpucore_tensor k, v;
+    gpucore_tensor key_cache, value_cache, block_table; /* as gpucore_attention's k, v and block_table */
+} gpucore_cache_update;
+
+/* The rotary position embedding, RoPE, on [batch, heads, tokens, width] of F16, BF16 or F32; at rank 3 there is no
+ * batch. Pair i of a line turns by position * base^(-2 i / rotary_width) / frequency_factors[i] radians. y may be x. */
+typedef struct gpucore_rope_options {
+    double base;          /* at least 1; 0 means 10,000 */
+    int64_t rotary_width; /* even, and at most 1,024; the rest of a line is copied. 0 means the whole width */
+    int interleaved;      /* pair i is elements 2 i and 2 i + 1, and not i and i + rotary_width / 2 */
+    int inverse;          /* it turns the other way, which gives the gradient */
+    double scale;         /* multiplies the rotated elements, as YaRN does; 0 means 1 */
+    /* These are absent while all zero. The device reads them when the call runs. */
+    gpucore_tensor positions;         /* I32 or I64, broadcast to [batch, tokens]; by default 0, 1, 2 and so on */
+    gpucore_tensor frequency_factors; /* F32 [rotary_width / 2] */
+    gpucore_cache_update cache;
+} gpucore_rope_options;
+GPUCORE_API gpucore_status gpucore_rope(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                        const gpucore_rope_options *options);
 
 /* ======== src/api/indexing.h ======== */
 /* ---- Scans, sorting and indexing (docs/indexing.md) ---- */
@@ -1082,12 +1114,12 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 61034
+#line 62876
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
 }
-#line 1091
+#line 1123
 #endif
 
 
@@ -1454,6 +1486,17 @@ GPUCORE_INTERNAL void gpucore_function_store(void *slot, gpucore_any_function fu
 
 /* The file that holds one of the library's functions; empty if the system can't tell. */
 GPUCORE_INTERNAL void gpucore_library_locate(const gpucore_library *library, const char *function, gpucore_path *path);
+
+#endif
+
+/* ======== src/base/maths.h ======== */
+/* The header links no maths library. These are right to about 15 digits. */
+#ifndef GPUCORE_BASE_MATHS_H
+#define GPUCORE_BASE_MATHS_H
+
+
+GPUCORE_INTERNAL double gpucore_logarithm(double value); /* of a positive, finite number */
+GPUCORE_INTERNAL double gpucore_exponential(double value);
 
 #endif
 
@@ -2537,6 +2580,31 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_log(const gpucore_logger *logger, gpu
     va_start(arguments, format);
     gpucore_log_list(logger, level, format, arguments);
     va_end(arguments);
+}
+
+/* ======== src/base/maths.c ======== */
+
+#include <string.h>
+
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_logarithm(double value) {
+    const double of_two = 0.6931471805599453;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    int exponent = (int)(bits >> 52) - 1023;
+    bits = (bits & (((uint64_t)1 << 52) - 1)) | (uint64_t)1023 << 52;
+    memcpy(&value, &bits, sizeof value);
+    double ratio = (value - 1) / (value + 1), sum = 0;
+    for (int power = 31; power > 0; power -= 2) sum = sum * ratio * ratio + 1.0 / power;
+    return exponent * of_two + 2 * ratio * sum;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD double gpucore_exponential(double value) {
+    int squarings = 0;
+    double result = 1;
+    for (; value * value > 0.25 && squarings < 12; squarings++) value /= 2;
+    for (int power = 14; power > 0; power--) result = 1 + value / power * result;
+    while (squarings-- > 0) result *= result;
+    return result;
 }
 
 /* ======== src/base/memory.c ======== */
@@ -35271,6 +35339,124 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_3[] = {
+        "// The gradients of attention. With the weights P = exp(scores - log-sum-exp), and D the rows' sums of dy y:",
+        "//",
+        "//   dv = Pᵀ dy      dS = P (dy vᵀ - D)      dq = scale dS k      dk = scale dSᵀ q",
+        "//",
+        "// A block owns a tile of queries, or of keys, and takes it past all the tokens of the other side. So no two blocks add",
+        "// to one result, and every run gives the same bits. The price is that each launch works out P and dS again.",
+        "// attention_statistics.cu runs first. This file turns the host's macros into template arguments.",
+        "#include \"kernels/attention_gradient/share.cuh\"",
+        "#include GEMM_ENGINE_FILE",
+        "#include MAINLOOP_FILE",
+        "",
+        "struct Gradient {",
+        "    typedef GEMM_ENGINE Engine;",
+        "    typedef Q_TYPE Element;",
+        "    typedef RESULT_TYPE Result;",
+        "    typedef MASK_TYPE Mask;",
+        "    typedef TokenStorage<Element, Unquantised, INPUTS_ALIGNED> Storage;",
+        "",
+        "    static constexpr bool OWNS_KEYS = WITH_OWN_KEYS;",
+        "    static constexpr bool SUMS_KEYS = WITH_KEY_SUMS, SUMS_VALUES = WITH_VALUE_SUMS; // dq or dk; dv",
+        "    static constexpr int WIDTH = PADDED_WIDTH, VALUE_WIDTH = PADDED_VALUE_WIDTH, PIECES = WIDTH_PIECES;",
+        "    // A tile has M of the block's own tokens, and a step takes N of the others.",
+        "    static constexpr int M = TILE_ROWS, N = TILE_KEYS, TEAM_M = TEAM_ROWS, STAGES = RING_STAGES;",
+        "    static constexpr int BLOCK_THREADS = THREADS;",
+        "    static constexpr bool HOLDS_OWN = WITH_HELD_TOKENS, ARE_RESULTS_ALIGNED = RESULTS_ALIGNED;",
+        "    // A CPU keeps the sums in memory anyway, and is slow to compile a loop over them that is unrolled.",
+        "    static constexpr bool INDEXES_SUMS = WITH_INDEXED_SUMS;",
+        "    static constexpr bool HAS_MASK = WITH_MASK, HAS_ALIBI = WITH_ALIBI, HAS_CAP = WITH_CAP;",
+        "    static constexpr bool SCALES_FIRST = HAS_MASK || HAS_ALIBI || HAS_CAP;",
+        "};",
+        "",
+        "static_assert(Mainloop<Gradient>::SHARED_CHUNKS * 16 <= SHARED_BYTES, \"the host must provide the shared memory\");",
+        "",
+        "// A pointer is null where its tensor is absent. `tickets` counts the tiles that persistent blocks have taken.",
+        "__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)",
+        "    attention_gradient(const Byte *__restrict__ q, const Byte *__restrict__ k, const Byte *__restrict__ v,",
+        "                       const Byte *__restrict__ dy, RESULT_TYPE *key_sums, RESULT_TYPE *value_sums,",
+        "                       const float2 *__restrict__ statistics, const MASK_TYPE *__restrict__ mask,",
+        "                       const float *__restrict__ slopes, const int *__restrict__ query_lengths,",
+        "                       const int *__restrict__ key_lengths, unsigned *tickets, Problem problem, Backward backward) {",
+        "    Mainloop<Gradient>::run({problem, backward, q, k, v, dy, key_sums, value_sums, statistics, mask, slopes,",
+        "                             query_lengths, key_lengths, tickets});",
+        "}",
+        NULL};
+    static const char *const file_4[] = {
+        "// What attention's gradient needs of each row, and the sinks' gradient, which follows from that.",
+        "//",
+        "// A row's statistics are its negated log-sum-exp, in the unit that its exponents have, and D, the sum of dy y. They lie",
+        "// as [batch, key head, row], with the rows as in attention/problem.cuh.",
+        "//",
+        "//   Y_TYPE, DY_TYPE, RUN",
+        "//",
+        "// Example: row_statistics, Y_TYPE=half, DY_TYPE=half, RUN=8",
+        "#include \"kernels/attention/problem.cuh\"",
+        "#include \"kernels/common/elements.cuh\"",
+        "",
+        "constexpr int ROW_LANES = 8;",
+        "",
+        "struct Layout {",
+        "    Strides dy;",
+        "    Divisor pitch, key_heads;",
+        "    Index count, sinks_gradient_stride;",
+        "    float unit;",
+        "};",
+        "",
+        "// It also clears the counts of tickets for the launches that follow.",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    row_statistics(float2 *statistics, uint4 *tickets, const Y_TYPE *__restrict__ y, const DY_TYPE *__restrict__ dy,",
+        "                   const float *__restrict__ log_sum_exp, const int *__restrict__ query_lengths, Problem problem,",
+        "                   Layout layout) {",
+        "    Index number = (Index)blockIdx.x * (THREADS / ROW_LANES) + (Index)(threadIdx.x / ROW_LANES);",
+        "    int lane = (int)(threadIdx.x % ROW_LANES);",
+        "    if (number == 0 && lane == 0) *tickets = make_uint4(0, 0, 0, 0);",
+        "    Work work;",
+        "    work.batch = number;",
+        "    Index in_head = peel(work.batch, layout.pitch);",
+        "    work.key_head = peel(work.batch, layout.key_heads);",
+        "    Row row = row_at(problem, work, in_head);",
+        "",
+        "    float sum = 0, logarithm = -INFINITY;",
+        "    if (number < layout.count && row.query < length_at(problem.has_query_lengths, query_lengths,",
+        "                                                       work.batch * problem.query_length_stride, problem.queries)) {",
+        "        logarithm = log_sum_exp[offset_of(problem.log_sum_exp, work, row)];",
+        "#pragma unroll 2",
+        "        for (Index column = lane * RUN; column < problem.value_width; column += ROW_LANES * RUN) {",
+        "            float outputs[RUN], gradients[RUN];",
+        "            load_run(y + (offset_of(problem.y, work, row) + column * problem.y.width), outputs);",
+        "            load_run(dy + (offset_of(layout.dy, work, row) + column * layout.dy.width), gradients);",
+        "#pragma unroll",
+        "            for (int i = 0; i < RUN; i++) sum += outputs[i] * gradients[i];",
+        "        }",
+        "    }",
+        "#pragma unroll",
+        "    for (int apart = 1; apart < ROW_LANES; apart *= 2) sum += __shfl_xor_sync(~0u, sum, apart);",
+        "    if (number < layout.count && lane == 0)",
+        "        statistics[number] = make_float2(logarithm == -INFINITY ? 0 : -logarithm * layout.unit, sum);",
+        "}",
+        "",
+        "// A block for each head. A sink is a key whose value is zero, so its dS is -P D.",
+        "__global__ void __launch_bounds__(THREADS) sum_sinks(float *sinks_gradient, const float2 *__restrict__ statistics,",
+        "                                                     const float *__restrict__ sinks, Problem problem, Layout layout) {",
+        "    __shared__ float sums[THREADS];",
+        "    Index head = (Index)blockIdx.x, key_head = head, in_group = peel(key_head, problem.group);",
+        "    float sink = sinks[head * problem.sink_stride], sum = 0;",
+        "    for (Index i = (Index)threadIdx.x; i < problem.batches * problem.queries; i += THREADS) {",
+        "        Index first = (i / problem.queries * problem.key_heads + key_head) * layout.pitch.value;",
+        "        float2 row = statistics[first + i % problem.queries * problem.group.value + in_group];",
+        "        if (row.y != 0) sum -= expf(sink + row.x / layout.unit) * row.y;",
+        "    }",
+        "    sums[threadIdx.x] = sum;",
+        "    for (int apart = THREADS / 2; apart > 0; apart /= 2) {",
+        "        __shared_barrier();",
+        "        if ((int)threadIdx.x < apart) sums[threadIdx.x] += sums[threadIdx.x + apart];",
+        "    }",
+        "    if (threadIdx.x == 0) sinks_gradient[head * layout.sinks_gradient_stride] = sums[0];",
+        "}",
+        NULL};
+    static const char *const file_5[] = {
         "// y = activation((x - mean) / deviation * weight + bias + residual) for each channel, and its gradients.",
         "// training/groups.cuh shares out the work: `other` is the residual, and in the gradient y is dx, and `second` is the",
         "// residual's gradient. Each takes launches that sum and settle each channel's numbers, and then one that writes.",
@@ -35441,7 +35627,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_4[] = {
+    static const char *const file_6[] = {
         "// Zeroes counters in scratch memory, before a kernel that counts in them.",
         "//",
         "// Example: clear_words",
@@ -35454,7 +35640,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (word < problem.count) words[word] = 0;",
         "}",
         NULL};
-    static const char *const file_5[] = {
+    static const char *const file_7[] = {
         "// y = x, element by element, between any two types and layouts.",
         "//",
         "//   X_TYPE, Y_TYPE, AXES",
@@ -35531,7 +35717,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_6[] = {
+    static const char *const file_8[] = {
         "// The cross-entropy of logits x against targets, and its gradient. training/groups.cuh shares out the work: `dy` holds",
         "// the targets, `other` the classes' weights, and `second` the loss's gradient. y is the loss, or the logits' gradient.",
         "//",
@@ -35682,7 +35868,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        *y = convert<Y_TYPE>(REDUCTION == MEAN ? sums[0].first / sums[0].second : sums[0].first);",
         "}",
         NULL};
-    static const char *const file_7[] = {
+    static const char *const file_9[] = {
         "// A convolution in which each group has one input channel. window/walk.cuh shares out the work.",
         "//",
         "//   W_TYPE, ACCUMULATOR_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION",
@@ -35764,7 +35950,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_8[] = {
+    static const char *const file_10[] = {
         "// The weight gradient of a depthwise convolution, in parts for gemm_finish.cu to add up: [split][channel][tap].",
         "//",
         "// It walks the forward pass's windows (window/walk.cuh), with dy in the place of the output. A block sums one line of",
@@ -35835,7 +36021,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_part(problem, layout, seat, line, sums, parts + split * problem.channel_count * layout.channel_pitch);",
         "}",
         NULL};
-    static const char *const file_9[] = {
+    static const char *const file_11[] = {
         "// C[M, N] = epilogue(A[M, K] B[K, N]), for matrices and, as an implicit GEMM, for convolution.",
         "//",
         "// A block computes tiles of C. A mainloop (gemm/) takes it along K, an engine (engines/) multiplies the tiles (tile/),",
@@ -35873,7 +36059,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Mainloop<Gemm>::run(problem, {a, b, workspace}, epilogue);",
         "}",
         NULL};
-    static const char *const file_10[] = {
+    static const char *const file_12[] = {
         "// The second half of split-K: adds the partial sums, always in the same order, and runs the epilogue.",
         "//",
         "// `parts` is [split][batch][M][N], with each row padded to a multiple of 8. PART_LANES threads share the parts of one",
@@ -35913,7 +36099,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_11[] = {
+    static const char *const file_13[] = {
         "// A user's statements, for each element of the outputs. map/tiles.cuh shares out the work.",
         "//",
         "// Example: map, MAP_AXES=8, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8",
@@ -35975,7 +36161,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    fused::map_tile({EACH_OPERAND(FUSED_ARGUMENT)}, space, (Index)blockIdx.x * THREADS + (Index)threadIdx.x);",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_14[] = {
         "// Reduces the terms that a user's statements make. A team of threads takes all the tiles (map/tiles.cuh) that have the",
         "// same number on the kept axes.",
         "//",
@@ -36180,7 +36366,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    fused::reduce_terms({EACH_OPERAND(FUSED_ARGUMENT)}, parts, space, deal);",
         "}",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_15[] = {
         "// y = (x - mean) / sqrt(variance + epsilon) * weight + bias along one axis. reduce/held.cuh shares out the work.",
         "//",
         "//   HOW   MOMENTS for layer norm. SUM_SQUARES for RMS norm, which takes the mean to be 0",
@@ -36359,7 +36545,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_16[] = {
         "// The gradients of layer norm and RMS norm. training/groups.cuh shares out the work: y is dx, and `other` the weight.",
         "//",
         "//   CENTRES   1 for layer norm",
@@ -36432,7 +36618,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (STAGE != PARTS && share.leads) gradients.store(share.group, sums[0]);",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_17[] = {
         "// Copies x to a dense y whose lines are longer, and ends them with zeros.",
         "//",
         "//   X_TYPE, AXES",
@@ -36471,7 +36657,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (first + i * THREADS < problem.count) store_packed<RUN>(y + (first + i * THREADS) * RUN, runs[i]);",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_18[] = {
         "// Reduces each window of each channel, leaving out the padding. window/walk.cuh shares out the work.",
         "//",
         "//   COUNT_PADDING   1 if a mean counts the taps in the padding too",
@@ -36625,7 +36811,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        y[walk.origins.c] = convert<Y>(result_of(state, count_taps(problem, windows, walk, 0)));",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_19[] = {
         "// The gradient of pooling. `spread` gives each input the sum over the windows that hold it, so no two threads write one",
         "// place. For MAX and MIN, `find_winners` first notes which tap of each window was picked.",
         "//",
@@ -36813,7 +36999,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_run(dx + seat.plane.input, sums);",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_20[] = {
         "// To and from quantised blocks (formats/).",
         "//",
         "//   PLAIN_TYPE   of the tensor that isn't quantised",
@@ -36867,7 +37053,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_21[] = {
         "// Fills y with random numbers. An element's value follows from its row-major position alone.",
         "//",
         "//   Y_TYPE, VALUE_TYPE   the second is what a number is made in",
@@ -36964,7 +37150,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__global__ void __launch_bounds__(THREADS) fill(Y *y, Problem problem) { fill_runs<DISTRIBUTION>(y, problem); }",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_22[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
         "//   KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -37086,7 +37272,148 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
         "}",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_23[] = {
+        "// The rotary position embedding, which may also put a token's keys and values in a cache.",
+        "//",
+        "// A block works on one token. It first finds each pair's sine and cosine. Then each thread moves an item: two runs of",
+        "// one head's line, which hold whole pairs.",
+        "//",
+        "//   X_TYPE, Y_TYPE, POSITION_TYPE, RUN, INTERLEAVED",
+        "//   MOST_PAIRS     room for the angles",
+        "//   CACHE          0 for none, 1 for one with a row for each sequence, 2 for one in pages",
+        "//",
+        "// Example: rope, X_TYPE=half, Y_TYPE=half, POSITION_TYPE=int, RUN=8, INTERLEAVED=0, MOST_PAIRS=512, CACHE=2",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "typedef X_TYPE X;",
+        "typedef Y_TYPE Y;",
+        "",
+        "// ---- Angles. In f32, one at position 100,000 would be off by 0.004. So they are fractions of 64 bits, which count",
+        "// turns, and whole turns overflow. ----",
+        "",
+        "typedef unsigned long long Fraction;",
+        "constexpr Fraction TURNS_IN_A_RADIAN = 0x28be60db9391054aull;",
+        "constexpr int PAIR_BITS = 9;",
+        "",
+        "// The factor is a 24-bit number times a power of 2.",
+        "__device__ Fraction divide_turns(Fraction turns, float factor) {",
+        "    unsigned bits = __float_as_uint(factor);",
+        "    Fraction reciprocal = (1ull << 63) / ((bits & 0x7fffff) | 0x800000) << 23, quotient = __umul64hi(turns, reciprocal);",
+        "    int shift = 128 - (int)(bits >> 23 & 0xff);",
+        "    quotient = abs(shift) > 63 ? 0 : shift > 0 ? quotient << shift : quotient >> -shift;",
+        "    return bits >> 31 ? 0 - quotient : quotient;",
+        "}",
+        "",
+        "// ---- Lines ----",
+        "",
+        "struct Strides {",
+        "    Index batch, head, token, width;",
+        "};",
+        "",
+        "// From one tensor to another.",
+        "struct Route {",
+        "    Strides from, to;",
+        "    Divisor line_items;",
+        "    Index items, width; // the items of all of a token's heads",
+        "};",
+        "",
+        "struct Problem {",
+        "    Divisor tokens, token_blocks, page_keys;",
+        "    Route queries, keys, values;",
+        "    int pairs, has_positions, has_factors;",
+        "    float cosine_scale, sine_scale;",
+        "    Fraction half_ratios[PAIR_BITS]; // of the frequencies of pairs that are 1, 2, 4 and so on apart",
+        "    Index position_batch_stride, position_token_stride, factor_stride;",
+        "    Index table_batch_stride, table_page_stride, pages;",
+        "    long long cache_keys;",
+        "};",
+        "",
+        "struct Token {",
+        "    Index batch, token;",
+        "};",
+        "",
+        "__shared__ float2 rotations[MOST_PAIRS];",
+        "",
+        "__device__ void find_rotations(const Problem &problem, long long position, const float *factors) {",
+        "    for (int pair = (int)threadIdx.x; pair < problem.pairs; pair += THREADS) {",
+        "        Fraction turns = TURNS_IN_A_RADIAN;",
+        "#pragma unroll",
+        "        for (int bit = 0; bit < PAIR_BITS; bit++)",
+        "            if (pair >> bit & 1) turns = __umul64hi(turns, 2 * problem.half_ratios[bit]);",
+        "        if (problem.has_factors) turns = divide_turns(turns, factors[pair * problem.factor_stride]);",
+        "        float half_turns = (float)(int)(turns * (Fraction)position >> 32) * 0x1p-31f;",
+        "        rotations[pair] =",
+        "            make_float2(cospif(half_turns) * problem.cosine_scale, sinpif(half_turns) * problem.sine_scale);",
+        "    }",
+        "    __shared_barrier();",
+        "}",
+        "",
+        "__device__ void move_item(const X *from, Y *to, const Route &route, Token source, Token target, Index item, int pairs) {",
+        "    Index first_pair = peel(item, route.line_items) * RUN, head = item;",
+        "    bool is_rotated = first_pair < pairs, is_split = is_rotated && !INTERLEAVED;",
+        "    Index places[2] = {is_split ? first_pair : 2 * first_pair, is_split ? first_pair + pairs : 2 * first_pair + RUN};",
+        "    from += source.batch * route.from.batch + head * route.from.head + source.token * route.from.token;",
+        "    to += target.batch * route.to.batch + head * route.to.head + target.token * route.to.token;",
+        "",
+        "    float runs[2][RUN] = {};",
+        "#pragma unroll",
+        "    for (int run = 0; run < 2; run++)",
+        "        if (places[run] < route.width) load_run(from + places[run] * route.from.width, runs[run]);",
+        "    if (is_rotated) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++) {",
+        "            int first = INTERLEAVED ? 2 * i : i, second = INTERLEAVED ? 2 * i + 1 : RUN + i;",
+        "            float2 rotation = rotations[first_pair + i];",
+        "            float real = runs[first / RUN][first % RUN], imaginary = runs[second / RUN][second % RUN];",
+        "            runs[first / RUN][first % RUN] = real * rotation.x - imaginary * rotation.y;",
+        "            runs[second / RUN][second % RUN] = imaginary * rotation.x + real * rotation.y;",
+        "        }",
+        "    }",
+        "#pragma unroll",
+        "    for (int run = 0; run < 2; run++)",
+        "        if (places[run] < route.width) store_run(to + places[run] * route.to.width, runs[run]);",
+        "}",
+        "",
+        "// Whether the cache has a place for the token.",
+        "__device__ bool find_slot(const Problem &problem, const int *block_table, long long position, Token &slot) {",
+        "    if (position >= problem.cache_keys) return false;",
+        "    slot.token = (Index)position;",
+        "    if constexpr (CACHE == 2) {",
+        "        Index page = slot.token;",
+        "        slot.token = peel(page, problem.page_keys);",
+        "        slot.batch = block_table[slot.batch * problem.table_batch_stride + page * problem.table_page_stride];",
+        "    }",
+        "    return slot.batch >= 0 && slot.batch < problem.pages;",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    rope(const X *x, Y *y, const POSITION_TYPE *positions, const float *frequency_factors, const X *k, const X *v,",
+        "         Y *key_cache, Y *value_cache, const int *block_table, Problem problem) {",
+        "    Token own = {(Index)blockIdx.x, 0};",
+        "    Index item = peel(own.batch, problem.token_blocks) * THREADS + (Index)threadIdx.x;",
+        "    own.token = peel(own.batch, problem.tokens);",
+        "    long long position = own.token;",
+        "    if (problem.has_positions)",
+        "        position = positions[own.batch * problem.position_batch_stride + own.token * problem.position_token_stride];",
+        "    find_rotations(problem, position, frequency_factors);",
+        "",
+        "    Index key_item = item - problem.queries.items, value_item = key_item - problem.keys.items;",
+        "    if (key_item < 0) {",
+        "        move_item(x, y, problem.queries, own, own, item, problem.pairs);",
+        "    } else if constexpr (CACHE != 0) {",
+        "        if (position < 0 || value_item >= problem.values.items) return;",
+        "        Token slot = own;",
+        "        bool token_is_inside_the_cache = find_slot(problem, block_table, position, slot);",
+        "        assert(token_is_inside_the_cache);",
+        "        if (value_item < 0)",
+        "            move_item(k, key_cache, problem.keys, own, slot, key_item, problem.pairs);",
+        "        else",
+        "            move_item(v, value_cache, problem.values, own, slot, value_item, 0);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_24[] = {
         "// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.",
         "//",
         "//   LOGARITHM     1 for the logarithm of that",
@@ -37187,7 +37514,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_25[] = {
         "// The gradient of softmax, or of its logarithm. training/groups.cuh shares out the rows: x is the forward pass's",
         "// result, and y is dx.",
         "//",
@@ -37229,7 +37556,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    write_members(row, tensors, groups, share);",
         "}",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_26[] = {
         "// The tuner's data, and its check.",
         "//",
         "//   X_TYPE",
@@ -37296,7 +37623,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (position < problem.count && found[position] != expected[position]) atomicMax(differs, 1);",
         "}",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_27[] = {
         "// The usual mainloop. A block of keys passes through two buffers in turn: the pieces of k, then those of v. While the",
         "// teams multiply one piece, the next is on its way.",
         "//",
@@ -37492,7 +37819,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_28[] = {
         "// The hardware's power of two, which is within 2 ulp, and flushes subnormal results to zero.",
         "#pragma once",
         "",
@@ -37508,7 +37835,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_29[] = {
         "// A consumer. Exponentials take about half as long as the products, so it hides them twice over: it weighs one block's",
         "// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores. That block before",
         "// may be the last of other work, so the tensor cores don't idle between two. Work with no keys has one block, all",
@@ -37688,7 +38015,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_30[] = {
         "// The producer. Its first warp waits for the stages, and drives the TMA unit. The others sleep at a barrier, until",
         "// there is a tile that the TMA unit can't load.",
         "#pragma once",
@@ -37850,7 +38177,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_31[] = {
         "// What the producer hands to the consumers in shared memory: a ring each of q, k and v.",
         "#pragma once",
         "#include \"kernels/attention/tokens.cuh\"",
@@ -37919,7 +38246,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_32[] = {
         "// The warp-specialised mainloop, for wgmma, after FlashAttention-3 (Shah and others, 2024).",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next work, and fills shared",
@@ -37949,7 +38276,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_33[] = {
         "// What the host says of an attention, and a block's share of it.",
         "#pragma once",
         "#include \"kernels/tile/global.cuh\"",
@@ -38064,7 +38391,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return work;",
         "}",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_34[] = {
         "// From a thread's weighted sums to y and the log-sum-exp.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -38167,7 +38494,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_35[] = {
         "// From products to scores: the scale, the soft cap, the biases, and the keys that a row doesn't see.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -38243,7 +38570,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_36[] = {
         "// The online softmax. A row's weights are exponentials relative to its highest score so far. When that rises, all that",
         "// was summed is rescaled.",
         "#pragma once",
@@ -38320,7 +38647,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <typename Tile> __device__ void add(const Tile &weights) { weights.fold_rows(Plus(), totals); }",
         "};",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_37[] = {
         "// Loading tiles of q, k and v to shared memory. A line of such a tile is one token's elements.",
         "#pragma once",
         "#include \"kernels/attention/layouts.h\"",
@@ -38524,7 +38851,824 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_38[] = {
+        "// The warp-specialised mainloop, for wgmma.",
+        "//",
+        "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next tile, and fills shared",
+        "// memory with its own tokens, and then with a ring of the others. Each other warpgroup consumes 64 of the tile's",
+        "// tokens. While one of them works out its exponentials, the other has the tensor cores.",
+        "#pragma once",
+        "#include \"kernels/attention_gradient/results.cuh\"",
+        "#include \"kernels/attention_gradient/weights.cuh\"",
+        "#include \"kernels/engines/wgmma.cuh\"",
+        "#include \"kernels/tile/barriers.cuh\"",
+        "",
+        "// STAGES pairs of tiles from chunk START on, each with a pair of barriers. The first tile is as wide as a key, and the",
+        "// second as a value. wgmma reads either along both of its axes.",
+        "template <typename Gradient, int TOKENS, bool HAS_VALUES, int STAGES, int START, int BARRIERS_START>",
+        "struct TokenRing : RingTurn<STAGES> {",
+        "    typedef typename Gradient::Engine Engine;",
+        "    typedef typename Gradient::Storage Storage;",
+        "    template <bool IS_VALUE> static constexpr int width() { return IS_VALUE ? Gradient::VALUE_WIDTH : Gradient::WIDTH; }",
+        "    template <bool IS_VALUE> using Scored = ScoredTile<Engine, Storage, TOKENS, larger(width<IS_VALUE>(), 64)>;",
+        "    template <bool IS_VALUE> using Weighted = WeightedTile<Engine, Storage, TOKENS, larger(width<IS_VALUE>(), 64)>;",
+        "    static constexpr int STAGE_CHUNKS = Scored<false>::CHUNKS + (HAS_VALUES ? Scored<true>::CHUNKS : 0);",
+        "",
+        "    static __device__ void initialise() {",
+        "#pragma unroll",
+        "        for (int i = 0; i < STAGES; i++) {",
+        "            initialise_barrier<Engine::LANES>(shared_address(BARRIERS_START + i));",
+        "            initialise_barrier<Gradient::M / 16>(shared_address(BARRIERS_START + i) + 8);",
+        "        }",
+        "    }",
+        "",
+        "    template <bool IS_VALUE> __device__ int start() const {",
+        "        return START + this->stage * STAGE_CHUNKS + (IS_VALUE ? Scored<false>::CHUNKS : 0);",
+        "    }",
+        "    __device__ unsigned filled() const { return shared_address(BARRIERS_START + this->stage); }",
+        "    __device__ unsigned emptied() const { return filled() + 8; }",
+        "",
+        "    // ---- For each of the producer's threads ----",
+        "",
+        "    __device__ void await_emptied() const { await_phase(emptied(), this->phase ^ 1); }",
+        "",
+        "    template <bool IS_OWN, bool IS_VALUE> __device__ void load(const Tokens<Gradient, IS_OWN, IS_VALUE> &tokens) const {",
+        "        typedef TokenLoader<Engine, Storage, TOKENS, width<IS_VALUE>(), Engine::LANES> Loader;",
+        "        Scored<IS_VALUE> tile = {start<IS_VALUE>()};",
+        "        if constexpr (Loader::IS_COPIED && !IS_OWN) {",
+        "            Loader unrolled;",
+        "            unrolled.begin(tokens.storage(), tokens, 0, tile);",
+        "        } else {",
+        "            Loader::load(tokens.storage(), tokens, tile);",
+        "        }",
+        "    }",
+        "",
+        "    __device__ void hand_over() {",
+        "        hold_for_copies(filled());",
+        "        arrive(filled());",
+        "        this->advance();",
+        "    }",
+        "",
+        "    // ---- For each of the consumers' ----",
+        "",
+        "    __device__ void await_filled() const {",
+        "        await_phase(filled(), this->phase);",
+        "        Engine::fence_tiles();",
+        "    }",
+        "",
+        "    __device__ void release() {",
+        "        __syncwarp();",
+        "        if (threadIdx.x % 32 == 0) arrive(emptied());",
+        "        this->advance();",
+        "    }",
+        "};",
+        "",
+        "template <typename Gradient> struct GradientStages {",
+        "    static constexpr int STAGES = Gradient::STAGES, N = Gradient::N;",
+        "    static constexpr int OWN_CHUNKS = TokenRing<Gradient, Gradient::M, Gradient::SUMS_KEYS, 1, 0, 0>::STAGE_CHUNKS;",
+        "    static constexpr int STAGE_CHUNKS = TokenRing<Gradient, N, true, STAGES, 0, 0>::STAGE_CHUNKS;",
+        "    static constexpr int CHUNKS = gpucore_gradient_ring_chunks(OWN_CHUNKS, STAGES, STAGE_CHUNKS, N);",
+        "    typedef TokenRing<Gradient, Gradient::M, Gradient::SUMS_KEYS, 1, 0, CHUNKS - 1> Own;",
+        "    typedef TokenRing<Gradient, N, true, STAGES, OWN_CHUNKS, CHUNKS - 1 - STAGES> Others;",
+        "",
+        "    static __device__ int statistics_start(int stage) { return OWN_CHUNKS + STAGES * STAGE_CHUNKS + stage * (N / 2); }",
+        "    // It comes with the block's own tokens, and is past the last when none is left.",
+        "    static __device__ unsigned &tile_number() { return shared_chunks[CHUNKS - 2 - STAGES].x; }",
+        "};",
+        "",
+        "// Each block's first tile is its own number. The rest go to whichever block asks first.",
+        "template <typename Gradient> __device__ void produce(const Call<Gradient> &call) {",
+        "    typedef GradientStages<Gradient> Shared;",
+        "    constexpr int N = Gradient::N, OWN_BARRIER = 1;",
+        "    typename Shared::Own own = {};",
+        "    typename Shared::Others others = {};",
+        "    unsigned next = blockIdx.x;",
+        "#pragma unroll 1",
+        "    for (;;) {",
+        "        own.await_emptied();",
+        "        if (threadIdx.x == 0) Shared::tile_number() = next;",
+        "        __syncwarp();",
+        "        meet_at<Gradient::Engine::LANES>(OWN_BARRIER);",
+        "        Index number = Shared::tile_number();",
+        "        if (number >= call.tile_count()) break;",
+        "",
+        "        Share<Gradient> share;",
+        "        share.start(call, number);",
+        "        own.load(Tokens<Gradient, true, false>{call, share, share.first_own});",
+        "        if constexpr (Gradient::SUMS_KEYS) own.load(Tokens<Gradient, true, true>{call, share, share.first_own});",
+        "        own.hand_over();",
+        "#pragma unroll 1",
+        "        for (Index first = share.others.first; first < share.others.end; first += N) {",
+        "            others.await_emptied();",
+        "            others.load(Tokens<Gradient, false, false>{call, share, first});",
+        "            others.load(Tokens<Gradient, false, true>{call, share, first});",
+        "            Index row = first + 2 * (Index)threadIdx.x;",
+        "            if (Gradient::OWNS_KEYS && threadIdx.x < N / 2)",
+        "                copy_chunk_async(shared_address(Shared::statistics_start(others.stage) + (int)threadIdx.x),",
+        "                                 (const uint4 *)(share.statistics(call) + row), row < share.others.end);",
+        "            others.hand_over();",
+        "        }",
+        "        if (threadIdx.x == 0) next = gridDim.x + atomicAdd(call.tickets, 1u);",
+        "    }",
+        "    own.hand_over();",
+        "    commit_copies();",
+        "    await_copies<0>();",
+        "}",
+        "",
+        "template <typename Gradient> struct GradientConsumer {",
+        "    typedef typename Gradient::Engine Engine;",
+        "    typedef GradientStages<Gradient> Shared;",
+        "    static constexpr bool SUMS_KEYS = Gradient::SUMS_KEYS, SUMS_VALUES = Gradient::SUMS_VALUES;",
+        "    static constexpr int M = 64, N = Gradient::N;",
+        "    typedef Accumulator<Engine, M, N> Scores;",
+        "    typedef typename Scores::Layout Layout;",
+        "    typedef typename Engine::template PackedOperand<M, N> Operand;",
+        "",
+        "    int m;",
+        "    typename Shared::Own own;",
+        "    typename Shared::Others others;",
+        "    Weigher<Gradient, Layout> weigher;",
+        "    Accumulator<Engine, M, Gradient::WIDTH> key_sums;",
+        "    Accumulator<Engine, M, Gradient::VALUE_WIDTH> value_sums;",
+        "",
+        "    // The first overwrites the products.",
+        "    template <bool IS_VALUE, int K = 0> __device__ void start_scoring(Scores &products) const {",
+        "        typedef typename Shared::Own::template Scored<IS_VALUE> OwnTile;",
+        "        typedef typename Shared::Others::template Scored<IS_VALUE> OtherTile;",
+        "        AFragment<Engine, M, OwnTile> a;",
+        "        BFragment<Engine, N, OtherTile> b;",
+        "        a.load(OwnTile{own.template start<IS_VALUE>()}, m, K);",
+        "        b.load(OtherTile{others.template start<IS_VALUE>()}, 0, K);",
+        "        products.template multiply_add<(K > 0)>(a, b);",
+        "        if constexpr (K + Engine::STEP_K < Shared::Own::template width<IS_VALUE>())",
+        "            start_scoring<IS_VALUE, K + Engine::STEP_K>(products);",
+        "        else",
+        "            Engine::commit_products();",
+        "    }",
+        "",
+        "    template <bool IS_VALUE, typename Sums> __device__ void start_summing(Sums &sums, const Operand &factors) const {",
+        "        typedef typename Shared::Others::template Weighted<IS_VALUE> Tile;",
+        "#pragma unroll",
+        "        for (int k = 0; k < N; k += Engine::STEP_K) {",
+        "            typename Operand::Fragment a;",
+        "            BFragment<Engine, Sums::N, Tile> b;",
+        "            factors.read(k, a);",
+        "            b.load(Tile{others.template start<IS_VALUE>()}, 0, k);",
+        "            sums.multiply_add(a, b);",
+        "        }",
+        "    }",
+        "",
+        "    __device__ void step(const Call<Gradient> &call, const Share<Gradient> &share, Index first, Scores &scores,",
+        "                         Scores &slopes) {",
+        "        constexpr bool OVERLAPS = SUMS_KEYS && !Gradient::HAS_CAP;",
+        "        Engine::begin_products();",
+        "        start_scoring<false>(scores);",
+        "        if constexpr (SUMS_KEYS) start_scoring<true>(slopes);",
+        "        Engine::template await_products<OVERLAPS ? 1 : 0>();",
+        "        scores.pin();",
+        "        if constexpr (SUMS_KEYS && !OVERLAPS) slopes.pin();",
+        "        weigher.statistics_start = Shared::statistics_start(others.stage);",
+        "        weigher.weigh(call, share, first, scores, slopes);",
+        "        if constexpr (OVERLAPS) {",
+        "            scores.pin();",
+        "            Engine::template await_products<0>();",
+        "            slopes.pin();",
+        "        }",
+        "        if (first + N >= share.others.end) own.release();",
+        "",
+        "        Operand weights, gradients;",
+        "        if constexpr (SUMS_KEYS) weigher.differentiate(scores, slopes);",
+        "        if constexpr (SUMS_KEYS) gradients.take(slopes, 0);",
+        "        if constexpr (SUMS_VALUES) weights.take(scores, 0);",
+        "        Engine::begin_products();",
+        "        if constexpr (SUMS_VALUES) start_summing<true>(value_sums, weights);",
+        "        if constexpr (SUMS_KEYS) start_summing<false>(key_sums, gradients);",
+        "        Engine::commit_products();",
+        "        Engine::template await_products<0>();",
+        "        if constexpr (SUMS_VALUES) value_sums.pin();",
+        "        if constexpr (SUMS_KEYS) key_sums.pin();",
+        "    }",
+        "",
+        "    template <bool IS_VALUE, typename Sums>",
+        "    __device__ void store(const Call<Gradient> &call, const Share<Gradient> &share, const Sums &sums) const {",
+        "        GradientResults<Gradient, Layout, IS_VALUE> results;",
+        "        results.start(call, share, m);",
+        "        results.store(call, sums, 0);",
+        "    }",
+        "",
+        "    __device__ void consume(const Call<Gradient> &call, const Share<Gradient> &share) {",
+        "        Span met = share.template met_by_tile<false>(call.problem, share.first_own + m, M);",
+        "        weigher.start(call, share, m);",
+        "        if constexpr (SUMS_VALUES) value_sums.clear();",
+        "        if constexpr (SUMS_KEYS) key_sums.clear();",
+        "        if (share.others.first >= share.others.end) own.release();",
+        "#pragma unroll 1",
+        "        for (Index first = share.others.first; first < share.others.end; first += N) {",
+        "            Scores scores, slopes;",
+        "            others.await_filled();",
+        "            if (first < met.end && first + N > met.first)",
+        "                step(call, share, first, scores, slopes);",
+        "            else if (first + N >= share.others.end)",
+        "                own.release();",
+        "            others.release();",
+        "        }",
+        "        if constexpr (SUMS_VALUES) store<true>(call, share, value_sums);",
+        "        if constexpr (SUMS_KEYS) store<false>(call, share, key_sums);",
+        "    }",
+        "",
+        "    static __device__ void run(const Call<Gradient> &call) {",
+        "        GradientConsumer consumer = {((int)Engine::team() - 1) * M};",
+        "#pragma unroll 1",
+        "        for (;;) {",
+        "            consumer.own.await_filled();",
+        "            Index number = Shared::tile_number();",
+        "            if (number >= call.tile_count()) return;",
+        "            Share<Gradient> share;",
+        "            share.start(call, number);",
+        "            consumer.consume(call, share);",
+        "            __syncwarp(); // or the compiler takes the whole loop to be divergent, and keeps no uniform registers",
+        "        }",
+        "    }",
+        "};",
+        "",
+        "template <typename Gradient> struct Mainloop {",
+        "    typedef GradientStages<Gradient> Shared;",
+        "    static constexpr int SHARED_CHUNKS = Shared::CHUNKS, PRODUCER_REGISTERS = 56, CONSUMER_REGISTERS = 224;",
+        "    static_assert(Gradient::M == 128, \"the registers are shared out for two consumers\");",
+        "",
+        "    static __device__ void run(Call<Gradient> call) {",
+        "        if (threadIdx.x == 0) {",
+        "            Shared::Own::initialise();",
+        "            Shared::Others::initialise();",
+        "        }",
+        "        __shared_barrier();",
+        "        if (Gradient::Engine::team() == 0) {",
+        "            asm volatile(\"setmaxnreg.dec.sync.aligned.u32 %0;\" : : \"n\"(PRODUCER_REGISTERS));",
+        "            produce(call);",
+        "        } else {",
+        "            asm volatile(\"setmaxnreg.inc.sync.aligned.u32 %0;\" : : \"n\"(CONSUMER_REGISTERS));",
+        "            GradientConsumer<Gradient>::run(call);",
+        "        }",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_39[] = {
+        "// The usual mainloop. Each product of a step takes its operands in pieces of their width, which pass through two",
+        "// buffers in turn. While the teams multiply one piece, the next is on its way.",
+        "//",
+        "// Where the registers have room, they hold the block's own tokens. Otherwise those are loaded again in each step, so",
+        "// that a wide head needs no more shared memory than a narrow one.",
+        "#pragma once",
+        "#include \"kernels/attention_gradient/results.cuh\"",
+        "#include \"kernels/attention_gradient/weights.cuh\"",
+        "#include \"kernels/tile/multiply.cuh\"",
+        "#include \"kernels/tile/unpack.cuh\"",
+        "",
+        "template <typename Gradient, bool IS_VALUE> constexpr int piece_width() {",
+        "    return (IS_VALUE ? Gradient::VALUE_WIDTH : Gradient::WIDTH) / Gradient::PIECES;",
+        "}",
+        "",
+        "// Where the mainloop is. `buffer` is the start of the one that has the current piece.",
+        "template <typename Gradient> struct Cursor {",
+        "    const Call<Gradient> &call;",
+        "    const Share<Gradient> &share;",
+        "    int m, buffer, spare;",
+        "};",
+        "",
+        "// The pieces for q kᵀ, or for dy vᵀ.",
+        "template <typename Gradient, bool IS_VALUE> struct ScoringPieces {",
+        "    typedef typename Gradient::Engine Engine;",
+        "    typedef typename Gradient::Storage Storage;",
+        "    static constexpr int WIDTH = piece_width<Gradient, IS_VALUE>();",
+        "    typedef ScoredTile<Engine, Storage, Gradient::M, WIDTH> OwnTile;",
+        "    typedef ScoredTile<Engine, Storage, Gradient::N, WIDTH> OtherTile;",
+        "    typedef TokenLoader<Engine, Storage, Gradient::M, WIDTH, Gradient::BLOCK_THREADS> OwnLoader;",
+        "    static constexpr int CHUNKS = OtherTile::CHUNKS + (Gradient::HOLDS_OWN ? 0 : OwnTile::CHUNKS);",
+        "",
+        "    OwnLoader own_loader;",
+        "    TokenLoader<Engine, Storage, Gradient::N, WIDTH, Gradient::BLOCK_THREADS> other_loader;",
+        "",
+        "    __device__ void begin(const Cursor<Gradient> &at, Index first_other, int piece) {",
+        "        Tokens<Gradient, true, IS_VALUE> own = {at.call, at.share, at.share.first_own};",
+        "        Tokens<Gradient, false, IS_VALUE> others = {at.call, at.share, first_other};",
+        "        other_loader.begin(others.storage(), others, piece * WIDTH, OtherTile{at.spare});",
+        "        if constexpr (!Gradient::HOLDS_OWN)",
+        "            own_loader.begin(own.storage(), own, piece * WIDTH, OwnTile{at.spare + OtherTile::CHUNKS});",
+        "    }",
+        "",
+        "    __device__ void finish(int buffer) const {",
+        "        other_loader.finish(OtherTile{buffer});",
+        "        if constexpr (!Gradient::HOLDS_OWN) own_loader.finish(OwnTile{buffer + OtherTile::CHUNKS});",
+        "    }",
+        "};",
+        "",
+        "// The pieces that dS, or P, multiplies.",
+        "template <typename Gradient, bool IS_VALUE> struct SummingPieces {",
+        "    typedef typename Gradient::Engine Engine;",
+        "    static constexpr int WIDTH = piece_width<Gradient, IS_VALUE>();",
+        "    typedef WeightedTile<Engine, typename Gradient::Storage, Gradient::N, WIDTH> Tile;",
+        "    static constexpr int CHUNKS = Tile::CHUNKS;",
+        "",
+        "    TokenLoader<Engine, typename Gradient::Storage, Gradient::N, WIDTH, Gradient::BLOCK_THREADS> loader;",
+        "",
+        "    __device__ void begin(const Cursor<Gradient> &at, Index first_other, int piece) {",
+        "        Tokens<Gradient, false, IS_VALUE> others = {at.call, at.share, first_other};",
+        "        loader.begin(others.storage(), others, piece * WIDTH, Tile{at.spare});",
+        "    }",
+        "",
+        "    __device__ void finish(int buffer) const { loader.finish(Tile{buffer}); }",
+        "};",
+        "",
+        "// The piece that was begun becomes the current one.",
+        "template <typename Gradient, typename Pieces> __device__ void advance(Cursor<Gradient> &at, const Pieces &begun) {",
+        "    int filled = at.spare;",
+        "    begun.finish(filled);",
+        "    at.spare = at.buffer;",
+        "    at.buffer = filled;",
+        "    await_tiles<typename Gradient::Engine>();",
+        "}",
+        "",
+        "// q kᵀ, or dy vᵀ, with the block's own tokens as the rows.",
+        "template <typename Gradient, bool IS_VALUE> struct Scoring {",
+        "    typedef typename Gradient::Engine Engine;",
+        "    typedef ScoringPieces<Gradient, IS_VALUE> Pieces;",
+        "    typedef typename Pieces::OwnTile OwnTile;",
+        "    typedef typename Pieces::OtherTile OtherTile;",
+        "    typedef Accumulator<Engine, Gradient::TEAM_M, Gradient::N> Products;",
+        "    typedef AFragment<Engine, Gradient::TEAM_M, OwnTile> Fragment;",
+        "    static constexpr int K = Pieces::WIDTH, HELD = Gradient::HOLDS_OWN ? K / Engine::STEP_K : 1;",
+        "",
+        "    Fragment held[HELD];",
+        "",
+        "    // These make it an operand for multiply_add_operand.",
+        "    __device__ void read(int k, Fragment &fragment) const { fragment = held[k / Engine::STEP_K]; }",
+        "",
+        "    __device__ void hold(const Cursor<Gradient> &at) {",
+        "        Tokens<Gradient, true, IS_VALUE> own = {at.call, at.share, at.share.first_own};",
+        "        typename Pieces::OwnLoader loader;",
+        "        loader.begin(own.storage(), own, 0, OwnTile{0});",
+        "        loader.finish(OwnTile{0});",
+        "        await_tiles<Engine>();",
+        "#pragma unroll",
+        "        for (int i = 0; i < HELD; i++) held[i].load(OwnTile{0}, at.m, i * Engine::STEP_K);",
+        "        __shared_barrier();",
+        "    }",
+        "",
+        "    template <typename Next>",
+        "    __device__ void multiply_piece(Cursor<Gradient> &at, Products &products, Index first_other, int next_piece) const {",
+        "        Next next;",
+        "        next.begin(at, first_other, next_piece);",
+        "        if constexpr (Gradient::HOLDS_OWN)",
+        "            multiply_add_operand<Engine>(products, *this, OtherTile{at.buffer}, 0);",
+        "        else",
+        "            multiply_add_tiles<Engine, K>(products, OwnTile{at.buffer + OtherTile::CHUNKS}, OtherTile{at.buffer},",
+        "                                          {at.m, 0, 0});",
+        "        advance(at, next);",
+        "    }",
+        "",
+        "    // It leaves the first of the Next pieces current.",
+        "    template <typename Next>",
+        "    __device__ void multiply(Cursor<Gradient> &at, Index first_other, Products &products) const {",
+        "        products.clear();",
+        "        if constexpr (Gradient::PIECES > 1) {",
+        "#pragma unroll 1",
+        "            for (int piece = 1; piece < Gradient::PIECES; piece++)",
+        "                multiply_piece<Pieces>(at, products, first_other, piece);",
+        "        }",
+        "        multiply_piece<Next>(at, products, first_other, 0);",
+        "    }",
+        "};",
+        "",
+        "// dq or dk, or dv. Opaque sums are unpacked in parts, which take no more shared memory than the scores.",
+        "template <typename Gradient, bool IS_VALUE> struct Summing {",
+        "    typedef typename Gradient::Engine Engine;",
+        "    typedef SummingPieces<Gradient, IS_VALUE> Pieces;",
+        "    static constexpr int M = Gradient::TEAM_M, N = Gradient::N, PIECE = Pieces::WIDTH;",
+        "    static constexpr int PART = Engine::IS_OPAQUE ? smaller(PIECE & -PIECE, N) : PIECE, PIECE_PARTS = PIECE / PART;",
+        "    static constexpr int PARTS = Gradient::PIECES * PIECE_PARTS;",
+        "",
+        "    Accumulator<Engine, M, PART> sums[PARTS];",
+        "",
+        "    __device__ void clear() {",
+        "#pragma unroll",
+        "        for (int i = 0; i < PARTS; i++) sums[i].clear();",
+        "    }",
+        "",
+        "    template <typename Next, typename Operand>",
+        "    __device__ void add_piece(Cursor<Gradient> &at, const Operand &factors, int piece, Index next_other) {",
+        "        Next next;",
+        "        next.begin(at, next_other, (piece + 1) % Gradient::PIECES);",
+        "#pragma unroll",
+        "        for (int i = 0; i < PIECE_PARTS; i++)",
+        "            multiply_add_operand<Engine>(sums[piece * PIECE_PARTS + i], factors, typename Pieces::Tile{at.buffer},",
+        "                                         i * PART);",
+        "        advance(at, next);",
+        "    }",
+        "",
+        "    // It leaves the first of the Next pieces current, which are for the step at `next_other`. On a GPU it goes by",
+        "    // recursion, since a loop that the driver leaves rolled would put the sums in memory.",
+        "    template <typename Next, int CURRENT = 0, typename Operand>",
+        "    __device__ void add(Cursor<Gradient> &at, const Operand &factors, Index first_other, Index next_other) {",
+        "        constexpr int LAST = Gradient::PIECES - 1;",
+        "        if constexpr (CURRENT == LAST) {",
+        "            add_piece<Next>(at, factors, LAST, next_other);",
+        "        } else if constexpr (Gradient::INDEXES_SUMS) {",
+        "#pragma unroll 1",
+        "            for (int piece = 0; piece < LAST; piece++) add_piece<Pieces>(at, factors, piece, first_other);",
+        "            add<Next, LAST>(at, factors, first_other, next_other);",
+        "        } else {",
+        "            add_piece<Pieces>(at, factors, CURRENT, first_other);",
+        "            add<Next, CURRENT + 1>(at, factors, first_other, next_other);",
+        "        }",
+        "    }",
+        "",
+        "    template <int CURRENT = 0> __device__ void store(const Cursor<Gradient> &at, int scratch) const {",
+        "        UnpackedTile<Engine, M, PART> part;",
+        "        GradientResults<Gradient, typename UnpackedTile<Engine, M, PART>::Layout, IS_VALUE> results;",
+        "        results.start(at.call, at.share, at.m);",
+        "        part.unpack(sums[CURRENT], scratch);",
+        "        results.store(at.call, part, CURRENT * PART);",
+        "        if constexpr (CURRENT + 1 < PARTS) store<CURRENT + 1>(at, scratch);",
+        "    }",
+        "};",
+        "",
+        "template <typename Gradient> struct Mainloop {",
+        "    typedef typename Gradient::Engine Engine;",
+        "    static constexpr bool SUMS_KEYS = Gradient::SUMS_KEYS, SUMS_VALUES = Gradient::SUMS_VALUES;",
+        "    static constexpr int M = Gradient::TEAM_M, N = Gradient::N;",
+        "    typedef UnpackedTile<Engine, M, N> Scores;",
+        "    typedef RegisterOperand<Engine, M, N> Operand;",
+        "",
+        "    // In the order of a step. Without dq or dk it has only the first and the third.",
+        "    typedef ScoringPieces<Gradient, false> ScorePieces;",
+        "    typedef ScoringPieces<Gradient, true> SlopePieces;",
+        "    typedef SummingPieces<Gradient, true> ValuePieces;",
+        "    typedef SummingPieces<Gradient, false> KeyPieces;",
+        "",
+        "    static constexpr int BUFFER_CHUNKS =",
+        "        larger(larger(ScorePieces::CHUNKS, SlopePieces::CHUNKS), larger(ValuePieces::CHUNKS, KeyPieces::CHUNKS));",
+        "    static constexpr int SCRATCH_CHUNKS = larger(Scores::SCRATCH_CHUNKS, Operand::SCRATCH_CHUNKS);",
+        "    static constexpr int ALL_SCRATCH = Gradient::M / M * SCRATCH_CHUNKS,",
+        "                         STATISTICS_START = 2 * BUFFER_CHUNKS + ALL_SCRATCH;",
+        "    static constexpr int HELD_CHUNKS =",
+        "        Gradient::HOLDS_OWN ? larger(ScorePieces::OwnTile::CHUNKS, SlopePieces::OwnTile::CHUNKS) : 0;",
+        "    static constexpr int SHARED_CHUNKS = gpucore_pieces_chunks(BUFFER_CHUNKS, ALL_SCRATCH, N, HELD_CHUNKS);",
+        "    static_assert(N / 2 <= Gradient::BLOCK_THREADS, \"a thread moves one chunk of statistics\");",
+        "",
+        "    static __device__ uint4 fetch_statistics(const Cursor<Gradient> &at, Index first_other) {",
+        "        Index row = first_other + 2 * (Index)threadIdx.x;",
+        "        if (!Gradient::OWNS_KEYS || threadIdx.x >= N / 2 || row >= at.share.others.end) return make_uint4(0, 0, 0, 0);",
+        "        return *(const uint4 *)(at.share.statistics(at.call) + row);",
+        "    }",
+        "",
+        "    static __device__ void run(Call<Gradient> call) {",
+        "        Share<Gradient> share;",
+        "        share.start(call, (Index)blockIdx.x);",
+        "        Cursor<Gradient> at = {call, share, (int)Engine::team() * M, BUFFER_CHUNKS, 0};",
+        "        const int scratch = 2 * BUFFER_CHUNKS + (int)Engine::team() * SCRATCH_CHUNKS;",
+        "        Scoring<Gradient, false> scoring;",
+        "        Scoring<Gradient, true> sloping;",
+        "        Summing<Gradient, true> values;",
+        "        Summing<Gradient, false> keys;",
+        "        Weigher<Gradient, typename Scores::Layout> weigher;",
+        "        if constexpr (Gradient::HOLDS_OWN) scoring.hold(at);",
+        "        if constexpr (Gradient::HOLDS_OWN && SUMS_KEYS) sloping.hold(at);",
+        "        if constexpr (SUMS_VALUES) values.clear();",
+        "        if constexpr (SUMS_KEYS) keys.clear();",
+        "        weigher.start(call, share, at.m);",
+        "        weigher.statistics_start = STATISTICS_START;",
+        "",
+        "        uint4 statistics = fetch_statistics(at, share.others.first);",
+        "        ScorePieces first_piece;",
+        "        first_piece.begin(at, share.others.first, 0);",
+        "        advance(at, first_piece);",
+        "#pragma unroll 1",
+        "        for (Index first = share.others.first; first < share.others.end; first += N) {",
+        "            if (Gradient::OWNS_KEYS && threadIdx.x < N / 2) shared_chunks[STATISTICS_START + threadIdx.x] = statistics;",
+        "            statistics = fetch_statistics(at, first + N);",
+        "",
+        "            Accumulator<Engine, M, N> products;",
+        "            Scores scores, slopes;",
+        "            scoring.template multiply<std::conditional_t<SUMS_KEYS, SlopePieces, ValuePieces>>(at, first, products);",
+        "            scores.unpack(products, scratch);",
+        "            if constexpr (SUMS_KEYS) {",
+        "                sloping.template multiply<std::conditional_t<SUMS_VALUES, ValuePieces, KeyPieces>>(at, first, products);",
+        "                slopes.unpack(products, scratch);",
+        "            }",
+        "            weigher.weigh(call, share, first, scores, slopes);",
+        "            if constexpr (SUMS_KEYS) weigher.differentiate(scores, slopes);",
+        "",
+        "            Operand factors;",
+        "            if constexpr (SUMS_VALUES) {",
+        "                factors.take(scores, scratch);",
+        "                values.template add<std::conditional_t<SUMS_KEYS, KeyPieces, ScorePieces>>(",
+        "                    at, factors, first, SUMS_KEYS ? first : first + N);",
+        "            }",
+        "            if constexpr (SUMS_KEYS) {",
+        "                factors.take(slopes, scratch);",
+        "                keys.template add<ScorePieces>(at, factors, first, first + N);",
+        "            }",
+        "        }",
+        "        if constexpr (SUMS_VALUES) values.store(at, scratch);",
+        "        if constexpr (SUMS_KEYS) keys.store(at, scratch);",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_40[] = {
+        "// From a thread's sums to dq, dk or dv, which are zero past a sequence's length.",
+        "#pragma once",
+        "#include \"kernels/attention_gradient/share.cuh\"",
+        "",
+        "template <typename Gradient, typename Layout, bool IS_VALUE> struct GradientResults {",
+        "    static constexpr int ROWS = Layout::ROWS, RUN = Gradient::ARE_RESULTS_ALIGNED ? 4 : 1;",
+        "",
+        "    Index offsets[ROWS];",
+        "    bool exist[ROWS], are_used[ROWS];",
+        "",
+        "    __device__ void start(const Call<Gradient> &call, const Share<Gradient> &share, int m) {",
+        "        const Problem &problem = call.problem;",
+        "        const Strides strides = IS_VALUE ? call.backward.value_sums : call.backward.key_sums;",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < ROWS; slot++) {",
+        "            Index token = share.first_own + m + Layout::row(slot);",
+        "            exist[slot] = token < (Gradient::OWNS_KEYS ? problem.keys : problem.queries * problem.group.value);",
+        "            are_used[slot] = token < share.own_count();",
+        "            offsets[slot] = share.template offset<Gradient::OWNS_KEYS>(problem, strides, token);",
+        "        }",
+        "    }",
+        "",
+        "    __device__ void put(const Call<Gradient> &call, int slot, int column, float (&run)[RUN]) const {",
+        "        Index stride = RUN > 1 ? 1 : IS_VALUE ? call.backward.value_sums.width : call.backward.key_sums.width;",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++) run[i] = !are_used[slot] ? 0 : IS_VALUE ? run[i] : run[i] * call.problem.scale;",
+        "        if (exist[slot] && column < (IS_VALUE ? call.problem.value_width : call.problem.width))",
+        "            store_run((IS_VALUE ? call.value_sums : call.key_sums) + (offsets[slot] + column * stride), run);",
+        "    }",
+        "",
+        "    // Under MmaLayout, two lanes swap pairs so that each has four neighbours.",
+        "    template <int FIRST = 0, typename Tile>",
+        "    __device__ void store(const Call<Gradient> &call, const Tile &sums, int first_column) const {",
+        "        typedef typename Tile::Layout Own;",
+        "        constexpr bool SWAPS = RUN > 1 && Gradient::Engine::PACKS_OPERANDS;",
+        "        bool is_odd = threadIdx.x % 2 == 1;",
+        "#pragma unroll",
+        "        for (int i = FIRST; i < smaller(FIRST + (SWAPS ? 4 : 8), Tile::COUNT); i += SWAPS ? 2 : RUN) {",
+        "            float run[RUN];",
+        "            if constexpr (SWAPS) {",
+        "#pragma unroll",
+        "                for (int j = 0; j < 2; j++) {",
+        "                    float left = sums.values[i + j], right = sums.values[i + j + 4];",
+        "                    float swapped = __shfl_xor_sync(~0u, is_odd ? left : right, 1);",
+        "                    run[j] = is_odd ? swapped : left;",
+        "                    run[j + 2] = is_odd ? right : swapped;",
+        "                }",
+        "            } else {",
+        "#pragma unroll",
+        "                for (int j = 0; j < RUN; j++) run[j] = sums.values[i + j];",
+        "            }",
+        "            put(call, Own::row_slot(i), first_column + Own::column(i) + (SWAPS && is_odd ? 6 : 0), run);",
+        "        }",
+        "        if constexpr (FIRST + 8 < Tile::COUNT) store<FIRST + 8>(call, sums, first_column);",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_41[] = {
+        "// A block's share of a gradient: a tile of its own tokens, and the tokens of the other side that it meets.",
+        "//",
+        "// The two sides are the keys, and the rows, which are the queries of all the heads that share a key head. Each side has",
+        "// two tensors. Those as wide as a key, q and k, give the scores. Those as wide as a value, dy and v, give dy vᵀ.",
+        "#pragma once",
+        "#include \"kernels/attention/tokens.cuh\"",
+        "#include \"kernels/attention_gradient/layouts.h\"",
+        "",
+        "// What the host says besides the Problem.",
+        "struct Backward {",
+        "    Strides dy, key_sums, value_sums;",
+        "    Index tiles, section_heads; // a key head's tiles; the heads whose tokens the cache holds",
+        "    Index statistics_pitch;     // a key head's rows, rounded up to whole chunks",
+        "};",
+        "",
+        "template <typename Gradient> struct Call {",
+        "    const Problem &problem;",
+        "    const Backward &backward;",
+        "    const Byte *q, *k, *v, *dy;",
+        "    typename Gradient::Result *key_sums, *value_sums;",
+        "    const float2 *statistics;",
+        "    const typename Gradient::Mask *mask;",
+        "    const float *slopes;",
+        "    const int *query_lengths, *key_lengths;",
+        "    unsigned *tickets;",
+        "",
+        "    __device__ Index tile_count() const { return problem.batches * problem.key_heads * backward.tiles; }",
+        "};",
+        "",
+        "struct Span {",
+        "    Index first, end;",
+        "};",
+        "",
+        "template <typename Gradient> struct Share {",
+        "    static constexpr bool OWNS_KEYS = Gradient::OWNS_KEYS;",
+        "",
+        "    Work work;           // of which only the batch, the key head, the rows and the lead are set",
+        "    Index queries, keys; // the sequence's",
+        "    Index first_own;",
+        "    Span others;",
+        "",
+        "    __device__ Index own_count() const { return OWNS_KEYS ? keys : work.rows; }",
+        "",
+        "    // The other side's tokens that one of the block's meets. Both ends rise with it.",
+        "    __device__ Span met_by(const Problem &problem, Index own) const {",
+        "        if constexpr (OWNS_KEYS) {",
+        "            Index query = own - work.lead;",
+        "            return {min(max(query - problem.ahead, (Index)0), queries) * problem.group.value,",
+        "                    min(max(query + problem.behind + 1, (Index)0), queries) * problem.group.value};",
+        "        } else {",
+        "            Index position = divide(own, problem.group) + work.lead;",
+        "            return {max(position - problem.behind, (Index)0), min(position + problem.ahead + 1, keys)};",
+        "        }",
+        "    }",
+        "",
+        "    // Those that any of these meets, or that all of them do.",
+        "    template <bool BY_ALL> __device__ Span met_by_tile(const Problem &problem, Index first, int count) const {",
+        "        if (first >= own_count()) return {0, 0};",
+        "        Span low = met_by(problem, first), high = met_by(problem, min(first + count, own_count()) - 1);",
+        "        return {BY_ALL ? high.first : low.first, BY_ALL ? low.end : high.end};",
+        "    }",
+        "",
+        "    // The tiles go in sections of heads. In each, those that a causal mask gives the most work go first.",
+        "    __device__ void start(const Call<Gradient> &call, Index number) {",
+        "        const Problem &problem = call.problem;",
+        "        Unsigned tiles = call.backward.tiles, section_heads = call.backward.section_heads;",
+        "        Unsigned first_head = (Unsigned)number / (section_heads * tiles) * section_heads;",
+        "        Unsigned heads = min(section_heads, problem.batches * problem.key_heads - first_head);",
+        "        Unsigned place = number - first_head * tiles, tile = place / heads, head = first_head + place - tile * heads;",
+        "",
+        "        work.batch = head / (Unsigned)problem.key_heads;",
+        "        work.key_head = head % (Unsigned)problem.key_heads;",
+        "        queries = length_at(problem.has_query_lengths, call.query_lengths, work.batch * problem.query_length_stride,",
+        "                            problem.queries);",
+        "        keys =",
+        "            length_at(problem.has_key_lengths, call.key_lengths, work.batch * problem.key_length_stride, problem.keys);",
+        "        work.rows = queries * problem.group.value;",
+        "        work.lead = keys - queries;",
+        "        first_own = (OWNS_KEYS ? tile : tiles - 1 - tile) * Gradient::M;",
+        "        others = met_by_tile<false>(problem, first_own, Gradient::M);",
+        "        if (others.first < others.end) others.first -= others.first & 1; // a chunk has two rows' statistics",
+        "    }",
+        "",
+        "    __device__ const float2 *statistics(const Call<Gradient> &call) const {",
+        "        return call.statistics + (work.batch * call.problem.key_heads + work.key_head) * call.backward.statistics_pitch;",
+        "    }",
+        "",
+        "    template <bool IS_KEY> __device__ Index offset(const Problem &problem, const Strides &strides, Index token) const {",
+        "        Row key = {work.key_head, token};",
+        "        return offset_of(strides, work, IS_KEY ? key : row_at(problem, work, token));",
+        "    }",
+        "};",
+        "",
+        "// One of the four inputs, from a token on, as TokenLoader wants it.",
+        "template <typename Gradient, bool IS_OWN, bool IS_VALUE> struct Tokens {",
+        "    static constexpr bool IS_KEY = IS_OWN == Gradient::OWNS_KEYS;",
+        "",
+        "    const Call<Gradient> &call;",
+        "    const Share<Gradient> &share;",
+        "    Index first;",
+        "",
+        "    __device__ Strides strides() const {",
+        "        if constexpr (IS_KEY)",
+        "            return IS_VALUE ? call.problem.v : call.problem.k;",
+        "        else",
+        "            return IS_VALUE ? call.backward.dy : call.problem.q;",
+        "    }",
+        "",
+        "    __device__ typename Gradient::Storage storage() const {",
+        "        const Byte *data = IS_KEY ? (IS_VALUE ? call.v : call.k) : (IS_VALUE ? call.dy : call.q);",
+        "        return {data, IS_VALUE ? call.problem.value_width : call.problem.width, strides().width};",
+        "    }",
+        "",
+        "    __device__ Line line(int number) const {",
+        "        Index token = first + number;",
+        "        return {share.template offset<IS_KEY>(call.problem, strides(), token),",
+        "                token < (IS_OWN ? share.own_count() : share.others.end)};",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_42[] = {
+        "// From a step's two products to the weights P, and to the scores' gradients dS.",
+        "//",
+        "// A row's statistics are what to add to its scores' exponents, and D. The block's own rows keep theirs in registers.",
+        "// Where the rows are the other side, they are the tile's columns, and a step's statistics are in shared memory.",
+        "#pragma once",
+        "#include \"kernels/attention/exponential.cuh\"",
+        "#include \"kernels/attention_gradient/share.cuh\"",
+        "#include \"kernels/common/multiply_add.cuh\"",
+        "",
+        "// A thread's part of a team's tile.",
+        "template <typename Gradient, typename Layout> struct Weigher {",
+        "    static constexpr bool OWNS_KEYS = Gradient::OWNS_KEYS;",
+        "    static constexpr int ROWS = Layout::ROWS, COUNT = Layout::COUNT;",
+        "",
+        "    Index first_own;",
+        "    Span met_by_all;",
+        "    float2 own_statistics[ROWS];",
+        "    int statistics_start; // a chunk",
+        "",
+        "    __device__ void start(const Call<Gradient> &call, const Share<Gradient> &share, int m) {",
+        "        first_own = share.first_own + m;",
+        "        met_by_all = share.template met_by_tile<true>(call.problem, first_own, Gradient::TEAM_M);",
+        "        if constexpr (!OWNS_KEYS) {",
+        "#pragma unroll",
+        "            for (int slot = 0; slot < ROWS; slot++)",
+        "                own_statistics[slot] =",
+        "                    share.statistics(call)[min(first_own + Layout::row(slot), call.backward.statistics_pitch - 1)];",
+        "        }",
+        "    }",
+        "",
+        "    // Every layout gives a thread its columns in aligned pairs.",
+        "    __device__ float2 statistics_of(int i) const {",
+        "        if constexpr (OWNS_KEYS) {",
+        "            uint4 pair = shared_chunks[statistics_start + Layout::column(i - i % 2) / 2];",
+        "            return make_float2(__uint_as_float(i % 2 ? pair.z : pair.x), __uint_as_float(i % 2 ? pair.w : pair.y));",
+        "        } else {",
+        "            return own_statistics[Layout::row_slot(i)];",
+        "        }",
+        "    }",
+        "",
+        "    __device__ float add_biases(const Call<Gradient> &call, const Share<Gradient> &share, Index first_other, int i,",
+        "                                float score) const {",
+        "        const Problem &problem = call.problem;",
+        "        Index own = first_own + Layout::row(Layout::row_slot(i)), other = first_other + Layout::column(i);",
+        "        Index key = min(OWNS_KEYS ? own : other, share.keys - 1);",
+        "        Row row = row_at(problem, share.work, min(OWNS_KEYS ? other : own, share.work.rows - 1));",
+        "        if (Gradient::HAS_ALIBI)",
+        "            score -= call.slopes[row.head * problem.slope_stride] * fabsf((float)(row.query + share.work.lead - key));",
+        "        if (!Gradient::HAS_MASK) return score;",
+        "        float bias = convert<float>(call.mask[offset_of(problem.mask, share.work, row) + key * problem.mask.width]);",
+        "        return bias == -INFINITY ? bias : score + bias;",
+        "    }",
+        "",
+        "    // These go by recursion, because NVIDIA's OpenCL compiler won't unroll one long loop.",
+        "    template <int FIRST = 0, typename Tile>",
+        "    __device__ void exponentiate(const Call<Gradient> &call, const Share<Gradient> &share, Index first_other,",
+        "                                 Tile &scores, Tile &slopes) const {",
+        "        const Problem &problem = call.problem;",
+        "#pragma unroll",
+        "        for (int i = FIRST; i < smaller(FIRST + 8, COUNT); i++) {",
+        "            float2 statistics = statistics_of(i);",
+        "            if constexpr (Gradient::SCALES_FIRST) {",
+        "                float score = scores.values[i] * problem.scale;",
+        "                if constexpr (Gradient::HAS_CAP) {",
+        "                    float tangent = tanhf(score * (1 / problem.soft_cap));",
+        "                    score = problem.soft_cap * tangent;",
+        "                    if (Gradient::SUMS_KEYS)",
+        "                        slopes.values[i] = (slopes.values[i] - statistics.y) * (1 - tangent * tangent);",
+        "                }",
+        "                scores.values[i] =",
+        "                    power_of_two((add_biases(call, share, first_other, i, score) + statistics.x) * LOG2_E);",
+        "            } else {",
+        "                scores.values[i] = power_of_two(multiply_add(scores.values[i], problem.scale * LOG2_E, statistics.x));",
+        "            }",
+        "        }",
+        "        if constexpr (FIRST + 8 < COUNT) exponentiate<FIRST + 8>(call, share, first_other, scores, slopes);",
+        "    }",
+        "",
+        "    template <typename Tile>",
+        "    __device__ void hide_unmet(const Problem &problem, const Share<Gradient> &share, Index first_other,",
+        "                               Tile &weights) const {",
+        "        int firsts[ROWS], ends[ROWS];",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < ROWS; slot++) {",
+        "            Span met = share.met_by(problem, first_own + Layout::row(slot));",
+        "            firsts[slot] = (int)min(max(met.first - first_other, (Index)0), (Index)Gradient::N) - Layout::column(0);",
+        "            ends[slot] = (int)min(max(met.end - first_other, (Index)0), (Index)Gradient::N) - Layout::column(0);",
+        "        }",
+        "#pragma unroll",
+        "        for (int i = 0; i < COUNT; i++) {",
+        "            int slot = Layout::row_slot(i), column = Layout::column(i) - Layout::column(0);",
+        "            weights.values[i] = column >= firsts[slot] && column < ends[slot] ? weights.values[i] : 0;",
+        "        }",
+        "    }",
+        "",
+        "    // The scores become the weights. `slopes`, which holds dy vᵀ, is used only under a soft cap.",
+        "    template <typename Tile>",
+        "    __device__ void weigh(const Call<Gradient> &call, const Share<Gradient> &share, Index first_other, Tile &scores,",
+        "                          Tile &slopes) const {",
+        "        exponentiate(call, share, first_other, scores, slopes);",
+        "        if (first_other < met_by_all.first || first_other + Gradient::N > met_by_all.end)",
+        "            hide_unmet(call.problem, share, first_other, scores);",
+        "    }",
+        "",
+        "    // And then `slopes` becomes dS.",
+        "    template <int FIRST = 0, typename Tile> __device__ void differentiate(const Tile &weights, Tile &slopes) const {",
+        "#pragma unroll",
+        "        for (int i = FIRST; i < smaller(FIRST + 8, COUNT); i++)",
+        "            slopes.values[i] =",
+        "                weights.values[i] * (Gradient::HAS_CAP ? slopes.values[i] : slopes.values[i] - statistics_of(i).y);",
+        "        if constexpr (FIRST + 8 < COUNT) differentiate<FIRST + 8>(weights, slopes);",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_43[] = {
         "// Complex numbers, laid out as in C and NumPy. Their arithmetic is in complex_maths.cuh.",
         "#pragma once",
         "",
@@ -38540,7 +39684,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Complex<float> complex64;",
         "typedef Complex<double> complex128;",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_44[] = {
         "// Arithmetic on complex numbers, under the names that C++ gives it. A real operand may have any type, and the result",
         "// has the wider precision of the two.",
         "#pragma once",
@@ -38642,7 +39786,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return Complex<Real>(cos(z.real) * cosh(z.imag), -sin(z.real) * sinh(z.imag));",
         "}",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_45[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "#include \"kernels/common/complex.cuh\"",
@@ -38895,7 +40039,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_46[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -38954,7 +40098,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_47[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -38992,7 +40136,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_48[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -39052,7 +40196,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_49[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -39060,7 +40204,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_50[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16 or bf16. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
@@ -39168,7 +40312,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;",
         "};",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_51[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16 into floats, or bytes into ints.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -39252,7 +40396,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_52[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -39282,7 +40426,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<Sum, SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_53[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -39355,7 +40499,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_54[] = {
         "// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums are a",
         "// RegisterTile, and become an operand without passing through shared memory.",
         "//",
@@ -39434,7 +40578,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_55[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -39562,7 +40706,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_56[] = {
         "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
         "//",
         "// The instruction takes 4 of K from each lane, so a chunk feeds two of them.",
@@ -39598,7 +40742,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T> using Mfma = Amd<T, MfmaInstruction<T>>;",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_57[] = {
         "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -39777,7 +40921,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_58[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -39894,7 +41038,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_59[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
         "//",
         "// On gfx11 both halves of the wave hold all 16 of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
@@ -39934,7 +41078,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int GENERATION> using Wmma = Amd<T, WmmaInstruction<T, GENERATION>>;",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_60[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -39968,7 +41112,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_61[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -39993,7 +41137,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_62[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -40014,7 +41158,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_63[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -40045,7 +41189,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_64[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -40058,7 +41202,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_65[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -40152,7 +41296,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_66[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -40168,7 +41312,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_67[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -40186,7 +41330,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_68[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -40229,7 +41373,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_69[] = {
         "// What happens to a sum before it is stored: alpha * sum + beta * c goes through the hook, with its bias and residual.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -40303,7 +41447,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_70[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -40372,7 +41516,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_71[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -40450,7 +41594,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_72[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -40563,7 +41707,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_73[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -40609,7 +41753,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_74[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -40650,7 +41794,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_75[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -40730,7 +41874,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_76[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -40873,7 +42017,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_77[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -40899,7 +42043,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_78[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -40949,7 +42093,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_79[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -41012,7 +42156,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_80[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -41101,7 +42245,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_81[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -41151,7 +42295,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_82[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -41314,7 +42458,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_83[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -41380,7 +42524,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_84[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -41422,7 +42566,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_77[] = {
+    static const char *const file_85[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -41472,7 +42616,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_78[] = {
+    static const char *const file_86[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -41623,7 +42767,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_79[] = {
+    static const char *const file_87[] = {
         "// The hook through which every result of a GEMM or a convolution passes on its way to C. Its statements are the user's,",
         "// or else the built-in ones below, which have no operands.",
         "//",
@@ -41748,7 +42892,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_80[] = {
+    static const char *const file_88[] = {
         "// The operands of a user's statements. Each is one parameter of the kernel.",
         "//",
         "// The host writes two files (src/ops/fusion_source.c). \"operands\" has a typedef OperandN for each, and the macros",
@@ -41804,7 +42948,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_81[] = {
+    static const char *const file_89[] = {
         "// A partial result of a reduction of a user's terms: one state for each output.",
         "//",
         "//   HOW and the other macros of reduce/operators.cuh; if it is undefined, the user's `combine` and `identity` serve",
@@ -41881,7 +43025,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_82[] = {
+    static const char *const file_90[] = {
         "// How threads share out the elements of a user's statements. The layout is all in the arguments, so one kernel serves",
         "// every shape and every set of strides.",
         "//",
@@ -42066,7 +43210,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ void gpucore_statements(fused::Values &gpucore_values);",
         "}",
         NULL};
-    static const char *const file_83[] = {
+    static const char *const file_91[] = {
         "// Sums, means and products of complex numbers.",
         "#pragma once",
         "#include \"kernels/common/complex_maths.cuh\"",
@@ -42084,7 +43228,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
         "}",
         NULL};
-    static const char *const file_84[] = {
+    static const char *const file_92[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -42137,7 +43281,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_85[] = {
+    static const char *const file_93[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
@@ -42188,7 +43332,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_86[] = {
+    static const char *const file_94[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -42243,7 +43387,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_87[] = {
+    static const char *const file_95[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -42265,7 +43409,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_88[] = {
+    static const char *const file_96[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -42313,7 +43457,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_89[] = {
+    static const char *const file_97[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -42341,7 +43485,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_90[] = {
+    static const char *const file_98[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -42388,7 +43532,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_91[] = {
+    static const char *const file_99[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -42442,7 +43586,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_92[] = {
+    static const char *const file_100[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -42491,7 +43635,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_93[] = {
+    static const char *const file_101[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -42534,7 +43678,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_94[] = {
+    static const char *const file_102[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -42585,7 +43729,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_95[] = {
+    static const char *const file_103[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -42614,7 +43758,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_96[] = {
+    static const char *const file_104[] = {
         "// Hopper's barriers, by which producers and consumers hand over stages of shared memory.",
         "#pragma once",
         "#include \"kernels/tile/shared.cuh\"",
@@ -42669,7 +43813,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"bar.arrive %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_97[] = {
+    static const char *const file_105[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -42738,7 +43882,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_98[] = {
+    static const char *const file_106[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -42789,7 +43933,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_99[] = {
+    static const char *const file_107[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -42848,7 +43992,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_100[] = {
+    static const char *const file_108[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -42975,7 +44119,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_101[] = {
+    static const char *const file_109[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -43058,7 +44202,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_102[] = {
+    static const char *const file_110[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -43141,7 +44285,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_103[] = {
+    static const char *const file_111[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -43197,7 +44341,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_104[] = {
+    static const char *const file_112[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -43335,7 +44479,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_105[] = {
+    static const char *const file_113[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -43388,7 +44532,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_106[] = {
+    static const char *const file_114[] = {
         "// For the operations that sum over the members of each group, and then write each member from its group's sums. A group",
         "// is a channel for batch norm, and a row for the others. A team of LANES threads takes a group, or a run of groups.",
         "//",
@@ -43640,7 +44784,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_107[] = {
+    static const char *const file_115[] = {
         "// A group's mean and variance, and the gradients of what normalises by them.",
         "//",
         "//   HAS_WEIGHT_GRADIENT, WEIGHT_GRADIENT_TYPE, HAS_BIAS_GRADIENT, BIAS_GRADIENT_TYPE",
@@ -43743,7 +44887,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_108[] = {
+    static const char *const file_116[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -43848,7 +44992,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_109[] = {
+    static const char *const file_117[] = {
         "/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_LAYOUTS_H",
@@ -43876,7 +45020,28 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_110[] = {
+    static const char *const file_118[] = {
+        "/* How attention's gradient lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
+        "#ifndef GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H",
+        "#define GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H",
+        "",
+        "#include \"kernels/attention/layouts.h\"",
+        "",
+        "/* pieces: two buffers, the teams' scratch, and a step's statistics. Tokens that are to be held pass through first. */",
+        "GPUCORE_LAYOUT int gpucore_pieces_chunks(int buffer_chunks, int scratch_chunks, int n, int held_chunks) {",
+        "    int chunks = 2 * buffer_chunks + scratch_chunks + n / 2;",
+        "    return chunks > held_chunks ? chunks : held_chunks;",
+        "}",
+        "",
+        "/* hopper: the block's own tokens, the stages, their statistics, the tile's number, and two barriers for each of those",
+        " */",
+        "GPUCORE_LAYOUT int gpucore_gradient_ring_chunks(int own_chunks, int stages, int stage_chunks, int n) {",
+        "    return own_chunks + stages * (stage_chunks + n / 2 + 1) + 2;",
+        "}",
+        "",
+        "#endif",
+        NULL};
+    static const char *const file_119[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -43922,7 +45087,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_111[] = {
+    static const char *const file_120[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -44006,115 +45171,124 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/attention.cu", file_0},
         {"kernels/attention_combine.cu", file_1},
         {"kernels/attention_extents.cu", file_2},
-        {"kernels/batch_norm.cu", file_3},
-        {"kernels/clear_words.cu", file_4},
-        {"kernels/convert.cu", file_5},
-        {"kernels/cross_entropy.cu", file_6},
-        {"kernels/depthwise.cu", file_7},
-        {"kernels/depthwise_gradient.cu", file_8},
-        {"kernels/gemm.cu", file_9},
-        {"kernels/gemm_finish.cu", file_10},
-        {"kernels/map.cu", file_11},
-        {"kernels/map_reduce.cu", file_12},
-        {"kernels/norm.cu", file_13},
-        {"kernels/norm_gradient.cu", file_14},
-        {"kernels/pad.cu", file_15},
-        {"kernels/pool.cu", file_16},
-        {"kernels/pool_gradient.cu", file_17},
-        {"kernels/quantise.cu", file_18},
-        {"kernels/random.cu", file_19},
-        {"kernels/reduce.cu", file_20},
-        {"kernels/softmax.cu", file_21},
-        {"kernels/softmax_gradient.cu", file_22},
-        {"kernels/trial.cu", file_23},
-        {"kernels/attention/alternating.cuh", file_24},
-        {"kernels/attention/exponential.cuh", file_25},
-        {"kernels/attention/hopper/consumer.cuh", file_26},
-        {"kernels/attention/hopper/producer.cuh", file_27},
-        {"kernels/attention/hopper/stages.cuh", file_28},
-        {"kernels/attention/hopper.cuh", file_29},
-        {"kernels/attention/problem.cuh", file_30},
-        {"kernels/attention/results.cuh", file_31},
-        {"kernels/attention/scores.cuh", file_32},
-        {"kernels/attention/softmax.cuh", file_33},
-        {"kernels/attention/tokens.cuh", file_34},
-        {"kernels/common/complex.cuh", file_35},
-        {"kernels/common/complex_maths.cuh", file_36},
-        {"kernels/common/elements.cuh", file_37},
-        {"kernels/common/finish.cuh", file_38},
-        {"kernels/common/geometry.cuh", file_39},
-        {"kernels/common/index.cuh", file_40},
-        {"kernels/common/multiply_add.cuh", file_41},
-        {"kernels/engines/amd.cuh", file_42},
-        {"kernels/engines/cooperative.cuh", file_43},
-        {"kernels/engines/coopmat.cuh", file_44},
-        {"kernels/engines/coopmat2.cuh", file_45},
-        {"kernels/engines/coopmat_open.cuh", file_46},
-        {"kernels/engines/fma.cuh", file_47},
-        {"kernels/engines/mfma.cuh", file_48},
-        {"kernels/engines/mma.cuh", file_49},
-        {"kernels/engines/wgmma.cuh", file_50},
-        {"kernels/engines/wmma.cuh", file_51},
-        {"kernels/formats/Q4_0.cuh", file_52},
-        {"kernels/formats/Q4_K.cuh", file_53},
-        {"kernels/formats/Q6_K.cuh", file_54},
-        {"kernels/formats/Q8_0.cuh", file_55},
-        {"kernels/formats/chosen.cuh", file_56},
-        {"kernels/formats/decode.cuh", file_57},
-        {"kernels/formats/encode.cuh", file_58},
-        {"kernels/gemm/chosen_epilogue.cuh", file_59},
-        {"kernels/gemm/direct.cuh", file_60},
-        {"kernels/gemm/epilogue.cuh", file_61},
-        {"kernels/gemm/hopper/consumer.cuh", file_62},
-        {"kernels/gemm/hopper/producer.cuh", file_63},
-        {"kernels/gemm/hopper/results.cuh", file_64},
-        {"kernels/gemm/hopper/ring.cuh", file_65},
-        {"kernels/gemm/hopper.cuh", file_66},
-        {"kernels/gemm/im2col.cuh", file_67},
-        {"kernels/gemm/multistage.cuh", file_68},
-        {"kernels/gemm/operands.cuh", file_69},
-        {"kernels/gemm/problem.cuh", file_70},
-        {"kernels/gemm/scheduler.cuh", file_71},
-        {"kernels/gemm/slabs.cuh", file_72},
-        {"kernels/gemm/stages.cuh", file_73},
-        {"kernels/gemm/stream/blocks.cuh", file_74},
-        {"kernels/gemm/stream/chunks.cuh", file_75},
-        {"kernels/gemm/stream/groups.cuh", file_76},
-        {"kernels/gemm/stream/streaming.cuh", file_77},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_78},
-        {"kernels/map/epilogue.cuh", file_79},
-        {"kernels/map/operands.cuh", file_80},
-        {"kernels/map/partials.cuh", file_81},
-        {"kernels/map/tiles.cuh", file_82},
-        {"kernels/reduce/complex.cuh", file_83},
-        {"kernels/reduce/held.cuh", file_84},
-        {"kernels/reduce/integers.cuh", file_85},
-        {"kernels/reduce/log_sum_exp.cuh", file_86},
-        {"kernels/reduce/moments.cuh", file_87},
-        {"kernels/reduce/operators.cuh", file_88},
-        {"kernels/reduce/order.cuh", file_89},
-        {"kernels/reduce/picks.cuh", file_90},
-        {"kernels/reduce/product.cuh", file_91},
-        {"kernels/reduce/scales.cuh", file_92},
-        {"kernels/reduce/sums.cuh", file_93},
-        {"kernels/reduce/teams.cuh", file_94},
-        {"kernels/tile/async_copy.cuh", file_95},
-        {"kernels/tile/barriers.cuh", file_96},
-        {"kernels/tile/blocks.cuh", file_97},
-        {"kernels/tile/engine.cuh", file_98},
-        {"kernels/tile/global.cuh", file_99},
-        {"kernels/tile/loader.cuh", file_100},
-        {"kernels/tile/multiply.cuh", file_101},
-        {"kernels/tile/registers.cuh", file_102},
-        {"kernels/tile/shared.cuh", file_103},
-        {"kernels/tile/tma.cuh", file_104},
-        {"kernels/tile/unpack.cuh", file_105},
-        {"kernels/training/groups.cuh", file_106},
-        {"kernels/training/statistics.cuh", file_107},
-        {"kernels/window/walk.cuh", file_108},
-        {"kernels/attention/layouts.h", file_109},
-        {"kernels/engines/layouts.h", file_110},
-        {"kernels/gemm/layouts.h", file_111},
+        {"kernels/attention_gradient.cu", file_3},
+        {"kernels/attention_statistics.cu", file_4},
+        {"kernels/batch_norm.cu", file_5},
+        {"kernels/clear_words.cu", file_6},
+        {"kernels/convert.cu", file_7},
+        {"kernels/cross_entropy.cu", file_8},
+        {"kernels/depthwise.cu", file_9},
+        {"kernels/depthwise_gradient.cu", file_10},
+        {"kernels/gemm.cu", file_11},
+        {"kernels/gemm_finish.cu", file_12},
+        {"kernels/map.cu", file_13},
+        {"kernels/map_reduce.cu", file_14},
+        {"kernels/norm.cu", file_15},
+        {"kernels/norm_gradient.cu", file_16},
+        {"kernels/pad.cu", file_17},
+        {"kernels/pool.cu", file_18},
+        {"kernels/pool_gradient.cu", file_19},
+        {"kernels/quantise.cu", file_20},
+        {"kernels/random.cu", file_21},
+        {"kernels/reduce.cu", file_22},
+        {"kernels/rope.cu", file_23},
+        {"kernels/softmax.cu", file_24},
+        {"kernels/softmax_gradient.cu", file_25},
+        {"kernels/trial.cu", file_26},
+        {"kernels/attention/alternating.cuh", file_27},
+        {"kernels/attention/exponential.cuh", file_28},
+        {"kernels/attention/hopper/consumer.cuh", file_29},
+        {"kernels/attention/hopper/producer.cuh", file_30},
+        {"kernels/attention/hopper/stages.cuh", file_31},
+        {"kernels/attention/hopper.cuh", file_32},
+        {"kernels/attention/problem.cuh", file_33},
+        {"kernels/attention/results.cuh", file_34},
+        {"kernels/attention/scores.cuh", file_35},
+        {"kernels/attention/softmax.cuh", file_36},
+        {"kernels/attention/tokens.cuh", file_37},
+        {"kernels/attention_gradient/hopper.cuh", file_38},
+        {"kernels/attention_gradient/pieces.cuh", file_39},
+        {"kernels/attention_gradient/results.cuh", file_40},
+        {"kernels/attention_gradient/share.cuh", file_41},
+        {"kernels/attention_gradient/weights.cuh", file_42},
+        {"kernels/common/complex.cuh", file_43},
+        {"kernels/common/complex_maths.cuh", file_44},
+        {"kernels/common/elements.cuh", file_45},
+        {"kernels/common/finish.cuh", file_46},
+        {"kernels/common/geometry.cuh", file_47},
+        {"kernels/common/index.cuh", file_48},
+        {"kernels/common/multiply_add.cuh", file_49},
+        {"kernels/engines/amd.cuh", file_50},
+        {"kernels/engines/cooperative.cuh", file_51},
+        {"kernels/engines/coopmat.cuh", file_52},
+        {"kernels/engines/coopmat2.cuh", file_53},
+        {"kernels/engines/coopmat_open.cuh", file_54},
+        {"kernels/engines/fma.cuh", file_55},
+        {"kernels/engines/mfma.cuh", file_56},
+        {"kernels/engines/mma.cuh", file_57},
+        {"kernels/engines/wgmma.cuh", file_58},
+        {"kernels/engines/wmma.cuh", file_59},
+        {"kernels/formats/Q4_0.cuh", file_60},
+        {"kernels/formats/Q4_K.cuh", file_61},
+        {"kernels/formats/Q6_K.cuh", file_62},
+        {"kernels/formats/Q8_0.cuh", file_63},
+        {"kernels/formats/chosen.cuh", file_64},
+        {"kernels/formats/decode.cuh", file_65},
+        {"kernels/formats/encode.cuh", file_66},
+        {"kernels/gemm/chosen_epilogue.cuh", file_67},
+        {"kernels/gemm/direct.cuh", file_68},
+        {"kernels/gemm/epilogue.cuh", file_69},
+        {"kernels/gemm/hopper/consumer.cuh", file_70},
+        {"kernels/gemm/hopper/producer.cuh", file_71},
+        {"kernels/gemm/hopper/results.cuh", file_72},
+        {"kernels/gemm/hopper/ring.cuh", file_73},
+        {"kernels/gemm/hopper.cuh", file_74},
+        {"kernels/gemm/im2col.cuh", file_75},
+        {"kernels/gemm/multistage.cuh", file_76},
+        {"kernels/gemm/operands.cuh", file_77},
+        {"kernels/gemm/problem.cuh", file_78},
+        {"kernels/gemm/scheduler.cuh", file_79},
+        {"kernels/gemm/slabs.cuh", file_80},
+        {"kernels/gemm/stages.cuh", file_81},
+        {"kernels/gemm/stream/blocks.cuh", file_82},
+        {"kernels/gemm/stream/chunks.cuh", file_83},
+        {"kernels/gemm/stream/groups.cuh", file_84},
+        {"kernels/gemm/stream/streaming.cuh", file_85},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_86},
+        {"kernels/map/epilogue.cuh", file_87},
+        {"kernels/map/operands.cuh", file_88},
+        {"kernels/map/partials.cuh", file_89},
+        {"kernels/map/tiles.cuh", file_90},
+        {"kernels/reduce/complex.cuh", file_91},
+        {"kernels/reduce/held.cuh", file_92},
+        {"kernels/reduce/integers.cuh", file_93},
+        {"kernels/reduce/log_sum_exp.cuh", file_94},
+        {"kernels/reduce/moments.cuh", file_95},
+        {"kernels/reduce/operators.cuh", file_96},
+        {"kernels/reduce/order.cuh", file_97},
+        {"kernels/reduce/picks.cuh", file_98},
+        {"kernels/reduce/product.cuh", file_99},
+        {"kernels/reduce/scales.cuh", file_100},
+        {"kernels/reduce/sums.cuh", file_101},
+        {"kernels/reduce/teams.cuh", file_102},
+        {"kernels/tile/async_copy.cuh", file_103},
+        {"kernels/tile/barriers.cuh", file_104},
+        {"kernels/tile/blocks.cuh", file_105},
+        {"kernels/tile/engine.cuh", file_106},
+        {"kernels/tile/global.cuh", file_107},
+        {"kernels/tile/loader.cuh", file_108},
+        {"kernels/tile/multiply.cuh", file_109},
+        {"kernels/tile/registers.cuh", file_110},
+        {"kernels/tile/shared.cuh", file_111},
+        {"kernels/tile/tma.cuh", file_112},
+        {"kernels/tile/unpack.cuh", file_113},
+        {"kernels/training/groups.cuh", file_114},
+        {"kernels/training/statistics.cuh", file_115},
+        {"kernels/window/walk.cuh", file_116},
+        {"kernels/attention/layouts.h", file_117},
+        {"kernels/attention_gradient/layouts.h", file_118},
+        {"kernels/engines/layouts.h", file_119},
+        {"kernels/gemm/layouts.h", file_120},
         {NULL, NULL}};
     return files;
 }
@@ -48481,6 +49655,486 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_choose(gpucore_qu
                 GPUCORE_TRY(gpucore_engine_pays(queue, &tiling->config, call->q.type, &pays));
             if (pays) return GPUCORE_OK;
         }
+    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the config \"%s\" can't be used: %s",
+                        call->options.config ? call->options.config : "", reason);
+}
+
+/* ======== src/ops/attention_gradient.c ======== */
+/* gpucore_attention_gradient, through kernels/attention_statistics.cu and kernels/attention_gradient.cu. */
+
+/* ======== src/ops/attention_gradient.h ======== */
+/* Attention's gradient: its checked call (attention_gradient.c), and its config (attention_gradient_config.c). */
+#ifndef GPUCORE_OPS_ATTENTION_GRADIENT_H
+#define GPUCORE_OPS_ATTENTION_GRADIENT_H
+
+
+/* One launch of kernels/attention_gradient.cu. In its config, `m` counts a block's own tokens, and `n` the others. */
+typedef struct gpucore_gradient_pass {
+    int owns_keys;
+    int sums_keys, sums_values; /* dq or dk; dv */
+    int holds_own;              /* in registers */
+    gpucore_attention_tiling tiling;
+} gpucore_gradient_pass;
+
+/* dq has a pass. dk and dv share one, where the registers hold both. */
+typedef struct gpucore_gradient_passes {
+    int count;
+    gpucore_gradient_pass at[3];
+    gpucore_config config; /* of which each pass takes as many columns and stages as it has room for */
+} gpucore_gradient_passes;
+
+/* May run an engine's self-check. */
+GPUCORE_INTERNAL gpucore_status gpucore_gradient_choose(gpucore_queue *queue, const gpucore_attention_call *call,
+                                                        gpucore_gradient_passes *passes);
+
+#endif
+
+#include <string.h>
+
+enum { GPUCORE_DQ, GPUCORE_DK, GPUCORE_DV, GPUCORE_GRADIENTS };
+
+/* It has passed its checks, and its tensors have a batch axis. */
+typedef struct gpucore_gradient_call {
+    gpucore_attention_call forward;
+    gpucore_tensor results[GPUCORE_GRADIENTS], dy;
+    gpucore_buffer *scratch; /* a count of tickets for each pass, in one chunk; then two floats for each row */
+} gpucore_gradient_call;
+
+/* ---- Its launches ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_head_rows(const gpucore_attention_call *call) {
+    return call->heads / call->key_heads * call->queries;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_statistics_pitch(const gpucore_attention_call *call) {
+    return gpucore_round_up(gpucore_larger(gpucore_head_rows(call), 1), 2);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_statistics_count(const gpucore_attention_call *call) {
+    return call->batches * call->key_heads * gpucore_statistics_pitch(call);
+}
+
+/* The gradients have the shapes of q, k, v and y, but their own strides. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_gradient_is_wide(const gpucore_gradient_call *call) {
+    gpucore_attention_call twin = call->forward;
+    twin.q = call->results[GPUCORE_DQ];
+    twin.k = call->results[GPUCORE_DK];
+    twin.v = call->results[GPUCORE_DV];
+    twin.y = call->dy;
+    twin.options.sinks = twin.options.sinks_gradient;
+    return gpucore_attention_is_wide(&call->forward) || gpucore_attention_is_wide(&twin);
+}
+
+/* Otherwise the scale and the log-sum-exp take one multiply-add, in the exponent's base of 2. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_gradient_scales_first(const gpucore_attention_options *options) {
+    return options->mask.buffer || options->alibi_slopes.buffer || options->soft_cap != 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_gradient_problem(gpucore_step *step, const gpucore_device_info *info,
+                                         const gpucore_attention_call *call, const gpucore_config *config) {
+    const gpucore_attention_outputs outputs = {call->y, call->options.log_sum_exp, 0, 0};
+    gpucore_set_attention_problem(step, info, call, config, &outputs);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_statistics_begin(const gpucore_device_info *info, const gpucore_gradient_call *call,
+                                     const gpucore_config *config, const gpucore_template *source, gpucore_step *step) {
+    const gpucore_attention_call *forward = &call->forward;
+    const int run = gpucore_shared_run(&forward->y, &call->dy);
+    gpucore_step_begin(step, source, gpucore_streaming_threads(info), gpucore_gradient_is_wide(call));
+    gpucore_define_type(&step->instance, "Y_TYPE", forward->y.type);
+    gpucore_define_type(&step->instance, "DY_TYPE", call->dy.type);
+    gpucore_define_number(&step->instance, "RUN",
+                          gpucore_tokens_have_runs(&forward->y, run) && gpucore_tokens_have_runs(&call->dy, run) ? run
+                                                                                                                 : 1);
+    gpucore_set_buffer(step, "statistics", call->scratch, GPUCORE_CHUNK_BYTES);
+    gpucore_set_gradient_problem(step, info, forward, config);
+    gpucore_fields layout = gpucore_struct_parameter(step, "layout");
+    gpucore_set_strides(layout, "dy", &call->dy);
+    gpucore_set_divisor(layout, "pitch", gpucore_statistics_pitch(forward));
+    gpucore_set_divisor(layout, "key_heads", forward->key_heads);
+    gpucore_set_integer(layout, "count", gpucore_statistics_count(forward));
+    gpucore_set_integer(layout, "sinks_gradient_stride", gpucore_stride_of(&forward->options.sinks_gradient, 0));
+    gpucore_set_real(layout, "unit", gpucore_gradient_scales_first(&forward->options) ? 1 : 1.4426950408889634);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_statistics_step(const gpucore_device_info *info, const gpucore_gradient_call *call,
+                                    const gpucore_config *config, gpucore_step *step) {
+    static const gpucore_template source = {"kernels/attention_statistics.cu", "row_statistics"};
+    const int row_lanes = 8;
+    gpucore_statistics_begin(info, call, config, &source, step);
+    gpucore_set_buffer(step, "tickets", call->scratch, 0);
+    gpucore_set_tensor(step, "y", &call->forward.y);
+    gpucore_set_tensor(step, "dy", &call->dy);
+    gpucore_set_tensor(step, "log_sum_exp", &call->forward.options.log_sum_exp);
+    gpucore_set_tensor(step, "query_lengths", &call->forward.options.query_lengths);
+    step->blocks = gpucore_divide_up(gpucore_statistics_count(&call->forward), step->instance.threads / row_lanes);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_sinks_step(const gpucore_device_info *info, const gpucore_gradient_call *call,
+                               const gpucore_config *config, gpucore_step *step) {
+    static const gpucore_template source = {"kernels/attention_statistics.cu", "sum_sinks"};
+    gpucore_statistics_begin(info, call, config, &source, step);
+    gpucore_set_tensor(step, "sinks_gradient", &call->forward.options.sinks_gradient);
+    gpucore_set_tensor(step, "sinks", &call->forward.options.sinks);
+    step->blocks = call->forward.heads;
+    step->loop_rounds = call->forward.batches * call->forward.queries / step->instance.threads;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pass_define(gpucore_hardware hardware, const gpucore_gradient_call *call,
+                                const gpucore_gradient_pass *pass, gpucore_instance *instance) {
+    const gpucore_attention_call *forward = &call->forward;
+    const gpucore_tensor *const inputs[] = {&forward->q, &forward->k, &forward->v, &call->dy};
+    const int is_ring = pass->tiling.resources.mainloop == GPUCORE_MAINLOOP_HOPPER;
+    int are_inputs_aligned = 1, are_results_aligned = 1;
+    for (size_t i = 0; i < GPUCORE_COUNT(inputs); i++)
+        are_inputs_aligned &= gpucore_tokens_have_runs(inputs[i], gpucore_chunk_elements(forward->q.type));
+    for (int i = 0; i < GPUCORE_GRADIENTS; i++) are_results_aligned &= gpucore_tokens_have_runs(&call->results[i], 4);
+    gpucore_attention_define(hardware, forward, &pass->tiling, instance);
+    gpucore_define_word(instance, "MAINLOOP_FILE", is_ring,
+                        is_ring ? "\"kernels/attention_gradient/hopper.cuh\""
+                                : "\"kernels/attention_gradient/pieces.cuh\"");
+    gpucore_define_type(instance, "RESULT_TYPE", call->results[GPUCORE_DQ].type);
+    gpucore_define_number(instance, "INPUTS_ALIGNED", are_inputs_aligned);
+    gpucore_define_number(instance, "RESULTS_ALIGNED", are_results_aligned);
+    gpucore_define_number(instance, "WITH_OWN_KEYS", pass->owns_keys);
+    gpucore_define_number(instance, "WITH_KEY_SUMS", pass->sums_keys);
+    gpucore_define_number(instance, "WITH_VALUE_SUMS", pass->sums_values);
+    gpucore_define_number(instance, "WITH_INDEXED_SUMS", hardware.info->kind == GPUCORE_DEVICE_CPU);
+    gpucore_define_number(instance, "WITH_HELD_TOKENS", pass->holds_own);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_pass_step(gpucore_hardware hardware, const gpucore_gradient_call *call,
+                              const gpucore_gradient_pass *pass, size_t number, gpucore_step *step) {
+    static const gpucore_template source = {"kernels/attention_gradient.cu", "attention_gradient"};
+    const gpucore_attention_call *forward = &call->forward;
+    const gpucore_attention_tiling *tiling = &pass->tiling;
+    const gpucore_tensor *key_sums = &call->results[pass->owns_keys ? GPUCORE_DK : GPUCORE_DQ];
+    gpucore_step_begin(step, &source, tiling->resources.threads, gpucore_gradient_is_wide(call));
+    gpucore_pass_define(hardware, call, pass, &step->instance);
+    gpucore_set_tensor(step, "q", &forward->q);
+    gpucore_set_tensor(step, "k", &forward->k);
+    gpucore_set_tensor(step, "v", &forward->v);
+    gpucore_set_tensor(step, "dy", &call->dy);
+    gpucore_set_tensor(step, "key_sums", key_sums);
+    gpucore_set_tensor(step, "value_sums", &call->results[GPUCORE_DV]);
+    gpucore_set_tensor(step, "mask", &forward->options.mask);
+    gpucore_set_tensor(step, "slopes", &forward->options.alibi_slopes);
+    gpucore_set_tensor(step, "query_lengths", &forward->options.query_lengths);
+    gpucore_set_tensor(step, "key_lengths", &forward->options.key_lengths);
+    gpucore_set_buffer(step, "tickets", call->scratch, number * sizeof(uint32_t));
+    gpucore_set_buffer(step, "statistics", call->scratch, GPUCORE_CHUNK_BYTES);
+    gpucore_set_gradient_problem(step, hardware.info, forward, &tiling->config);
+
+    const int64_t rows = gpucore_head_rows(forward), heads = forward->batches * forward->key_heads;
+    const int64_t tiles = gpucore_divide_up(pass->owns_keys ? forward->keys : rows, tiling->config.m);
+    const int64_t others = pass->owns_keys ? rows : forward->keys;
+    gpucore_fields backward = gpucore_struct_parameter(step, "backward");
+    gpucore_set_strides(backward, "dy", &call->dy);
+    gpucore_set_strides(backward, "key_sums", key_sums);
+    gpucore_set_strides(backward, "value_sums", &call->results[GPUCORE_DV]);
+    gpucore_set_integer(backward, "tiles", tiles);
+    gpucore_set_integer(backward, "section_heads",
+                        gpucore_smaller(gpucore_section_heads(hardware.info, forward), heads));
+    gpucore_set_integer(backward, "statistics_pitch", gpucore_statistics_pitch(forward));
+
+    const int64_t steps = gpucore_divide_up(others, tiling->config.n), widths = tiling->width + tiling->value_width;
+    const double multiplies_per_thread = gpucore_engine_has_matrix_units(tiling->config.engine) ? 1 << 16 : 1 << 13,
+                 most = 1e15;
+    const double work =
+        2 * (double)(heads * tiles) * tiling->config.m * (double)(others * widths) / multiplies_per_thread;
+    step->blocks = heads * tiles;
+    step->work = (uint64_t)(work < most ? work : most);
+    step->loop_rounds = steps * (widths + 2 * (int64_t)tiling->pieces * tiling->config.n);
+    if (tiling->resources.mainloop == GPUCORE_MAINLOOP_HOPPER)
+        step->blocks = gpucore_smaller(step->blocks, hardware.info->compute_units);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_gradient_queue(gpucore_queue *queue, const gpucore_gradient_call *call,
+                                             const gpucore_gradient_passes *passes) {
+    const gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    gpucore_step steps[2 + GPUCORE_COUNT(passes->at)];
+    int count = 0;
+    gpucore_statistics_step(hardware.info, call, &passes->config, &steps[count++]);
+    if (call->forward.options.sinks_gradient.buffer)
+        gpucore_sinks_step(hardware.info, call, &passes->config, &steps[count++]);
+    for (int i = 0; i < passes->count; i++) {
+        gpucore_pass_step(hardware, call, &passes->at[i], (size_t)i, &steps[count]);
+        count += steps[count].blocks > 0;
+    }
+    GPUCORE_TRY(gpucore_steps_run_on(queue, steps, count, call->scratch, GPUCORE_PASS_QUEUE));
+    double bytes = 0; /* each gradient, and the tensor that it is of */
+    for (int i = 0; i <= GPUCORE_GRADIENTS; i++) {
+        const gpucore_tensor *gradient = i < GPUCORE_GRADIENTS ? &call->results[i] : &call->dy;
+        bytes += 2 * (double)gpucore_type_bytes(gradient->type, gpucore_tensor_count(gradient));
+    }
+    gpucore_operation_report(queue, "attention", count, bytes);
+    gpucore_config_print(&passes->config, gpucore_queue_plan(queue));
+    return GPUCORE_OK;
+}
+
+/* The statistics can't be done without. So where the queue's scratch memory is too small, they get a buffer. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_gradient_run(gpucore_queue *queue, gpucore_gradient_call *call) {
+    gpucore_attention_call *forward = &call->forward;
+    gpucore_tensor *sinks_gradient = &forward->options.sinks_gradient;
+    if (forward->batches == 0 && sinks_gradient->buffer && forward->heads > 0) {
+        forward->batches = 1; /* a sequence with no tokens, whose sums are zero too */
+        forward->queries = forward->keys = 0;
+        memset(&forward->options.query_lengths, 0, sizeof(gpucore_tensor));
+    }
+    if (forward->batches == 0 || forward->key_heads == 0) return GPUCORE_OK;
+    if (forward->heads == 0) {
+        forward->heads = forward->key_heads; /* with no queries, so that dk and dv are cleared */
+        forward->queries = 0;
+        sinks_gradient->buffer = NULL;
+    }
+    gpucore_gradient_passes passes;
+    GPUCORE_TRY(gpucore_gradient_choose(queue, forward, &passes));
+    const size_t bytes = GPUCORE_CHUNK_BYTES + (size_t)gpucore_statistics_count(forward) * 2 * sizeof(float);
+    if (bytes <= gpucore_queue_scratch_limit(queue) &&
+        gpucore_queue_scratch(queue, bytes, &call->scratch) == GPUCORE_OK)
+        return gpucore_gradient_queue(queue, call, &passes);
+    GPUCORE_TRY(gpucore_buffer_create(gpucore_queue_device(queue), bytes, &call->scratch));
+    gpucore_status status = gpucore_gradient_queue(queue, call, &passes);
+    gpucore_buffer_destroy(call->scratch);
+    return status;
+}
+
+/* ---- Its checks ---- */
+
+/* Gives it a batch axis. `of` has one already, and `rank` is the call's. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_gradient_of(gpucore_queue *queue, gpucore_tensor *gradient, const char *name,
+                                                const gpucore_tensor *of, int rank) {
+    GPUCORE_TRY(gpucore_check_tensor(queue, gradient, name));
+    GPUCORE_TRY(gpucore_check_attention_type(gradient, name));
+    GPUCORE_TRY(gpucore_check_extents(gradient, name, rank, of->shape, 4, "heads, tokens, width"));
+    if (rank == 3) gpucore_add_batch_axis(gradient);
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_gradient_check_options(gpucore_queue *queue, const gpucore_attention_call *call) {
+    const gpucore_attention_options *options = &call->options;
+    if (options->block_table.buffer || call->k.type != call->q.type || call->v.type != call->q.type)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "a cache that is paged or quantised has no gradient");
+    if (!options->log_sum_exp.buffer)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "it needs the log_sum_exp that gpucore_attention wrote");
+    GPUCORE_TRY(
+        gpucore_check_list(queue, &options->sinks_gradient, "sinks_gradient", GPUCORE_F32, call->heads, "heads"));
+    if (options->sinks_gradient.buffer && !options->sinks.buffer)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "there is a sinks_gradient, but there are no sinks");
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_gradient_check(gpucore_queue *queue, int rank, gpucore_gradient_call *call) {
+    static const char *const names[] = {"dq", "dk", "dv", "sinks_gradient", "dy", "y", "log_sum_exp"};
+    const gpucore_attention_call *forward = &call->forward;
+    const gpucore_tensor *const inputs[] = {&forward->q, &forward->k, &forward->v};
+    const gpucore_tensor *const all[] = {&call->results[GPUCORE_DQ],
+                                         &call->results[GPUCORE_DK],
+                                         &call->results[GPUCORE_DV],
+                                         &forward->options.sinks_gradient,
+                                         &call->dy,
+                                         &forward->y,
+                                         &forward->options.log_sum_exp};
+    GPUCORE_TRY(gpucore_gradient_check_options(queue, forward));
+    GPUCORE_TRY(gpucore_check_gradient_of(queue, &call->dy, "dy", &forward->y, rank));
+    GPUCORE_TRY(gpucore_check_type_is(&call->dy, "dy", forward->q.type));
+    for (int i = 0; i < GPUCORE_GRADIENTS; i++) {
+        GPUCORE_TRY(gpucore_check_gradient_of(queue, &call->results[i], names[i], inputs[i], rank));
+        GPUCORE_TRY(gpucore_check_type_is(&call->results[i], names[i], call->results[GPUCORE_DQ].type));
+    }
+    for (size_t i = 0; i <= GPUCORE_GRADIENTS && all[i]->buffer; i++) {
+        GPUCORE_TRY(gpucore_attention_check_output(forward, all[i], names[i]));
+        for (size_t other = i + 1; other < GPUCORE_COUNT(all); other++)
+            if (all[other]->buffer) GPUCORE_TRY(gpucore_check_apart(all[i], names[i], all[other], names[other], 0));
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_attention_gradient(gpucore_queue *queue, gpucore_tensor dq, gpucore_tensor dk,
+                                                      gpucore_tensor dv, gpucore_tensor dy, gpucore_tensor y,
+                                                      gpucore_tensor q, gpucore_tensor k, gpucore_tensor v,
+                                                      const gpucore_attention_options *options) {
+    gpucore_gradient_call call;
+    call.results[GPUCORE_DQ] = dq;
+    call.results[GPUCORE_DK] = dk;
+    call.results[GPUCORE_DV] = dv;
+    call.dy = dy;
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    gpucore_status status = gpucore_attention_describe(queue, &y, &q, &k, &v, options, &call.forward);
+    if (status == GPUCORE_OK) status = gpucore_gradient_check(queue, q.rank, &call);
+    return gpucore_operation_end(__func__, status == GPUCORE_OK ? gpucore_gradient_run(queue, &call) : status);
+}
+
+/* ======== src/ops/attention_gradient_config.c ======== */
+/* Which config attention's gradient gets: the first of a table that suits its widths and fits the device. */
+
+/* ======== kernels/attention_gradient/layouts.h ======== */
+/* How attention's gradient lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */
+#ifndef GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H
+#define GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H
+
+
+/* pieces: two buffers, the teams' scratch, and a step's statistics. Tokens that are to be held pass through first. */
+GPUCORE_LAYOUT int gpucore_pieces_chunks(int buffer_chunks, int scratch_chunks, int n, int held_chunks) {
+    int chunks = 2 * buffer_chunks + scratch_chunks + n / 2;
+    return chunks > held_chunks ? chunks : held_chunks;
+}
+
+/* hopper: the block's own tokens, the stages, their statistics, the tile's number, and two barriers for each of those
+ */
+GPUCORE_LAYOUT int gpucore_gradient_ring_chunks(int own_chunks, int stages, int stage_chunks, int n) {
+    return own_chunks + stages * (stage_chunks + n / 2 + 1) + 2;
+}
+
+#endif
+
+#include <string.h>
+
+/* Of a thread's 255, what its sums and its held tokens may take. */
+enum { GPUCORE_GRADIENT_REGISTERS = 192 };
+
+typedef struct gpucore_gradient_candidate {
+    int engine, widest;
+    int m, n, k, warp_m, blocks;
+} gpucore_gradient_candidate;
+
+/* clang-format off */
+static const gpucore_gradient_candidate gpucore_gradient_candidates[] = {
+    /*                     widest    M    N    K  team M  blocks */
+    {GPUCORE_ENGINE_WGMMA,    256, 128, 128, 256,     64,      1},
+    {GPUCORE_ENGINE_MMA,      128,  64,  64, 128,     16,      2},
+    {GPUCORE_ENGINE_MMA,      256,  64,  64,  64,     16,      2},
+    {GPUCORE_ENGINE_COOPMAT,  128,  64,  64, 128,     16,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,  64,  64,  64,     16,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,  32,  32,  32,     16,      2},
+    {GPUCORE_ENGINE_MFMA,     256,  64,  32,  64,     16,      1},
+    {GPUCORE_ENGINE_WMMA,     256,  64,  32,  64,     16,      1},
+    {GPUCORE_ENGINE_FMA,      256,  64,  32,  32,     16,      2},
+    {GPUCORE_ENGINE_FMA,      256,  32,  32,  32,     16,      2},
+    {GPUCORE_ENGINE_COOPMAT2, 256,  32,  64,  64,     32,      1},
+};
+/* clang-format on */
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_gradient_scratch_chunks(const gpucore_config *config, const gpucore_team_facts *team) {
+    if (!team->is_opaque && config->engine != GPUCORE_ENGINE_FMA) return 0;
+    return (int)gpucore_larger(gpucore_attention_tile_chunks(config->engine, config->warp_m, config->n, 1),
+                               team->is_opaque ? config->warp_m * gpucore_sums_pitch(config->n, 4) : 0);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_pieces_layout(gpucore_gradient_pass *pass, const gpucore_team_facts *team) {
+    gpucore_attention_tiling *tiling = &pass->tiling;
+    const gpucore_config *config = &tiling->config;
+    const int engine = config->engine, teams = config->m / config->warp_m;
+    const int pitch = gpucore_token_pitch((int)gpucore_larger(tiling->width, tiling->value_width) / tiling->pieces);
+    const int own = gpucore_attention_tile_chunks(engine, config->m, pitch, 1);
+    const int scoring = gpucore_attention_tile_chunks(engine, config->n, pitch, 1) + (pass->holds_own ? 0 : own);
+    tiling->resources.mainloop = GPUCORE_MAINLOOP_MULTISTAGE;
+    tiling->resources.threads = teams * team->lanes;
+    return gpucore_pieces_chunks(
+        (int)gpucore_larger(scoring, gpucore_attention_tile_chunks(engine, pitch, config->n, 0)),
+        teams * gpucore_gradient_scratch_chunks(config, team), config->n, pass->holds_own ? own : 0);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_gradient_ring_layout(gpucore_gradient_pass *pass, const gpucore_team_facts *team) {
+    gpucore_attention_tiling *tiling = &pass->tiling;
+    const gpucore_config *config = &tiling->config;
+    const int k_pitch = (int)gpucore_round_up(tiling->width, 64),
+              v_pitch = (int)gpucore_round_up(tiling->value_width, 64);
+    tiling->resources.mainloop = GPUCORE_MAINLOOP_HOPPER;
+    tiling->resources.threads = (1 + config->m / config->warp_m) * team->lanes;
+    return gpucore_gradient_ring_chunks(gpucore_swizzled_tile_chunks(config->m, k_pitch + pass->sums_keys * v_pitch, 2),
+                                        config->stages, gpucore_swizzled_tile_chunks(config->n, k_pitch + v_pitch, 2),
+                                        config->n);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_pass_registers(const gpucore_gradient_pass *pass, const gpucore_team_facts *team) {
+    const gpucore_attention_tiling *tiling = &pass->tiling;
+    const int sums = pass->sums_keys * tiling->width + pass->sums_values * tiling->value_width;
+    const int held = pass->holds_own * (tiling->width + pass->sums_keys * tiling->value_width) / 2;
+    return (sums + held + (1 + pass->sums_keys) * tiling->config.n) * tiling->config.warp_m / team->lanes;
+}
+
+/* Lowers the stages, and then the columns, until they fit. Gives 0 if that would take fewer than so many columns. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_pass_fit(gpucore_hardware hardware, const gpucore_team_facts *team, int least_n,
+                            gpucore_gradient_pass *pass) {
+    gpucore_config *config = &pass->tiling.config;
+    const int is_ring = config->engine == GPUCORE_ENGINE_WGMMA, most_stages = is_ring ? config->stages : 2;
+    for (; config->n >= least_n; config->n = is_ring ? config->n - team->unit.n : config->n / 2) {
+        if (gpucore_pass_registers(pass, team) > GPUCORE_GRADIENT_REGISTERS) continue;
+        for (config->stages = most_stages; config->stages >= 2; config->stages--) {
+            int chunks = is_ring ? gpucore_gradient_ring_layout(pass, team) : gpucore_pieces_layout(pass, team);
+            pass->tiling.resources.shared_bytes = chunks * GPUCORE_CHUNK_BYTES;
+            if ((size_t)chunks * GPUCORE_CHUNK_BYTES <= hardware.traits->shared_bytes) return 1;
+        }
+    }
+    return 0;
+}
+
+/* Why the tiling's config can't run this call on this device, or NULL after working out the passes. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_gradient_lay_out(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                            gpucore_attention_tiling tiling, gpucore_gradient_passes *passes) {
+    const gpucore_config *config = &tiling.config;
+    const gpucore_team_facts team = gpucore_team_facts_of(hardware.traits, call->q.type, &tiling);
+    const int is_ring = config->engine == GPUCORE_ENGINE_WGMMA;
+    const int unit = (int)gpucore_larger(gpucore_larger(team.unit.n, team.unit.k), 16);
+    if (config->m % config->warp_m || config->warp_m % team.unit.m || config->n % unit)
+        return "its rows and columns must be whole multiples of what the engine multiplies at once";
+    if (!is_ring && !(gpucore_is_power_of_two(config->n) && gpucore_is_power_of_two(config->warp_m)))
+        return "its columns and warp_rows must be powers of two";
+    if (config->engine == GPUCORE_ENGINE_COOPMAT2 && config->m != config->warp_m) return "its block is one team";
+    if (is_ring && (config->m != 128 || config->warp_m != 64 || config->blocks > 1))
+        return "a block is 2 teams of 64 rows, and has a compute unit to itself";
+    if (config->tma || config->cluster > 1 || config->splits > 1) return "the gradient has no tma, clusters or splits";
+    const int threads = config->m / config->warp_m * team.lanes;
+    if (threads + is_ring * team.lanes > hardware.info->max_threads)
+        return "it has more threads than the device allows";
+    if (config->n > 2 * threads) return "it has more than two columns for each thread";
+
+    const int64_t widest = gpucore_larger(gpucore_larger(call->width, call->value_width), 1);
+    tiling.pieces = is_ring ? 1 : (int)gpucore_divide_up(widest, gpucore_larger(config->k, unit));
+    tiling.width = gpucore_padded_width(call->width, tiling.pieces, unit);
+    tiling.value_width = gpucore_padded_width(call->value_width, tiling.pieces, unit);
+    tiling.resources.matrix = team.unit;
+    const int holds = tiling.pieces == 1 && (config->engine == GPUCORE_ENGINE_MMA || tiling.is_open);
+    const gpucore_gradient_pass dq = {0, 1, 0, holds, tiling}, both = {1, 1, 1, holds, tiling};
+    const gpucore_gradient_pass dk = {1, 1, 0, holds, tiling}, dv = {1, 0, 1, holds, tiling};
+    passes->config = *config;
+    passes->count = 2;
+    passes->at[0] = dq;
+    passes->at[1] = both;
+    if (!gpucore_pass_fit(hardware, &team, (int)gpucore_larger(unit, 32), &passes->at[1])) {
+        passes->at[1] = dk;
+        passes->at[passes->count++] = dv;
+    }
+    for (int i = 0; i < passes->count; i++)
+        if (!gpucore_pass_fit(hardware, &team, unit, &passes->at[i]))
+            return "it needs more registers or shared memory than the device has";
+    return NULL;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_gradient_choose(gpucore_queue *queue, const gpucore_attention_call *call,
+                                                        gpucore_gradient_passes *passes) {
+    const gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
+    const char *reason = "attention doesn't run on it";
+    gpucore_config request;
+    GPUCORE_TRY(gpucore_config_parse(call->options.config, &request));
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_gradient_candidates); i++) {
+        const gpucore_gradient_candidate *row = &gpucore_gradient_candidates[i];
+        const int stages = row->engine == GPUCORE_ENGINE_WGMMA ? 4 : 2;
+        const gpucore_config usual = {row->engine, row->m, row->n,      row->k, row->warp_m, row->n,
+                                      1,           stages, row->blocks, 0,      1,           1};
+        if (request.engine != GPUCORE_UNSET && request.engine != row->engine) continue;
+        if (gpucore_larger(call->width, call->value_width) > row->widest) continue;
+        gpucore_attention_tiling tiling;
+        memset(&tiling, 0, sizeof tiling);
+        tiling.config = gpucore_config_override(usual, &request);
+        GPUCORE_TRY(gpucore_attention_check_engine(queue, call->q.type, &tiling, &reason));
+        if (!reason) reason = gpucore_gradient_lay_out(hardware, call, tiling, passes);
+        int pays = !reason;
+        if (pays && request.engine == GPUCORE_UNSET)
+            GPUCORE_TRY(gpucore_engine_pays(queue, &tiling.config, call->q.type, &pays));
+        if (pays) return GPUCORE_OK;
+    }
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the config \"%s\" can't be used: %s",
                         call->options.config ? call->options.config : "", reason);
 }
@@ -55720,6 +57374,216 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_reducer(gpucore_step *step, co
                           is_whole && reducer->y != value && gpucore_reducer_may_wrap(reducer, step->is_wide));
 }
 
+/* ======== src/ops/rope.c ======== */
+/* gpucore_rope, through kernels/rope.cu. */
+
+#include <float.h>
+#include <string.h>
+
+enum { GPUCORE_ROPE_PAIR_BITS = 9, GPUCORE_ROPE_MOST_PAIRS = 1 << GPUCORE_ROPE_PAIR_BITS };
+
+/* The call's tensors. Those before the positions are routes: an input, and then where it goes. */
+enum {
+    GPUCORE_ROPE_K = GPUCORE_Y + 1,
+    GPUCORE_ROPE_KEY_CACHE,
+    GPUCORE_ROPE_V,
+    GPUCORE_ROPE_VALUE_CACHE,
+    GPUCORE_ROPE_POSITIONS,
+    GPUCORE_ROPE_FACTORS,
+    GPUCORE_ROPE_TABLE,
+    GPUCORE_ROPE_TENSORS
+};
+static const char *const gpucore_rope_names[GPUCORE_ROPE_TENSORS] = {
+    "x", "y", "k", "key_cache", "v", "value_cache", "positions", "frequency_factors", "block_table"};
+
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_rope_width(const gpucore_op_call *call) {
+    int64_t asked = ((const gpucore_rope_options *)call->details)->rotary_width;
+    return asked ? asked : call->tensors[GPUCORE_X].shape[3];
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_rope_run(const gpucore_op_call *call) {
+    int run = gpucore_shared_run(&call->tensors[GPUCORE_X], &call->tensors[GPUCORE_Y]);
+    for (int i = 0; i < GPUCORE_ROPE_POSITIONS && call->tensors[i].buffer; i++)
+        if (!gpucore_tokens_have_runs(&call->tensors[i], run)) return 1;
+    return gpucore_rope_width(call) / 2 % run == 0 ? run : 1;
+}
+
+/* Gives the route's items. */
+GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_rope_set_route(gpucore_fields problem, const char *name, const gpucore_tensor *ends, int run) {
+    gpucore_fields route = gpucore_struct_field(problem, name, 0);
+    gpucore_set_strides(route, "from", &ends[0]);
+    gpucore_set_strides(route, "to", &ends[1]);
+    int64_t line_items = gpucore_divide_up(ends->shape[3], 2 * (int64_t)run);
+    gpucore_set_divisor(route, "line_items", line_items);
+    gpucore_set_integer(route, "items", line_items * ends->shape[1]);
+    gpucore_set_integer(route, "width", ends->shape[3]);
+    return line_items * ends->shape[1];
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_rope_set_angles(gpucore_fields problem, const gpucore_rope_options *options, int64_t pairs) {
+    double base = options->base != 0 ? options->base : 10000, scale = options->scale != 0 ? options->scale : 1;
+    gpucore_set_integer(problem, "pairs", pairs);
+    gpucore_set_real(problem, "cosine_scale", scale);
+    gpucore_set_real(problem, "sine_scale", options->inverse ? -scale : scale);
+    double ratio = gpucore_exponential(-gpucore_logarithm(base) / (double)gpucore_larger(pairs, 1));
+    for (int bit = 0; bit < GPUCORE_ROPE_PAIR_BITS; bit++, ratio *= ratio)
+        gpucore_set_element(problem, "half_ratios", bit, ratio < 1 ? (int64_t)(ratio * -(double)INT64_MIN) : INT64_MAX);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_rope_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+                             size_t scratch_limit, gpucore_launches *launches) {
+    static const gpucore_template source = {"kernels/rope.cu", "rope"};
+    const gpucore_rope_options *options = (const gpucore_rope_options *)call->details;
+    const gpucore_tensor *tensors = call->tensors, *x = &tensors[GPUCORE_X], *table = &tensors[GPUCORE_ROPE_TABLE];
+    const gpucore_tensor *positions = &tensors[GPUCORE_ROPE_POSITIONS], *cache = &tensors[GPUCORE_ROPE_KEY_CACHE];
+    gpucore_step *step = launches->steps;
+    int threads = (int)gpucore_smaller(gpucore_streaming_threads(hardware.info), 128), run = gpucore_rope_run(call);
+    int is_wide = gpucore_tensor_count(x) + gpucore_tensor_count(&tensors[GPUCORE_ROPE_K]) > 1 << 30;
+    (void)values;
+    (void)scratch_limit;
+    for (int i = 0; i < GPUCORE_ROPE_TENSORS; i++)
+        is_wide |= tensors[i].buffer && gpucore_tensors_are_wide(&tensors[i], &tensors[i]);
+
+    gpucore_step_begin(step, &source, threads, is_wide);
+    gpucore_define_type(&step->instance, "X_TYPE", x->type);
+    gpucore_define_type(&step->instance, "Y_TYPE", tensors[GPUCORE_Y].type);
+    gpucore_define_type(&step->instance, "POSITION_TYPE", positions->buffer ? positions->type : GPUCORE_I32);
+    gpucore_define_number(&step->instance, "RUN", run);
+    gpucore_define_number(&step->instance, "INTERLEAVED", options->interleaved != 0);
+    gpucore_define_number(&step->instance, "MOST_PAIRS", GPUCORE_ROPE_MOST_PAIRS);
+    gpucore_define_number(&step->instance, "CACHE", table->buffer ? 2 : cache->buffer != NULL);
+    for (int i = 0; i < GPUCORE_ROPE_TENSORS; i++) gpucore_set_tensor(step, gpucore_rope_names[i], &tensors[i]);
+
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    int64_t items = gpucore_rope_set_route(problem, "queries", x, run);
+    items += gpucore_rope_set_route(problem, "keys", &tensors[GPUCORE_ROPE_K], run);
+    items += gpucore_rope_set_route(problem, "values", &tensors[GPUCORE_ROPE_V], run);
+    gpucore_rope_set_angles(problem, options, gpucore_rope_width(call) / 2);
+    gpucore_set_divisor(problem, "tokens", x->shape[2]);
+    gpucore_set_divisor(problem, "token_blocks", gpucore_divide_up(items, threads));
+    gpucore_set_integer(problem, "has_positions", positions->buffer != NULL);
+    gpucore_set_integer(problem, "position_batch_stride", gpucore_stride_of(positions, 0));
+    gpucore_set_integer(problem, "position_token_stride", gpucore_stride_of(positions, 1));
+    gpucore_set_integer(problem, "has_factors", tensors[GPUCORE_ROPE_FACTORS].buffer != NULL);
+    gpucore_set_integer(problem, "factor_stride", gpucore_stride_of(&tensors[GPUCORE_ROPE_FACTORS], 0));
+    gpucore_set_divisor(problem, "page_keys", cache->shape[2]);
+    gpucore_set_integer(problem, "pages", cache->shape[0]);
+    gpucore_set_integer(problem, "cache_keys", cache->shape[2] * (table->buffer ? table->shape[1] : 1));
+    gpucore_set_integer(problem, "table_batch_stride", gpucore_stride_of(table, 0));
+    gpucore_set_integer(problem, "table_page_stride", gpucore_stride_of(table, 1));
+    step->blocks = x->shape[0] * x->shape[2] * gpucore_divide_up(items, threads);
+    return 1;
+}
+
+/* ---- Checks ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_tensors(gpucore_queue *queue, const gpucore_tensor *tensors) {
+    const char *const *names = gpucore_rope_names;
+    int updates_cache = !gpucore_tensor_is_absent(&tensors[GPUCORE_ROPE_TABLE]);
+    for (int i = GPUCORE_ROPE_K; i < GPUCORE_ROPE_POSITIONS; i++)
+        updates_cache |= !gpucore_tensor_is_absent(&tensors[i]);
+    for (int i = 0; i < GPUCORE_ROPE_TENSORS; i++) {
+        int is_needed = i <= GPUCORE_Y || (i < GPUCORE_ROPE_POSITIONS && updates_cache);
+        if (is_needed || !gpucore_tensor_is_absent(&tensors[i]))
+            GPUCORE_TRY(gpucore_check_tensor(queue, &tensors[i], names[i]));
+    }
+    for (int output = GPUCORE_Y; output < GPUCORE_ROPE_POSITIONS && tensors[output].buffer; output += 2) {
+        GPUCORE_TRY(gpucore_check_output(queue, &tensors[output], names[output]));
+        for (int i = 0; i < GPUCORE_ROPE_TENSORS; i++)
+            if (i != output && tensors[i].buffer)
+                GPUCORE_TRY(gpucore_check_apart(&tensors[output], names[output], &tensors[i], names[i],
+                                                output == GPUCORE_Y && i == GPUCORE_X));
+    }
+    return GPUCORE_OK;
+}
+
+/* Gives each of their tensors a batch. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_routes(gpucore_tensor *tensors) {
+    const gpucore_tensor *x = &tensors[GPUCORE_X], *key_cache = &tensors[GPUCORE_ROPE_KEY_CACHE];
+    for (int i = 0; i < GPUCORE_ROPE_POSITIONS && tensors[i].buffer; i++) {
+        gpucore_tensor *tensor = &tensors[i];
+        const char *name = gpucore_rope_names[i];
+        if (tensor->rank == 3) gpucore_add_batch_axis(tensor);
+        if (tensor->rank != 4)
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
+                                "%s is %s, but must be [batch, heads, tokens, width], or lack batch", name,
+                                gpucore_shape_text_of(tensor).text);
+        GPUCORE_TRY(gpucore_check_attention_type(tensor, name));
+        GPUCORE_TRY(gpucore_check_type_is(tensor, name, tensors[i % 2].type));
+        int64_t shape[4] = {x->shape[0], tensors[i - i % 2].shape[1], x->shape[2],
+                            i < GPUCORE_ROPE_V ? x->shape[3] : tensors[GPUCORE_ROPE_V].shape[3]};
+        if (i == GPUCORE_ROPE_KEY_CACHE || i == GPUCORE_ROPE_VALUE_CACHE) {
+            shape[2] = key_cache->shape[2];
+            if (tensors[GPUCORE_ROPE_TABLE].buffer) shape[0] = key_cache->shape[0];
+        }
+        GPUCORE_TRY(gpucore_check_extents(tensor, name, 4, shape, 4, "heads, tokens, width"));
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_lists(gpucore_queue *queue, gpucore_op_call *call) {
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *factors = &call->tensors[GPUCORE_ROPE_FACTORS];
+    gpucore_tensor *positions = &call->tensors[GPUCORE_ROPE_POSITIONS], *table = &call->tensors[GPUCORE_ROPE_TABLE];
+    const int64_t tokens[] = {x->shape[0], x->shape[2]}, pairs = gpucore_rope_width(call) / 2;
+    GPUCORE_TRY(gpucore_check_list(queue, factors, "frequency_factors", GPUCORE_F32, pairs, "pairs"));
+    if (table->buffer) {
+        if (table->rank == 1) gpucore_add_batch_axis(table);
+        const int64_t pages[] = {x->shape[0], table->shape[1]};
+        GPUCORE_TRY(gpucore_check_type_is(table, "block_table", GPUCORE_I32));
+        GPUCORE_TRY(gpucore_check_extents(table, "block_table", 2, pages, 2, "pages"));
+    }
+    if (!positions->buffer) return GPUCORE_OK;
+    if (positions->type != GPUCORE_I32 && positions->type != GPUCORE_I64)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "positions is %s, but must be I32 or I64",
+                            gpucore_type_name(positions->type));
+    gpucore_tensor target = gpucore_view(NULL, GPUCORE_I32, 2, tokens);
+    return gpucore_broadcast(positions, "positions", &target, "x's batch and tokens", 0);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_options(const gpucore_op_call *call, const gpucore_rope_options *options) {
+    int64_t width = call->tensors[GPUCORE_X].shape[3], rotary_width = gpucore_rope_width(call);
+    if (rotary_width < 0 || rotary_width > width || rotary_width % 2 != 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the rotary width is %lld, but must be even, and from 0 to %lld",
+                            (long long)rotary_width, (long long)width);
+    if (rotary_width / 2 > GPUCORE_ROPE_MOST_PAIRS)
+        return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the rotary width is %lld, but may be at most %d",
+                            (long long)rotary_width, 2 * GPUCORE_ROPE_MOST_PAIRS);
+    if (options->base != 0 && !(options->base >= 1 && options->base <= DBL_MAX))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the base must be finite and at least 1, or 0 for 10,000");
+    if (!(options->scale >= -FLT_MAX && options->scale <= FLT_MAX))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the scale must be finite");
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+                                           const gpucore_rope_options *options) {
+    static const gpucore_operation operation = {"rope", gpucore_rope_plan, NULL, 0, NULL};
+    const gpucore_cache_update *cache = &options->cache;
+    const gpucore_tensor *others[] = {&cache->k,           &cache->key_cache,   &cache->v,
+                                      &cache->value_cache, &options->positions, &options->frequency_factors,
+                                      &cache->block_table};
+    gpucore_op_call call;
+    gpucore_call_begin(&call, &operation, y, x);
+    call.details = options;
+    for (int i = GPUCORE_ROPE_K; i < GPUCORE_ROPE_TENSORS; i++) gpucore_call_hold(&call, i, others[i - GPUCORE_ROPE_K]);
+    GPUCORE_TRY(gpucore_rope_check_tensors(queue, call.tensors));
+    GPUCORE_TRY(gpucore_rope_check_routes(call.tensors));
+    GPUCORE_TRY(gpucore_rope_check_options(&call, options));
+    GPUCORE_TRY(gpucore_rope_check_lists(queue, &call));
+    int has_work = 0;
+    for (int i = 0; i < GPUCORE_ROPE_POSITIONS; i += 2)
+        has_work |= call.tensors[i].buffer && gpucore_tensor_count(&call.tensors[i]) > 0;
+    return has_work ? gpucore_call_queue(queue, &call) : GPUCORE_OK;
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_rope(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                        const gpucore_rope_options *options) {
+    gpucore_rope_options defaults;
+    if (!options) options = (const gpucore_rope_options *)memset(&defaults, 0, sizeof defaults);
+    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_rope"));
+    return gpucore_operation_end("gpucore_rope", gpucore_rope_tensors(queue, &y, &x, options));
+}
+
 /* ======== src/ops/row_gradients.c ======== */
 /* The gradients of softmax and the norms, through kernels/softmax_gradient.cu and kernels/norm_gradient.cu. */
 
@@ -57468,9 +59332,6 @@ GPUCORE_INTERNAL int gpucore_device_has_meter(gpucore_device *device);
 #define GPUCORE_TUNE_FIT_H
 
 
-/* The header links no maths library. The logarithm is of a positive, finite number. */
-GPUCORE_INTERNAL double gpucore_logarithm(double value);
-GPUCORE_INTERNAL double gpucore_exponential(double value);
 static inline double gpucore_magnitude(double value) { return value < 0 ? -value : value; }
 
 /* ---- A profile, to the timings of configs ---- */
@@ -58421,25 +60282,6 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_explorer_learn(gpucore_explorer *expl
 /* Both fits are by coordinate descent. */
 
 #include <string.h>
-
-GPUCORE_INTERNAL GPUCORE_COLD double gpucore_logarithm(double value) {
-    const double of_two = 0.6931471805599453;
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    int exponent = (int)(bits >> 52) - 1023;
-    bits = (bits & (((uint64_t)1 << 52) - 1)) | (uint64_t)1023 << 52;
-    memcpy(&value, &bits, sizeof value);
-    double ratio = (value - 1) / (value + 1), sum = 0;
-    for (int power = 13; power > 0; power -= 2) sum = sum * ratio * ratio + 1.0 / power;
-    return exponent * of_two + 2 * ratio * sum;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD double gpucore_exponential(double value) {
-    const int squarings = 12;
-    double small = value / (1 << squarings), result = 1 + small * (1 + small / 2 * (1 + small / 3));
-    for (int i = 0; i < squarings; i++) result *= result;
-    return result;
-}
 
 /* ---- A profile. Errors are logarithms of the model's time over the measured one. ---- */
 

@@ -82,6 +82,23 @@ static void reduce(void) {
     must(gpucore_reduce(queue, gpucore_matrix(output, GPUCORE_F32, SIDE, 1), matrix(input), GPUCORE_REDUCE_SUM, NULL));
 }
 
+#ifdef GPUCORE_OPERANDS /* an older header, for --against, lacks these */
+static void map(void) {
+    must(gpucore_map(queue, "y = a * x + tanhf(b)",
+                     GPUCORE_OPERANDS(gpucore_output("y", matrix(output)), gpucore_real("a", 2),
+                                      gpucore_input("x", matrix(input)), gpucore_input("b", matrix(input))),
+                     NULL));
+}
+
+static gpucore_tensor heads(gpucore_buffer *buffer) {
+    return gpucore_view(buffer, GPUCORE_F32, 3, (int64_t[]){1, 2, 8});
+}
+static void attention(void) {
+    must(gpucore_attention(queue, heads(output), heads(input), heads(input), heads(input), NULL));
+}
+static void rope(void) { must(gpucore_rope(queue, heads(output), heads(input), NULL)); }
+#endif
+
 /* callgrind counts only in here, and saves the counts after each return. */
 static void counted(void (*call)(void)) {
     for (int i = 0; i < CALLS; i++) call();
@@ -123,6 +140,11 @@ int main(void) {
     count("RMS norm", rms_norm);
     count("layer norm", layer_norm);
     count("conversion", convert);
+#ifdef GPUCORE_OPERANDS
+    count("map", map);
+    count("attention", attention);
+    count("RoPE", rope);
+#endif
     gpucore_device_close(device);
     return EXIT_SUCCESS;
 }

@@ -114,3 +114,4 @@ install_subdir('reporting', install_dir: report_dir, exclude_directories: '__pyc
 install_symlink('gpucore-report', pointing_to: report_dir / 'report.py', install_dir: get_option('bindir'))
 
 subdir('translate')
+subdir('map')

@@ -18,12 +18,13 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests/pytorch"))
 
 import cases
-import peers
 import torch
 from binding import Device, GpucoreError
 from cases import Case
 from operands import Contender
 from ours import Session
+
+import peers
 
 NO_DEVICE = 77
 ROUND_SECONDS, MOST_CALLS, LEAST_ROUNDS = 1e-3, 40, 3
