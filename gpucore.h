@@ -1114,7 +1114,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 62876
+#line 63687
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -23660,6 +23660,7 @@ typedef struct gpucore_device_traits {
     int launches_slowly; /* the gap between two kernels is about twice the usual */
     int copies_words;    /* cp.async of 4 bytes is sound; a kernel that used it gave wrong sums under NVIDIA's OpenCL */
     char amd_target[16]; /* "gfx942" and so on, under HIP on AMD; else empty */
+    int xmx_lanes;       /* of the subgroups that Intel's matrix units take under OpenCL; 0 if there are none */
     int wave_size;       /* threads that run in step; 1 if unknown */
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
     size_t unit_shared_bytes; /* for all of a compute unit's blocks, where that is known to be more; else 0 */
@@ -23668,13 +23669,32 @@ typedef struct gpucore_device_traits {
     int runs_nothing; /* tests/cards sets it on a driver that only compiles, which no self-check could pass */
 } gpucore_device_traits;
 
-/* 9 for AMD's MFMA, 11 or 12 for its two layouts of WMMA, and 0 for any other device. The names are narrow, because a
- * family's other members have other instructions. */
+static inline int gpucore_amd_target_is(const gpucore_device_traits *traits, const char *start) {
+    return strncmp(traits->amd_target, start, strlen(start)) == 0;
+}
+
+/* 1 to 3 for the MFMA of those generations of CDNA, 11 or 12 for the two layouts of WMMA, and 0 for any other device.
+ * The names are narrow, because a family's other members have other instructions. CDNA 4 has all of CDNA 3's. */
 static inline int gpucore_amd_matrix_generation(const gpucore_device_traits *traits) {
-    const char *target = traits->amd_target;
-    if (strcmp(target, "gfx90a") == 0 || strcmp(target, "gfx942") == 0) return 9;
-    if (strncmp(target, "gfx110", 6) == 0 || strncmp(target, "gfx115", 6) == 0) return 11;
-    return strncmp(target, "gfx120", 6) == 0 ? 12 : 0;
+    if (!traits->amd_target[0]) return 0;
+    if (gpucore_amd_target_is(traits, "gfx908")) return 1;
+    if (gpucore_amd_target_is(traits, "gfx90a")) return 2;
+    if (gpucore_amd_target_is(traits, "gfx94") || gpucore_amd_target_is(traits, "gfx950")) return 3;
+    if (gpucore_amd_target_is(traits, "gfx110") || gpucore_amd_target_is(traits, "gfx115")) return 11;
+    return gpucore_amd_target_is(traits, "gfx120") ? 12 : 0;
+}
+
+/* Which form of its instructions a matrix engine takes. */
+static inline int gpucore_matrix_generation(const gpucore_device_traits *traits) {
+    return traits->ptx_level ? traits->ptx_level : gpucore_amd_matrix_generation(traits);
+}
+
+/* For a device whose amd_target or ptx_level is set. Of AMD's, only those without matrix units need them. */
+static inline void gpucore_find_dot_products(gpucore_device_traits *traits) {
+    static const char targets[][8] = {"gfx906", "gfx1011", "gfx1012", "gfx103"};
+    for (size_t i = 0; i < sizeof targets / sizeof targets[0]; i++)
+        if (gpucore_amd_target_is(traits, targets[i])) traits->language.has_f16_dot = 1;
+    traits->language.has_integer_dot = traits->language.has_f16_dot || traits->ptx_level >= 61;
 }
 
 #endif
@@ -25780,9 +25800,11 @@ enum {
     GPUCORE_CL_DEVICE_HOST_UNIFIED_MEMORY = 0x1035,
     GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV = 0x4000,
     GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV = 0x4001,
+    GPUCORE_CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD = 0x4031,
     GPUCORE_CL_DEVICE_TOPOLOGY_AMD = 0x4037,
     GPUCORE_CL_DEVICE_SUB_GROUP_SIZES_INTEL = 0x4108,
     GPUCORE_CL_DEVICE_PCI_BUS_INFO_KHR = 0x410F,
+    GPUCORE_CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL = 0x4254,
     GPUCORE_CL_CONTEXT_DEVICES = 0x1081,
     GPUCORE_CL_CONTEXT_PLATFORM = 0x1084,
     GPUCORE_CL_QUEUE_CONTEXT = 0x1090,
@@ -25940,6 +25962,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_read_mirror(const gpucore_cl_queue *q
 /* Writes only the bytes that differ between `before` and `after`. */
 GPUCORE_INTERNAL void gpucore_cl_copy_changes(char *to, const char *before, const char *after, size_t size);
 
+/* ---- options.c ---- */
+
+enum { GPUCORE_CL_OPTIONS_CAPACITY = 256 };
+GPUCORE_INTERNAL void gpucore_cl_write_options(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                               char options[GPUCORE_CL_OPTIONS_CAPACITY]);
+
 /* ---- program.c ---- */
 
 /* As gpucore_backend's compile_kernel and load_kernel, as far as a built program. */
@@ -25980,8 +26008,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_ptx_retarget(const char *ptx, const gpuc
 
 #endif
 
-/* Of Hopper's 227 KiB, the driver's own data pushes an array that is aligned for wgmma along by 1 KiB. */
-enum { GPUCORE_NVIDIA_CL_FAULT = -9999, GPUCORE_HOPPER_SHARED_BYTES = 226 * 1024 };
+/* NVIDIA's driver has data of its own in shared memory, which pushes the templates' aligned array along by 1 KiB. */
+enum { GPUCORE_NVIDIA_CL_FAULT = -9999, GPUCORE_NVIDIA_CL_OWN_BYTES = 1024, GPUCORE_HOPPER_SHARED_BYTES = 227 * 1024 };
 
 /* ---- Errors ---- */
 
@@ -26090,10 +26118,32 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_describe_nvidia(gpucore_cl_query *que
     traits->wave_size = 32;
     traits->ptx_level = (int)(10 * gpucore_cl_number(query, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
                               gpucore_cl_number(query, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
-    if (traits->ptx_level >= 80) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    if (traits->ptx_level >= 75) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
     if (traits->ptx_level >= 80) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
     traits->launches_slowly = 1;
     if (traits->ptx_level == 90) traits->shared_bytes = GPUCORE_HOPPER_SHARED_BYTES; /* static, once retargeted */
+    traits->shared_bytes -= GPUCORE_NVIDIA_CL_OWN_BYTES;
+    gpucore_find_dot_products(traits);
+}
+
+/* Its driver counts vector engines as compute units, though a block has a whole Xe core's shared memory. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_describe_intel(gpucore_cl_query *query, const char *extensions, gpucore_adapter *adapter) {
+    gpucore_device_info *info = &adapter->info;
+    adapter->traits.language.has_integer_dot = strstr(extensions, "cl_khr_integer_dot_product") != NULL;
+    if (strstr(extensions, "cl_intel_device_attribute_query")) {
+        int engines = (int)gpucore_cl_number(query, GPUCORE_CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL);
+        if (engines > 0 && engines <= info->compute_units) info->compute_units /= engines;
+    }
+    if (!strstr(extensions, "cl_intel_subgroup_matrix_multiply_accumulate") ||
+        !strstr(extensions, "cl_intel_subgroup_local_block_io"))
+        return;
+    size_t sizes[8] = {0}, least = SIZE_MAX;
+    gpucore_cl_ask(query, GPUCORE_CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof sizes, sizes, NULL);
+    for (size_t i = 0; i < GPUCORE_COUNT(sizes); i++)
+        if (sizes[i] && sizes[i] < least) least = sizes[i];
+    if (least != 8 && least != 16) return;
+    adapter->traits.xmx_lanes = (int)least;
+    info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_describe_features(gpucore_cl_query *query, const char *extensions, gpucore_adapter *adapter) {
@@ -26104,8 +26154,20 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_describe_features(gpucore_cl_query *q
         info->capabilities |= GPUCORE_CAPABILITY_ATOMICS_64;
     adapter->traits.language.target = GPUCORE_LANG_OPENCL;
     adapter->traits.wave_size = 1;
+    /* AMD's driver gives the size of block that it prefers as the limit. */
+    int amd_threads = strstr(extensions, "cl_amd_device_attribute_query")
+                          ? (int)gpucore_cl_number(query, GPUCORE_CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD)
+                          : 0;
+    if (amd_threads > info->max_threads) info->max_threads = amd_threads;
     adapter->traits.shared_bytes = info->max_shared_bytes;
     if (strstr(extensions, "cl_nv_compiler_options")) gpucore_cl_describe_nvidia(query, adapter);
+    if (strncmp(adapter->vendor, "Intel", 5) == 0 && info->kind != GPUCORE_DEVICE_CPU)
+        gpucore_cl_describe_intel(query, extensions, adapter);
+    gpucore_lang_device *language = &adapter->traits.language;
+    language->converts_f16 =
+        !language->accepts_ptx && info->kind != GPUCORE_DEVICE_CPU && strstr(extensions, "cl_khr_fp16");
+    language->shuffles_subgroups =
+        strstr(extensions, "cl_khr_subgroup_shuffle") && strstr(extensions, "cl_khr_subgroup_ballot");
     adapter->traits.language.capabilities = info->capabilities;
 }
 
@@ -26864,11 +26926,84 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_copy_changes(char *to, const char 
     }
 }
 
+/* ======== backends/opencl/options.c ======== */
+/* What each vendor's compiler is told of a kernel. */
+#include <stdio.h>
+#include <string.h>
+
+
+/* An option that gives every kernel of the program an attribute. It may hold no space. */
+#define GPUCORE_CL_ATTRIBUTE(text) " -D__kernel=__attribute__((" text "))__kernel"
+
+/* OpenCL has no __launch_bounds__, so NVIDIA's compiler is told the registers that they leave a thread. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_register_limit(const gpucore_kernel_source *source) {
+    const int registers_per_multiprocessor = 65536, most = 255, fewest = 24;
+    int threads = source->program.max_threads ? source->program.max_threads : source->fixed_threads;
+    if (!threads) return 0;
+    int blocks = source->program.min_blocks ? source->program.min_blocks : 1;
+    int limit = registers_per_multiprocessor / ((threads + 31) / 32 * 32) / blocks / 8 * 8;
+    if (limit > most) return most;
+    return limit < fewest ? fewest : limit;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_is_intel(const gpucore_adapter *adapter) { return strncmp(adapter->driver, "Intel", 5) == 0; }
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_uses_subgroups(const gpucore_kernel_source *source) {
+    return source->language == GPUCORE_LANGUAGE_PORTABLE && strstr(source->program.text, "get_max_sub_group_size()");
+}
+
+/* The templates that multiply tiles, and fill a thread's registers with them. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_holds_tiles(const gpucore_kernel_source *source) {
+    return source->is_template && source->program.min_blocks && source->fixed_shared_bytes;
+}
+
+/* The size of subgroup that Intel's compiler must take, or 0 to leave it the choice. The wider it is, the fewer
+ * registers a lane has. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_intel_subgroup_size(const gpucore_adapter *adapter, const gpucore_kernel_source *source) {
+    if (!gpucore_cl_holds_tiles(source)) return gpucore_cl_uses_subgroups(source) ? 32 : 0;
+    return strstr(source->program.text, "_matrix_mad_k") ? adapter->traits.xmx_lanes : 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_write_vendor_s(const gpucore_adapter *adapter, const gpucore_kernel_source *source,
+                                      char *options, size_t capacity) {
+    if (adapter->traits.language.accepts_ptx) {
+        int registers = gpucore_cl_register_limit(source);
+        if (registers) snprintf(options, capacity, " -cl-nv-maxrregcount=%d", registers);
+    } else if (gpucore_cl_is_intel(adapter)) {
+        /* The GPUs that have XMX can give a thread twice the registers, and then run half as many. */
+        int has_large_registers = adapter->traits.xmx_lanes && gpucore_cl_holds_tiles(source);
+        int length = snprintf(options, capacity, "%s", has_large_registers ? " -cl-intel-256-GRF-per-thread" : "");
+        int lanes = gpucore_cl_intel_subgroup_size(adapter, source);
+        if (lanes)
+            snprintf(options + length, capacity - (size_t)length, GPUCORE_CL_ATTRIBUTE("intel_reqd_sub_group_size(%d)"),
+                     lanes);
+    } else if (strncmp(adapter->driver, "AMD ", 4) == 0 && source->language == GPUCORE_LANGUAGE_PORTABLE &&
+               !source->fixed_threads) {
+        /* Or it allows blocks of only 256. */
+        int threads = source->program.max_threads ? source->program.max_threads : adapter->info.max_threads;
+        snprintf(options, capacity, GPUCORE_CL_ATTRIBUTE("amdgpu_flat_work_group_size(1,%d)"), threads);
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cl_write_options(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                               char options[GPUCORE_CL_OPTIONS_CAPACITY]) {
+    const gpucore_adapter *adapter = device->adapter;
+    const char *standard = "1.2";
+    /* The others declare subgroups only from OpenCL C 2.0 on. */
+    if (!gpucore_cl_is_intel(adapter) && gpucore_cl_uses_subgroups(source))
+        standard = strncmp(adapter->toolchain, "OpenCL 2", 8) == 0 ? "2.0" : "3.0";
+    int length = snprintf(options, GPUCORE_CL_OPTIONS_CAPACITY, "-w -cl-std=CL%s%s%s", standard,
+                          source->language == GPUCORE_LANGUAGE_PORTABLE ? "" : " -cl-kernel-arg-info",
+                          device->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+    gpucore_cl_write_vendor_s(adapter, source, options + length, (size_t)(GPUCORE_CL_OPTIONS_CAPACITY - length));
+}
+
 /* ======== backends/opencl/pocl.c ======== */
 /* What PoCL needs of the host, and doesn't report. */
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_pocl_describe(gpucore_adapter *adapter) {
     gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_POCL, 0);
+    adapter->traits.language.shuffles_subgroups = 0; /* it makes them of barriers */
     if (adapter->info.kind == GPUCORE_DEVICE_CPU) gpucore_adapter_share_stack(adapter, 0);
 }
 
@@ -26894,20 +27029,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_pocl_check_folder(void) {
 
 /* ======== backends/opencl/program.c ======== */
 /* Building programs, from source and from binaries. */
-#include <stdio.h>
 #include <string.h>
 
-
-/* OpenCL has no __launch_bounds__, so NVIDIA's compiler is told the registers that they leave a thread. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_cl_register_limit(const gpucore_kernel_source *source) {
-    const int registers_per_multiprocessor = 65536, most = 255, fewest = 24;
-    int threads = source->program.max_threads ? source->program.max_threads : source->fixed_threads;
-    if (!threads) return 0;
-    int blocks = source->program.min_blocks ? source->program.min_blocks : 1;
-    int limit = registers_per_multiprocessor / ((threads + 31) / 32 * 32) / blocks / 8 * 8;
-    if (limit > most) return most;
-    return limit < fewest ? fewest : limit;
-}
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, const char *text,
                                             gpucore_cl_program program, int32_t error) {
@@ -26927,20 +27050,11 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_fail_build(const gpucore_cl
     return GPUCORE_ERROR_COMPILE;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_write_options(const gpucore_cl_device *device, const gpucore_kernel_source *source,
-                                     char *options, size_t capacity) {
-    int length = snprintf(options, capacity, "-w -cl-std=CL1.2%s%s",
-                          source->language == GPUCORE_LANGUAGE_PORTABLE ? "" : " -cl-kernel-arg-info",
-                          device->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-    int registers = device->adapter->traits.language.accepts_ptx ? gpucore_cl_register_limit(source) : 0;
-    if (registers) snprintf(options + length, capacity - (size_t)length, " -cl-nv-maxrregcount=%d", registers);
-}
-
 /* Releases the program if it doesn't build. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                        gpucore_cl_program program) {
-    char options[192];
-    gpucore_cl_write_options(device, source, options, sizeof options);
+    char options[GPUCORE_CL_OPTIONS_CAPACITY];
+    gpucore_cl_write_options(device, source, options);
     int32_t error = device->api->clBuildProgram(program, 1, &device->id, options, NULL, NULL);
     if (!error) return GPUCORE_OK;
     gpucore_status status = error == GPUCORE_CL_OUT_OF_HOST_MEMORY
@@ -35240,6 +35354,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "              const float *__restrict__ sinks, const int *__restrict__ query_lengths,",
         "              const int *__restrict__ key_lengths, const int *__restrict__ block_table, uint4 *workspace,",
         "              unsigned *counters, Problem problem) {",
+        "    __block_keeps_together();",
         "    Mainloop<Attention>::run(problem, {q, k, v, y, log_sum_exp, mask, slopes, sinks, query_lengths, key_lengths,",
         "                                       block_table, workspace, counters});",
         "}",
@@ -40205,105 +40320,109 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
     static const char *const file_50[] = {
-        "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16 or bf16. See docs/amd.md.",
+        "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16, bf16 or i8. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
         "// whichever way it lay in global memory, and a lane always reads whole chunks. Which of K those are doesn't matter, as",
         "// long as A and B agree.",
         "//",
-        "// A wave's lanes come in groups of 16, and lane % 16 is a place along MN. An Instruction gives:",
-        "//   LANES, STEP_K",
-        "//   CHUNKS, chunk_of(group, i)   a lane's part of 16 by STEP_K: so many chunks, and which they are",
-        "//   Sums, multiply_add()         a lane's part of 16 by 16 sums: its i-th is at place_of(group, i) along the first",
-        "//                                operand, and lane % 16 along the second",
+        "// A wave's lanes come in groups of 16, and lane % 16 is a place along MN. A Layout gives:",
+        "//   GENERATION, LANES",
+        "//   K_GROUPS, WORDS      so many groups share an instruction's K, and a lane has so many words of it",
+        "//   place_of(group, i)   where a lane's i-th sum lies along the first operand; it is at lane % 16 along the second",
         "#pragma once",
+        "#include \"kernels/engines/amd_instructions.cuh\"",
+        "#include \"kernels/engines/words.cuh\"",
         "#include \"kernels/tile/blocks.cuh\"",
         "#include \"kernels/tile/engine.cuh\"",
         "",
-        "template <typename T, typename Instruction> struct Amd : EngineDefaults {",
+        "// The banks are 8 chunks wide. Chunks are permuted so that 8 neighbours along MN, which one read takes, cover them all;",
+        "// and likewise 8 that are a chunk apart, which one transposing store takes. Padding would cost a resident block.",
+        "template <typename Shape> struct AmdOrder {",
+        "    static constexpr int CHUNKS = gpucore_swizzled_tile_chunks(Shape::MN, Shape::K, sizeof(typename Shape::Element));",
+        "    static constexpr bool ALONG_K = true;",
+        "",
+        "    static __device__ unsigned place(unsigned mn, unsigned word) {",
+        "        constexpr unsigned WIDTH = Shape::K / Shape::CHUNK;",
+        "        unsigned for_reads = WIDTH >= 8 ? mn % 8 : mn * WIDTH / 8 % WIDTH;",
+        "        unsigned for_stores = Shape::K_MAJOR ? 0 : mn / Shape::CHUNK % 8;",
+        "        // What isn't permuted stays apart, to become an offset in the instruction instead of one more register.",
+        "        return mn / 8 * 8 * WIDTH + word / 32 * 8 + ((mn % 8 * WIDTH + word / 4 % 8) ^ for_reads ^ for_stores);",
+        "    }",
+        "};",
+        "",
+        "template <typename T, typename Layout> struct Amd : EngineDefaults {",
         "    typedef T Element;",
-        "    typedef float Sum;",
-        "    static constexpr int LANES = Instruction::LANES, STRIP_M = 16, STEP_K = Instruction::STEP_K;",
+        "    typedef std::conditional_t<sizeof(T) == 1, int, float> Sum;",
+        "    static constexpr int WORDS = Layout::WORDS, LANE_CHUNKS = larger(WORDS / 4, 1), LINE_GROUP = 4 / (int)sizeof(T);",
+        "    static constexpr int LANES = Layout::LANES, STRIP_M = 16, STEP_K = Layout::K_GROUPS * LANE_CHUNKS * 4 * LINE_GROUP;",
+        "    static constexpr bool SPARES_TESTS = true;",
         "    static constexpr bool IS_OPAQUE = true; // a row spans a wave of 64, which is beyond a shuffle",
         "",
         "    static __device__ unsigned team() { return threadIdx.x / LANES; }",
         "    static __device__ unsigned lane_group() { return threadIdx.x % LANES / 16; }",
         "",
         "    // Or the compiler moves the next step's stores, and with them the wait for its loads, ahead of the multiplications.",
+        "    // It would even put off WMMA past a branch, and hold all of the fragments until then.",
         "    template <typename Sums> static __device__ void end_products(Sums &accumulator) {",
-        "        __native(\"__builtin_amdgcn_sched_barrier(0);\");",
+        "        if constexpr (LANES == 32) {",
+        "#pragma unroll",
+        "            for (int i = 0; i < Sums::DOWN * Sums::ACROSS; i++)",
+        "                accumulator.blocks[i / Sums::ACROSS][i % Sums::ACROSS].sums.settle();",
+        "        }",
+        "        scheduling_barrier();",
         "    }",
         "",
-        "    template <typename Shape> struct SharedTile {",
-        "        static constexpr int CHUNKS = gpucore_swizzled_tile_chunks(Shape::MN, Shape::K, sizeof(T));",
-        "",
-        "        int start;",
-        "",
-        "        // The banks are 8 chunks wide. Chunks are permuted so that 8 neighbours along MN, which one read takes, cover",
-        "        // them all; and likewise 8 that are 8 apart, which one transposing store takes. Padding would cost a resident",
-        "        // block.",
-        "        static __device__ unsigned place(unsigned mn, unsigned chunk) {",
-        "            constexpr unsigned WIDTH = Shape::K / 8;",
-        "            unsigned for_reads = WIDTH >= 8 ? mn % 8 : mn * WIDTH / 8 % WIDTH;",
-        "            unsigned for_stores = Shape::K_MAJOR ? 0 : mn / 8 % 8;",
-        "            return (mn * WIDTH + chunk) ^ for_reads ^ for_stores;",
-        "        }",
-        "",
-        "        __device__ uint4 *chunks() const { return shared_chunks + start; }",
-        "        __device__ void put(unsigned mn, unsigned k, T element) const {",
-        "            ((T *)chunks())[place(mn, k / 8) * 8 + k % 8] = element;",
-        "        }",
-        "",
-        "        __device__ void put_chunk(int line, int chunk, uint4 elements) const {",
-        "            if constexpr (Shape::K_MAJOR) {",
-        "                chunks()[place(line, chunk)] = elements;",
-        "            } else {",
-        "#pragma unroll",
-        "                for (int i = 0; i < 8; i++) put(chunk * 8 + i, line, element_of<T>(elements, i));",
-        "            }",
-        "        }",
-        "    };",
+        "    template <typename Shape> using SharedTile = WordTile<Shape, AmdOrder<Shape>>;",
         "",
         "    struct OperandBlock {",
-        "        uint4 chunks[Instruction::CHUNKS];",
+        "        uint4 chunks[LANE_CHUNKS];",
         "",
         "        template <typename Tile> __device__ void load(Tile tile, int mn, int k) {",
+        "            unsigned word = (unsigned)k / LINE_GROUP + lane_group() % Layout::K_GROUPS * 4;",
         "#pragma unroll",
-        "            for (int i = 0; i < Instruction::CHUNKS; i++)",
-        "                chunks[i] = tile.chunks()[Tile::place((unsigned)mn + threadIdx.x % 16,",
-        "                                                      (unsigned)k / 8 + Instruction::chunk_of(lane_group(), i))];",
+        "            for (int i = 0; i < LANE_CHUNKS; i++)",
+        "                chunks[i] = tile.chunk_at((unsigned)mn + threadIdx.x % 16, word + i * 4);",
+        "        }",
+        "",
+        "        __device__ Words<WORDS> words_from(int first) const {",
+        "            Words<WORDS> part;",
+        "#pragma unroll",
+        "            for (int i = 0; i < WORDS; i++) part.words[i] = word_of(chunks[(first + i) / 4], (first + i) % 4);",
+        "            return part;",
         "        }",
         "    };",
         "",
         "    struct SumBlock {",
         "        static constexpr int COUNT = 16 * 16 / LANES;",
         "",
-        "        typename Instruction::Sums sums;",
+        "        InstructionSums<Sum, COUNT> sums;",
         "",
-        "        static __device__ float &in_shared(int start, int pitch, int i) {",
-        "            return ((float *)shared_chunks)[(start + (int)(threadIdx.x % 16) * pitch) * 4 +",
-        "                                            Instruction::place_of(lane_group(), i)];",
+        "        static __device__ Sum &in_shared(int start, int pitch, int i) {",
+        "            return ((",
+        "                Sum *)shared_chunks)[(start + (int)(threadIdx.x % 16) * pitch) * 4 + Layout::place_of(lane_group(), i)];",
         "        }",
         "",
-        "        __device__ void clear() { __native(\"$0 = {};\", sums); }",
+        "        __device__ void clear() {",
+        "#pragma unroll",
+        "            for (int i = 0; i < COUNT; i++) sums.set(i, 0);",
+        "        }",
         "",
         "        // B goes first, so that a lane's sums lie in one row.",
         "        __device__ void multiply_add(const OperandBlock &a, const OperandBlock &b) {",
-        "            Instruction::multiply_add(b, a, sums);",
+        "#pragma unroll",
+        "            for (int i = 0; i < LANE_CHUNKS * 4; i += WORDS)",
+        "                issue_matrix_instruction<T, Layout::GENERATION>(b.words_from(i), a.words_from(i), sums);",
         "        }",
         "",
         "        __device__ void load(int start, int pitch) {",
         "#pragma unroll",
-        "            for (int i = 0; i < COUNT; i++) __native(\"$0[$1] = $2;\", sums, i, in_shared(start, pitch, i));",
+        "            for (int i = 0; i < COUNT; i++) sums.set(i, in_shared(start, pitch, i));",
         "        }",
         "",
         "        __device__ void store(int start, int pitch) const {",
         "#pragma unroll",
-        "            for (int i = 0; i < COUNT; i++) {",
-        "                float sum;",
-        "                __native(\"$0 = $1[$2];\", sum, sums, i);",
-        "                in_shared(start, pitch, i) = sum;",
-        "            }",
+        "            for (int i = 0; i < COUNT; i++) in_shared(start, pitch, i) = sums.get(i);",
         "        }",
         "    };",
         "",
@@ -40313,6 +40432,70 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "};",
         NULL};
     static const char *const file_51[] = {
+        "// AMD's instructions for 16 by 16 sums, and nothing else, so that a test can put a model in this file's place.",
+        "// A GENERATION is 1 to 3 for CDNA's MFMA, and 11 or 12 for the WMMA of gfx11 and gfx12.",
+        "#pragma once",
+        "",
+        "template <int COUNT> struct Words { unsigned words[COUNT]; };",
+        "",
+        "// A lane's part of them.",
+        "template <typename Sum, int COUNT> struct InstructionSums {",
+        "    typedef __native(\"$0 __attribute__((vector_size($1)))\", Sum, COUNT * 4) Vector;",
+        "",
+        "    Vector vector;",
+        "",
+        "    // The compiler must have worked them out by here.",
+        "    __device__ void settle() { __native(\"asm volatile(\\\"\\\" : \\\"+v\\\"($0));\", vector); }",
+        "    __device__ void set(int i, Sum value) { __native(\"$0[$1] = $2;\", vector, i, value); }",
+        "    __device__ Sum get(int i) const {",
+        "        Sum value;",
+        "        __native(\"$0 = $1[$2];\", value, vector, i);",
+        "        return value;",
+        "    }",
+        "};",
+        "",
+        "// sums += first second, of which a lane has so many words.",
+        "template <typename T, int GENERATION, int WORDS, typename Sums>",
+        "__device__ void issue_matrix_instruction(Words<WORDS> first, Words<WORDS> second, Sums &sums) {",
+        "    constexpr bool IS_HALF = std::is_same_v<T, half>, IS_BYTE = sizeof(T) == 1;",
+        "    typedef __native(\"_Float16 __attribute__((vector_size($0)))\", WORDS * 4) Halves;",
+        "    typedef __native(\"short __attribute__((vector_size($0)))\", WORDS * 4) Shorts;",
+        "    typedef __native(\"int __attribute__((vector_size($0)))\", WORDS * 4) Ints;",
+        "    typedef std::conditional_t<(GENERATION >= 11), Ints, std::conditional_t<WORDS == 1, int, long long>> Bytes;",
+        "    typedef std::conditional_t<IS_BYTE, Bytes, std::conditional_t<IS_HALF, Halves, Shorts>> Operand;",
+        "    Operand p, q;",
+        "    __native(\"$0 = __builtin_bit_cast($1, $2);\", p, Operand, first);",
+        "    __native(\"$0 = __builtin_bit_cast($1, $2);\", q, Operand, second);",
+        "#define ISSUE(call) __native(\"$0 = __builtin_amdgcn_\" call \";\", sums.vector, p, q)",
+        "    if constexpr (GENERATION == 12 && IS_BYTE)",
+        "        ISSUE(\"wmma_i32_16x16x16_iu8_w32_gfx12(true, $1, true, $2, $0, false)\");",
+        "    else if constexpr (GENERATION == 12 && IS_HALF)",
+        "        ISSUE(\"wmma_f32_16x16x16_f16_w32_gfx12($1, $2, $0)\");",
+        "    else if constexpr (GENERATION == 12)",
+        "        ISSUE(\"wmma_f32_16x16x16_bf16_w32_gfx12($1, $2, $0)\");",
+        "    else if constexpr (GENERATION == 11 && IS_BYTE)",
+        "        ISSUE(\"wmma_i32_16x16x16_iu8_w32(true, $1, true, $2, $0, false)\");",
+        "    else if constexpr (GENERATION == 11 && IS_HALF)",
+        "        ISSUE(\"wmma_f32_16x16x16_f16_w32($1, $2, $0)\");",
+        "    else if constexpr (GENERATION == 11)",
+        "        ISSUE(\"wmma_f32_16x16x16_bf16_w32($1, $2, $0)\");",
+        "    else if constexpr (IS_HALF)",
+        "        ISSUE(\"mfma_f32_16x16x16f16($1, $2, $0, 0, 0, 0)\");",
+        "    else if constexpr (IS_BYTE && WORDS == 2)",
+        "        ISSUE(\"mfma_i32_16x16x32_i8($1, $2, $0, 0, 0, 0)\");",
+        "    else if constexpr (IS_BYTE)",
+        "        ISSUE(\"mfma_i32_16x16x16i8($1, $2, $0, 0, 0, 0)\");",
+        "    else if constexpr (WORDS == 2)",
+        "        ISSUE(\"mfma_f32_16x16x16bf16_1k($1, $2, $0, 0, 0, 0)\");",
+        "    else",
+        "        ISSUE(\"mfma_f32_16x16x8bf16($1, $2, $0, 0, 0, 0)\");",
+        "#undef ISSUE",
+        "}",
+        "",
+        "// The compiler moves no instruction across it.",
+        "__device__ void scheduling_barrier() { __native(\"__builtin_amdgcn_sched_barrier(0);\"); }",
+        NULL};
+    static const char *const file_52[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16 into floats, or bytes into ints.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -40396,7 +40579,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_53[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -40426,7 +40609,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<Sum, SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_54[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -40499,7 +40682,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_55[] = {
         "// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums are a",
         "// RegisterTile, and become an operand without passing through shared memory.",
         "//",
@@ -40578,7 +40761,56 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_56[] = {
+        "// For devices with no matrix units, but with an instruction that adds up the products of two words: 2 of f16 into",
+        "// f32, or 4 of i8 into i32. It is the fma engine, with a word in the place of each element.",
+        "#pragma once",
+        "#include \"kernels/engines/fma.cuh\"",
+        "#include \"kernels/engines/words.cuh\"",
+        "",
+        "__device__ float add_products(int a, int b, float sum) { return __dot2(a, b, sum); }",
+        "__device__ int add_products(int a, int b, int sum) { return __dp4a(a, b, sum); }",
+        "",
+        "template <typename Shape> struct DotOrder {",
+        "    static constexpr int PITCH = gpucore_fma_pitch(Shape::MN, Shape::K_MAJOR, 4);",
+        "    static constexpr int CHUNKS = Shape::K / Shape::CHUNK * 4 * PITCH;",
+        "    static constexpr bool ALONG_K = false;",
+        "",
+        "    static __device__ unsigned place(unsigned mn, unsigned word) { return word * PITCH + mn / 4; }",
+        "};",
+        "",
+        "template <typename T> struct Dot : Fma<std::conditional_t<sizeof(T) == 1, int, float>> {",
+        "    typedef T Element;",
+        "    typedef std::conditional_t<sizeof(T) == 1, int, float> Sum;",
+        "    typedef Fma<Sum> Plain;",
+        "    static constexpr int STEP_K = 4 / (int)sizeof(T), LINE_GROUP = STEP_K;",
+        "    static constexpr bool SPARES_TESTS = true;",
+        "",
+        "    template <typename Shape> struct SharedTile : WordTile<Shape, DotOrder<Shape>> {",
+        "        static constexpr int PITCH = DotOrder<Shape>::PITCH;",
+        "    };",
+        "",
+        "    template <int MN, int SHARERS> struct Fragment {",
+        "        typename Fma<int>::template Fragment<MN, SHARERS> words;",
+        "",
+        "        template <typename Tile> __device__ void load(Tile tile, int mn, int k, int stride = SHARERS * 4) {",
+        "            words.load(tile, mn, (int)((unsigned)k / STEP_K), stride);",
+        "        }",
+        "    };",
+        "    template <int M, typename Tile> using AFragment = Fragment<M, Plain::LANES_DOWN>;",
+        "    template <int N, typename Tile> using BFragment = Fragment<N, Plain::LANES_ACROSS>;",
+        "",
+        "    template <int M, int N> struct Accumulator : Plain::template Accumulator<M, N> {",
+        "        template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {",
+        "            constexpr int ACROSS = N / Plain::LANES_ACROSS;",
+        "#pragma unroll",
+        "            for (int i = 0; i < M * N / Plain::LANES; i++)",
+        "                this->values[i] = add_products(a.words.values[i / ACROSS], b.words.values[i % ACROSS], this->values[i]);",
+        "        }",
+        "    };",
+        "};",
+        NULL};
+    static const char *const file_57[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -40634,8 +40866,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            }",
         "        }",
         "",
-        "        __device__ void copy_chunk(int k, int chunk, const Sum *from, bool exists) const {",
-        "            copy_chunk_async(shared_address(line_start(k) + chunk), (const uint4 *)from, exists);",
+        "        __device__ void copy_chunk(int k, int chunk, const Sum *from, bool exists, int further = 0) const {",
+        "            copy_chunk_async(shared_address(line_start(k + further) + chunk), (const uint4 *)from, exists);",
         "        }",
         "",
         "        __device__ void copy_word(int line, int in_line, const Sum *from, bool exists) const {",
@@ -40706,44 +40938,22 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_56[] = {
-        "// AMD's matrix cores on gfx90a and gfx942: v_mfma_f32_16x16x16, on a wave of 64.",
-        "//",
-        "// The instruction takes 4 of K from each lane, so a chunk feeds two of them.",
+    static const char *const file_58[] = {
+        "// AMD's matrix cores on CDNA: a wave of 64, whose four groups each have a quarter of K and four neighbouring sums.",
         "#pragma once",
         "#include \"kernels/engines/amd.cuh\"",
         "",
-        "template <typename T> struct MfmaInstruction {",
-        "    typedef __native(\"float __attribute__((vector_size(16)))\") Sums;",
-        "    typedef __native(\"_Float16 __attribute__((vector_size(8)))\") Halves;",
-        "    typedef __native(\"short __attribute__((vector_size(8)))\") Shorts;",
-        "    static constexpr int LANES = 64, STEP_K = 32, CHUNKS = 1;",
+        "template <typename T, int CDNA> struct MfmaLayout {",
+        "    static constexpr bool IS_SHORT = sizeof(T) == 1 ? CDNA < 3 : CDNA < 2 && !std::is_same_v<T, half>;",
+        "    static constexpr int GENERATION = CDNA, LANES = 64, K_GROUPS = 4, WORDS = IS_SHORT ? 1 : 2;",
         "",
-        "    static __device__ unsigned chunk_of(unsigned group, int i) { return group; }",
         "    static __device__ int place_of(unsigned group, int i) { return (int)group * 4 + i; }",
-        "",
-        "    static __device__ void issue(uint2 first, uint2 second, Sums &sums) {",
-        "        if constexpr (std::is_same_v<T, half>)",
-        "            __native(\"$0 = __builtin_amdgcn_mfma_f32_16x16x16f16(__builtin_bit_cast($3, $1), __builtin_bit_cast($3, \"",
-        "                     \"$2), $0, 0, 0, 0);\",",
-        "                     sums, first, second, Halves);",
-        "        else",
-        "            __native(\"$0 = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(__builtin_bit_cast($3, $1), \"",
-        "                     \"__builtin_bit_cast($3, $2), $0, 0, 0, 0);\",",
-        "                     sums, first, second, Shorts);",
-        "    }",
-        "",
-        "    template <typename Block> static __device__ void multiply_add(Block first, Block second, Sums &sums) {",
-        "        uint4 p = first.chunks[0], q = second.chunks[0];",
-        "        issue(make_uint2(p.x, p.y), make_uint2(q.x, q.y), sums);",
-        "        issue(make_uint2(p.z, p.w), make_uint2(q.z, q.w), sums);",
-        "    }",
         "};",
         "",
-        "template <typename T> using Mfma = Amd<T, MfmaInstruction<T>>;",
+        "template <typename T, int CDNA> using Mfma = Amd<T, MfmaLayout<T, CDNA>>;",
         NULL};
-    static const char *const file_57[] = {
-        "// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
+    static const char *const file_59[] = {
+        "// NVIDIA's tensor cores from sm_75 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
         "// A shared tile keeps the loader's lines; ldmatrix transposes where needed.",
@@ -40762,6 +40972,21 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         "",
+        "// The permutation repeats after 8 lines and 8 chunks, so those that are a multiple of that apart can share a register",
+        "// for their addresses. The compiler keeps to that only if it can't see into the first of them.",
+        "template <typename TileShape> struct LdmatrixTile : LineTile<TileShape, LdmatrixOrder<TileShape>> {",
+        "    __device__ unsigned address_of(unsigned line, unsigned chunk, unsigned further) const {",
+        "        unsigned address = shared_address(LdmatrixOrder<TileShape>::place(0, (int)line, (int)(chunk % 8)));",
+        "        asm(\"mov.u32 %0, %0;\" : \"+r\"(address));",
+        "        return address + ((unsigned)this->start + further * TileShape::LINE_CHUNKS + chunk / 8 * 8) * 16;",
+        "    }",
+        "",
+        "    __device__ void copy_chunk(int line, int chunk, const typename TileShape::Element *from, bool exists,",
+        "                               int further = 0) const {",
+        "        copy_chunk_async(address_of(line + further % 8, chunk, further / 8 * 8), (const uint4 *)from, exists);",
+        "    }",
+        "};",
+        "",
         "// Of each 16 by 8 block, a lane has two neighbours in row lane / 4, and the two that lie 8 rows below them.",
         "// With WARPS above 1, that many warps have the strips of 16 rows in turn.",
         "template <int M, int N, int WARPS = 1> struct MmaLayout {",
@@ -40775,9 +41000,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return i % STRIP_COUNT / 4 * 8 + (int)(threadIdx.x % 4) * 2 + i % 2; }",
         "};",
         "",
-        "template <typename Element> __device__ unsigned pack_pair(float low, float high) {",
+        "template <typename Element, int SM = 80> __device__ unsigned pack_pair(float low, float high) {",
         "    unsigned packed;",
-        "    if constexpr (std::is_same_v<Element, half>)",
+        "    if constexpr (SM < 80)",
+        "        packed = bits_of(convert<Element>(low)) | bits_of(convert<Element>(high)) << 16;",
+        "    else if constexpr (std::is_same_v<Element, half>)",
         "        asm(\"cvt.rn.f16x2.f32 %0, %1, %2;\" : \"=r\"(packed) : \"f\"(high), \"f\"(low));",
         "    else",
         "        asm(\"cvt.rn.bf16x2.f32 %0, %1, %2;\" : \"=r\"(packed) : \"f\"(high), \"f\"(low));",
@@ -40806,16 +41033,37 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        static_assert(sizeof(Element) == 0, \"mma.sync has no form for this type\");",
         "}",
         "",
-        "template <typename T> struct Mma : EngineDefaults {",
+        "// sm_75 multiplies one chunk of K at a time, and for bytes only 8 rows.",
+        "template <typename Element, typename Sum>",
+        "__device__ void mma_sync_in_halves(const unsigned (&a)[4], unsigned b_low, unsigned b_high, Sum (&sums)[4]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < 4; i += 2) {",
+        "        unsigned b = i == 0 ? b_low : b_high;",
+        "        if constexpr (std::is_same_v<Element, half>) {",
+        "            asm volatile(\"mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0}, {%1, %2}, {%3}, {%0};\"",
+        "                         : \"+f\"(sums)",
+        "                         : \"r\"(a[i]), \"r\"(a[i + 1]), \"r\"(b));",
+        "        } else {",
+        "#pragma unroll",
+        "            for (int j = 0; j < 2; j++)",
+        "                asm volatile(\"mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};\"",
+        "                             : \"+r\"(sums[2 * j]), \"+r\"(sums[2 * j + 1])",
+        "                             : \"r\"(a[i + j]), \"r\"(b));",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "template <typename T, int SM = 80> struct Mma : EngineDefaults {",
         "    typedef T Element;",
         "    typedef std::conditional_t<std::is_same_v<T, signed char>, int, float> Sum;",
         "    static constexpr int CHUNK = 16 / (int)sizeof(T), WORD = CHUNK / 4;",
-        "    static constexpr int LANES = 32, STRIP_M = 16, STEP_K = 2 * CHUNK, COPIES = COPIES_CHUNKS;",
+        "    static constexpr int LANES = 32, STRIP_M = 16, STEP_K = 2 * CHUNK,",
+        "                         COPIES = SM < 80 ? COPIES_NOTHING : COPIES_CHUNKS;",
         "    static constexpr bool PREFETCHES = true, PACKS_OPERANDS = sizeof(T) == 2;",
         "",
         "    static __device__ unsigned team() { return threadIdx.x / LANES; }",
         "",
-        "    template <typename Shape> using SharedTile = LineTile<Shape, LdmatrixOrder<Shape>>;",
+        "    template <typename Shape> using SharedTile = LdmatrixTile<Shape>;",
         "",
         "    // A quarter is 8 of MN by a chunk of K. A lane has word lane % 4 of its line lane / 4.",
         "    // ldmatrix transposes only 16-bit elements, so others are picked out one by one.",
@@ -40832,20 +41080,22 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return quarter;",
         "    }",
         "",
-        "    // 16 of MN by STEP_K, as four quarters. MN_BIT is the bit of a quarter's number that says where it is along MN.",
+        "    // 16 of MN by STEP_K, as four quarters, from `further` past `first_mn` on. MN_BIT is the bit of a quarter's number",
+        "    // that says where it is along MN.",
         "    template <int MN_BIT, typename Tile>",
-        "    static __device__ void load_square(Tile tile, unsigned mn, unsigned k, unsigned (&quarters)[4]) {",
+        "    static __device__ void load_square(Tile tile, unsigned first_mn, unsigned further, unsigned k,",
+        "                                       unsigned (&quarters)[4]) {",
         "        constexpr int K_BIT = 1 - MN_BIT;",
-        "        unsigned line = threadIdx.x % 8, quarter = threadIdx.x / 8;",
-        "        unsigned own_mn = mn + (quarter >> MN_BIT & 1) * 8, own_k = k + (quarter >> K_BIT & 1) * CHUNK;",
+        "        unsigned line = threadIdx.x % 8, quarter = threadIdx.x / 8, mn = first_mn + further;",
+        "        unsigned own_mn = (quarter >> MN_BIT & 1) * 8, own_k = (quarter >> K_BIT & 1) * CHUNK;",
         "        if constexpr (Tile::Shape::K_MAJOR) {",
         "            asm volatile(\"ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0}, [%1];\"",
         "                         : \"=r\"(quarters)",
-        "                         : \"r\"(shared_address(tile.place_of(own_mn + line, own_k))));",
+        "                         : \"r\"(tile.address_of(first_mn + own_mn + line, (k + own_k) / CHUNK, further)));",
         "        } else if constexpr (sizeof(T) == 2) {",
         "            asm volatile(\"ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0}, [%1];\"",
         "                         : \"=r\"(quarters)",
-        "                         : \"r\"(shared_address(tile.place_of(own_mn, own_k + line))));",
+        "                         : \"r\"(tile.address_of(own_k + line, (mn + own_mn) / CHUNK, k)));",
         "        } else {",
         "#pragma unroll",
         "            for (unsigned i = 0; i < 4; i++)",
@@ -40865,7 +41115,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        template <typename Tile> __device__ void load(Tile tile, int mn, int k, int stride = 16) {",
         "#pragma unroll",
         "            for (int i = 0; i < MN / 16; i++)",
-        "                load_square<MN_BIT>(tile, (unsigned)(mn + i * stride), (unsigned)k, squares[i]);",
+        "                load_square<MN_BIT>(tile, (unsigned)mn, (unsigned)(i * stride), (unsigned)k, squares[i]);",
         "        }",
         "    };",
         "    // The instruction wants A's M to vary first, and B's K.",
@@ -40882,7 +41132,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        template <typename Registers> __device__ void take(const Registers &sums, int scratch) {",
         "#pragma unroll",
         "            for (int i = 0; i < M / 16 * STRIP_WORDS; i++)",
-        "                words[i] = pack_pair<T>(sums.values[2 * i], sums.values[2 * i + 1]);",
+        "                words[i] = pack_pair<T, SM>(sums.values[2 * i], sums.values[2 * i + 1]);",
         "        }",
         "",
         "        __device__ void read(int k, Fragment &fragment) const {",
@@ -40902,8 +41152,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                    int first = (strip * BLOCKS + block) * 4;",
         "                    Sum sums[4] = {this->values[first], this->values[first + 1], this->values[first + 2],",
         "                                   this->values[first + 3]};",
-        "                    mma_sync<T>(a.squares[strip], b.squares[block / 2][block % 2 * 2],",
-        "                                b.squares[block / 2][block % 2 * 2 + 1], sums);",
+        "                    unsigned low = b.squares[block / 2][block % 2 * 2], high = b.squares[block / 2][block % 2 * 2 + 1];",
+        "                    if constexpr (SM < 80)",
+        "                        mma_sync_in_halves<T>(a.squares[strip], low, high, sums);",
+        "                    else",
+        "                        mma_sync<T>(a.squares[strip], low, high, sums);",
         "#pragma unroll",
         "                    for (int i = 0; i < 4; i++) this->values[first + i] = sums[i];",
         "                }",
@@ -40921,7 +41174,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_60[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -41038,47 +41291,255 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_59[] = {
-        "// AMD's matrix instructions on gfx11 and gfx12: v_wmma_f32_16x16x16, on a wave of 32.",
+    static const char *const file_61[] = {
+        "// AMD's matrix instructions on gfx11 and gfx12: a wave of 32, and 16 of K.",
         "//",
-        "// On gfx11 both halves of the wave hold all 16 of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
+        "// On gfx11 both halves of the wave hold all of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
         "// neighbouring sums.",
         "#pragma once",
         "#include \"kernels/engines/amd.cuh\"",
         "",
-        "template <typename T, int GENERATION> struct WmmaInstruction {",
-        "    static constexpr bool IS_GFX11 = GENERATION == 11, IS_HALF = std::is_same_v<T, half>;",
-        "    static constexpr int LANES = 32, STEP_K = 16, CHUNKS = IS_GFX11 ? 2 : 1;",
-        "    typedef __native(\"float __attribute__((vector_size(32)))\") Sums;",
-        "    typedef __native(\"_Float16 __attribute__((vector_size($0)))\", CHUNKS * 16) Halves;",
-        "    typedef __native(\"short __attribute__((vector_size($0)))\", CHUNKS * 16) Shorts;",
+        "template <typename T, int GFX> struct WmmaLayout {",
+        "    static constexpr int GENERATION = GFX, LANES = 32, K_GROUPS = GFX == 11 ? 1 : 2;",
+        "    static constexpr int WORDS = 4 * (int)sizeof(T) / K_GROUPS;",
         "",
-        "    static __device__ unsigned chunk_of(unsigned group, int i) { return IS_GFX11 ? (unsigned)i : group; }",
-        "    static __device__ int place_of(unsigned group, int i) { return IS_GFX11 ? i * 2 + (int)group : (int)group * 8 + i; }",
-        "",
-        "    template <typename Block> static __device__ void multiply_add(Block first, Block second, Sums &sums) {",
-        "        if constexpr (IS_GFX11 && IS_HALF)",
-        "            __native(\"$0 = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(__builtin_bit_cast($3, $1), \"",
-        "                     \"__builtin_bit_cast($3, $2), $0);\",",
-        "                     sums, first, second, Halves);",
-        "        else if constexpr (IS_GFX11)",
-        "            __native(\"$0 = __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32(__builtin_bit_cast($3, $1), \"",
-        "                     \"__builtin_bit_cast($3, $2), $0);\",",
-        "                     sums, first, second, Shorts);",
-        "        else if constexpr (IS_HALF)",
-        "            __native(\"$0 = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(__builtin_bit_cast($3, $1), \"",
-        "                     \"__builtin_bit_cast($3, $2), $0);\",",
-        "                     sums, first, second, Halves);",
-        "        else",
-        "            __native(\"$0 = __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12(__builtin_bit_cast($3, $1), \"",
-        "                     \"__builtin_bit_cast($3, $2), $0);\",",
-        "                     sums, first, second, Shorts);",
+        "    static __device__ int place_of(unsigned group, int i) {",
+        "        return GFX == 11 ? i * 2 + (int)group : (int)group * 8 + i;",
         "    }",
         "};",
         "",
-        "template <typename T, int GENERATION> using Wmma = Amd<T, WmmaInstruction<T, GENERATION>>;",
+        "template <typename T, int GFX> using Wmma = Amd<T, WmmaLayout<T, GFX>>;",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_62[] = {
+        "// Shared tiles for instructions that take 32-bit words, each of 2 or 4 neighbours along K.",
+        "//",
+        "// An operand that lies the other way in global memory is transposed on its way in. A thread that has a chunk from each",
+        "// of 2 or 4 neighbouring lines does that in its registers: see LINE_GROUP in tile/engine.cuh.",
+        "#pragma once",
+        "#include \"kernels/tile/shared.cuh\"",
+        "",
+        "__device__ unsigned word_of(uint4 chunk, int i) { return (unsigned)element_of<int>(chunk, i); }",
+        "",
+        "// The low halves of two words, or the high ones.",
+        "__device__ unsigned join_halves(unsigned first, unsigned second, bool takes_high) {",
+        "    if constexpr (__GPUCORE_HIP || __GPUCORE_CUDA) return __byte_perm(first, second, takes_high ? 0x7632 : 0x5410);",
+        "    return takes_high ? first >> 16 | (second & 0xffff0000) : (first & 0xffff) | second << 16;",
+        "}",
+        "",
+        "// The i-th element of each line from `first` on, as one word.",
+        "template <typename T, int COUNT> __device__ unsigned word_across(const uint4 (&lines)[COUNT], int first, int i) {",
+        "    if constexpr (sizeof(T) == 2) {",
+        "        return join_halves(word_of(lines[first], i / 2), word_of(lines[first + 1], i / 2), i % 2);",
+        "    } else {",
+        "        unsigned pairs = i / 2 % 2 ? 0x7362 : 0x5140; // each serves two words",
+        "        unsigned low = __byte_perm(word_of(lines[first], i / 4), word_of(lines[first + 1], i / 4), pairs);",
+        "        unsigned high = __byte_perm(word_of(lines[first + 2], i / 4), word_of(lines[first + 3], i / 4), pairs);",
+        "        return join_halves(low, high, i % 2);",
+        "    }",
+        "}",
+        "",
+        "// Order gives CHUNKS, and whether a chunk's words run ALONG_K or along MN. Its place(mn, word) is that of the chunk",
+        "// that holds this word of K.",
+        "template <typename TileShape, typename Order> struct WordTile {",
+        "    typedef TileShape Shape;",
+        "    typedef typename Shape::Element T;",
+        "    static constexpr int CHUNKS = Order::CHUNKS, WORD = 4 / (int)sizeof(T);",
+        "",
+        "    int start;",
+        "",
+        "    __device__ uint4 &chunk_at(unsigned mn, unsigned word) const {",
+        "        return shared_chunks[start + (int)Order::place(mn, word)];",
+        "    }",
+        "",
+        "    // Counted in words.",
+        "    __device__ int word_place(unsigned mn, unsigned word) const {",
+        "        return start * 4 + (int)(Order::place(mn, word) * 4 + (Order::ALONG_K ? word : mn) % 4);",
+        "    }",
+        "",
+        "    __device__ void put(unsigned mn, unsigned k, T element) const {",
+        "        ((T *)shared_chunks)[word_place(mn, k / WORD) * WORD + (int)(k % WORD)] = element;",
+        "    }",
+        "",
+        "    __device__ void put_chunk(int line, int chunk, uint4 elements) const {",
+        "        if constexpr (!Shape::K_MAJOR) {",
+        "#pragma unroll",
+        "            for (int i = 0; i < Shape::CHUNK; i++) put(chunk * Shape::CHUNK + i, line, element_of<T>(elements, i));",
+        "        } else if constexpr (Order::ALONG_K) {",
+        "            chunk_at(line, chunk * 4) = elements;",
+        "        } else {",
+        "#pragma unroll",
+        "            for (int i = 0; i < 4; i++)",
+        "                ((unsigned *)shared_chunks)[word_place(line, chunk * 4 + i)] = word_of(elements, i);",
+        "        }",
+        "    }",
+        "",
+        "    template <int COUNT> __device__ void put_group(int line, int chunk, const uint4 (&lines)[COUNT], int first) const {",
+        "        unsigned mn = chunk * Shape::CHUNK, word = (unsigned)line / WORD;",
+        "#pragma unroll",
+        "        for (int i = 0; i < Shape::CHUNK; i += 4) {",
+        "            unsigned words[4];",
+        "#pragma unroll",
+        "            for (int j = 0; j < 4; j++) {",
+        "                words[j] = word_across<T>(lines, first, i + j);",
+        "                if constexpr (Order::ALONG_K) ((unsigned *)shared_chunks)[word_place(mn + i + j, word)] = words[j];",
+        "            }",
+        "            if constexpr (!Order::ALONG_K) chunk_at(mn + i, word) = make_uint4(words[0], words[1], words[2], words[3]);",
+        "        }",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_63[] = {
+        "// Intel's XMX units, under OpenCL: a subgroup of 8 or 16 multiplies 32 bytes along K, of f16, bf16 or i8.",
+        "//",
+        "// The instruction has 8 rows of its first operand, spread over the lanes, and each lane has a column of the second and",
+        "// of the sums. Here B goes first, so that a lane has whole rows of A and of C.",
+        "#pragma once",
+        "#include \"kernels/engines/words.cuh\"",
+        "#include \"kernels/engines/xmx_instructions.cuh\"",
+        "#include \"kernels/tile/engine.cuh\"",
+        "",
+        "// A panel is 32 bytes of K for all of MN, so that 8 neighbours along MN are one block read.",
+        "template <typename Shape> struct XmxOrder {",
+        "    static constexpr int CHUNKS = gpucore_xmx_tile_chunks(Shape::MN, Shape::K, sizeof(typename Shape::Element));",
+        "    static constexpr bool ALONG_K = true;",
+        "",
+        "    static __device__ unsigned place(unsigned mn, unsigned word) {",
+        "        return word / 8 * gpucore_xmx_panel_chunks(Shape::MN) + mn * 2 + mn / 8 + word / 4 % 2;",
+        "    }",
+        "};",
+        "",
+        "template <int M, int N, int LANES> struct XmxLayout {",
+        "    static constexpr int ROWS = M / LANES, COUNT = ROWS * N, LOW_FLIP = 1, HIGH_FLIP = 0;",
+        "",
+        "    static constexpr int row_slot(int i) { return i / N; }",
+        "    static __device__ int row(int slot) { return slot * LANES + (int)(threadIdx.x % LANES); }",
+        "    static __device__ int column(int i) { return i % N; }",
+        "};",
+        "",
+        "template <typename T, int SUBGROUP> struct Xmx : EngineDefaults {",
+        "    typedef T Element;",
+        "    typedef std::conditional_t<sizeof(T) == 1, int, float> Sum;",
+        "    static constexpr int LANES = SUBGROUP, STRIP_M = LANES, CHUNK = 16 / (int)sizeof(T), STEP_K = 2 * CHUNK;",
+        "    static constexpr int LINE_GROUP = CHUNK / 4;",
+        "    static constexpr bool PACKS_OPERANDS = sizeof(T) == 2, FILLS_REGISTERS = true, SPARES_TESTS = true;",
+        "",
+        "    static __device__ unsigned team() { return threadIdx.x / LANES; }",
+        "",
+        "    template <typename Shape> using SharedTile = WordTile<Shape, XmxOrder<Shape>>;",
+        "",
+        "    template <int M> struct Strips {",
+        "        uint4 chunks[M / LANES][2];",
+        "",
+        "        template <typename Tile> __device__ void load(Tile tile, int m, int k, int stride = LANES) {",
+        "#pragma unroll",
+        "            for (int i = 0; i < M / LANES * 2; i++)",
+        "                chunks[i / 2][i % 2] = shared_chunks[own_start(tile, m, k) + i / 2 * chunks_past(stride) + i % 2];",
+        "        }",
+        "",
+        "        template <typename Tile> static __device__ int own_start(Tile tile, int m, int k) {",
+        "            return tile.word_place((unsigned)m + threadIdx.x % LANES, (unsigned)k / LINE_GROUP) / 4;",
+        "        }",
+        "    };",
+        "    template <int M, typename Tile> using AFragment = Strips<M>;",
+        "",
+        "    // Of so many along MN, a multiple of 8.",
+        "    static constexpr int chunks_past(int mn) { return mn * 2 + mn / 8; }",
+        "",
+        "    // Each 8 columns are read when their turn comes, which saves registers.",
+        "    template <int N, typename Tile> struct BFragment {",
+        "        int start;",
+        "",
+        "        __device__ void load(Tile tile, int n, int k) { start = tile.word_place(n, (unsigned)k / LINE_GROUP) / 4; }",
+        "    };",
+        "",
+        "    template <int M, int OPERAND_K> struct PackedOperand {",
+        "        typedef typename Xmx::template Strips<M> Fragment;",
+        "        static constexpr int K = OPERAND_K, SCRATCH_CHUNKS = 0, ROW_CHUNKS = K / CHUNK;",
+        "",
+        "        uint4 chunks[M / LANES * ROW_CHUNKS];",
+        "",
+        "        template <typename Registers> __device__ void take(const Registers &sums, int scratch) {",
+        "#pragma unroll",
+        "            for (int i = 0; i < M / LANES * ROW_CHUNKS; i++) {",
+        "                chunks[i] = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "                for (int j = 0; j < CHUNK; j++) put_element(chunks[i], j, convert<T>(sums.values[i * CHUNK + j]));",
+        "            }",
+        "        }",
+        "",
+        "        __device__ void read(int k, Fragment &fragment) const {",
+        "#pragma unroll",
+        "            for (int i = 0; i < M / LANES * 2; i++)",
+        "                fragment.chunks[i / 2][i % 2] = chunks[i / 2 * ROW_CHUNKS + k / CHUNK + i % 2];",
+        "        }",
+        "    };",
+        "",
+        "    template <int TILE_M, int TILE_N> struct Accumulator : RegisterTile<Sum, XmxLayout<TILE_M, TILE_N, LANES>> {",
+        "        static constexpr int M = TILE_M, N = TILE_N;",
+        "",
+        "        template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {",
+        "#pragma unroll",
+        "            for (int n = 0; n < N; n += 8) {",
+        "                XmxRows<LANES> columns;",
+        "                columns.load(b.start + chunks_past(n));",
+        "#pragma unroll",
+        "                for (int strip = 0; strip < M / LANES; strip++)",
+        "                    issue_xmx<T>(columns, a.chunks[strip][0], a.chunks[strip][1], this->values, strip * N + n);",
+        "            }",
+        "        }",
+        "",
+        "        __device__ void store_strip(int strip, int start, int pitch) const {",
+        "#pragma unroll",
+        "            for (int n = 0; n < N; n += 4) {",
+        "                uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "                for (int i = 0; i < 4; i++) put_element(chunk, i, this->values[strip * N + n + i]);",
+        "                shared_chunks[start + (int)(threadIdx.x % LANES) * pitch + n / 4] = chunk;",
+        "            }",
+        "        }",
+        "    };",
+        "};",
+        NULL};
+    static const char *const file_64[] = {
+        "// Intel's OpenCL extensions for its XMX units, and nothing else, so that a test can put a model in this file's place.",
+        "// LANES is the device's smallest subgroup, 8 or 16, which is the only size that they work at. The backend asks for it.",
+        "#pragma once",
+        "#include \"kernels/tile/shared.cuh\"",
+        "",
+        "// 8 rows of 32 bytes, of which a lane has a slice.",
+        "template <int LANES> struct XmxRows {",
+        "    typedef __native(\"int8\") Words;",
+        "    typedef __native(\"short8\") HalfWords;",
+        "",
+        "    std::conditional_t<LANES == 8, Words, HalfWords> slices;",
+        "",
+        "    // From 16 chunks in a row.",
+        "    __device__ void load(int first) {",
+        "        const unsigned *from = (const unsigned *)(shared_chunks + first);",
+        "        if constexpr (LANES == 8)",
+        "            __native(\"$0 = as_int8(intel_sub_group_block_read8((const __local uint *)$1));\", slices, from);",
+        "        else",
+        "            __native(\"$0 = as_short8(intel_sub_group_block_read_us8((const __local ushort *)$1));\", slices, from);",
+        "    }",
+        "};",
+        "",
+        "// The sums from `first` on get the products of each row with the lane's own 32 bytes.",
+        "template <typename T, int LANES, typename Sum, int COUNT>",
+        "__device__ void issue_xmx(const XmxRows<LANES> &rows, uint4 low, uint4 high, Sum (&sums)[COUNT], int first) {",
+        "    Sum *own = sums + first;",
+        "    // Whole vectors, or the compiler copies the sums on every round.",
+        "#define ISSUE(name)                                                                                                    \\",
+        "    __native(\"vstore8(\" name \"($1, as_int8((uint8)($2, $3)), vload8(0, $0)), 0, $0);\", own, rows.slices, low, high)",
+        "    if constexpr (sizeof(T) == 1)",
+        "        ISSUE(\"intel_sub_group_i8_i8_matrix_mad_k32\");",
+        "    else if constexpr (std::is_same_v<T, half>)",
+        "        ISSUE(\"intel_sub_group_f16_f16_matrix_mad_k16\");",
+        "    else",
+        "        ISSUE(\"intel_sub_group_bf16_bf16_matrix_mad_k16\");",
+        "#undef ISSUE",
+        "}",
+        NULL};
+    static const char *const file_65[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -41112,7 +41573,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_66[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -41137,7 +41598,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_67[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -41158,7 +41619,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_68[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -41189,7 +41650,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_69[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -41202,7 +41663,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_70[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -41296,7 +41757,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_71[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -41312,7 +41773,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_72[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -41330,7 +41791,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_73[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -41373,7 +41834,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_74[] = {
         "// What happens to a sum before it is stored: alpha * sum + beta * c goes through the hook, with its bias and residual.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -41447,7 +41908,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_75[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -41516,7 +41977,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_76[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -41594,7 +42055,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_77[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -41707,7 +42168,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_78[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -41753,7 +42214,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_79[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -41794,7 +42255,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_80[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -41874,7 +42335,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_81[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -41917,10 +42378,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "    __device__ void open(int stage) { load(stage, 0, held[0]); }",
         "",
-        "    __device__ void multiply(int stage, Sums &sums) {",
+        "    __device__ void load_second(int stage) {",
+        "        if (ROUNDS > 1) load(stage, 1, held[1]);",
+        "    }",
+        "",
+        "    template <bool HAS_SECOND = false> __device__ void multiply(int stage, Sums &sums) {",
         "#pragma unroll",
         "        for (int round = 0; round < ROUNDS - 1; round++) {",
-        "            load(stage, round + 1, held[(round + 1) % 2]);",
+        "            if (round > 0 || !HAS_SECOND) load(stage, round + 1, held[(round + 1) % 2]);",
         "            sums.multiply_add(held[round % 2].a, held[round % 2].b);",
         "        }",
         "        if (ROUNDS == 1) sums.multiply_add(held[0].a, held[0].b);",
@@ -41948,17 +42413,25 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        __shared_barrier();",
         "    }",
         "",
+        "    // The last step, which may be ragged, can go first. All the others are whole, so a loop need test no element's k.",
+        "    static __device__ Index last_step(const Work &work) {",
+        "        return work.k + (Index)((Unsigned)max(work.k_end - work.k - 1, (Index)0) / K * K);",
+        "    }",
+        "",
         "    // With only one stage, the registers are the second. That suits a device with little shared memory.",
         "    // A fetch must not span two iterations: NVIDIA's Vulkan compiler then waits for it before it multiplies.",
         "    static __device__ void run_one_stage(const Problem &problem, const Inputs &inputs, const Work &work, Sums &sums) {",
         "        StageMultiplier<Gemm> multiplier;",
         "        Loader loader;",
         "        loader.start(problem, inputs, work);",
-        "        loader.load({work.k, work.k_end, false}, 0);",
+        "        loader.load({Gemm::Engine::SPARES_TESTS ? last_step(work) : work.k, work.k_end, false}, 0);",
         "        __shared_barrier();",
         "#pragma unroll 1",
         "        for (Index k = work.k; k < work.k_end; k += K) {",
-        "            loader.fetch({k + K, work.k_end, false});",
+        "            if constexpr (!Gemm::Engine::SPARES_TESTS)",
+        "                loader.fetch({k + K, work.k_end, false});",
+        "            else if (k < last_step(work))",
+        "                loader.fetch({k, work.k_end, true});",
         "            multiplier.open(0);",
         "            multiplier.multiply(0, sums);",
         "            multiplier.close(sums);",
@@ -41968,10 +42441,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "    }",
         "",
-        "    // The last step, which may be ragged, goes first. All the others are whole, so the loop tests no element's k.",
         "    static __device__ void run_stages(const Problem &problem, const Inputs &inputs, const Work &work, Sums &sums) {",
         "        StageMultiplier<Gemm> multiplier;",
-        "        Index last = work.k + (Index)((Unsigned)max(work.k_end - work.k - 1, (Index)0) / K * K);",
+        "        Index last = last_step(work);",
         "        Loader loader;",
         "        loader.start(problem, inputs, work);",
         "#pragma unroll",
@@ -41990,9 +42462,18 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        multiplier.open(full);",
         "#pragma unroll 1",
         "        while (ahead <= last + (STAGES - 2) * K) {",
-        "            if (ahead < last) loader.copy({ahead, work.k_end, true}, vacant);",
-        "            commit_step();",
-        "            multiplier.multiply(full, sums);",
+        "            if constexpr (Gemm::Engine::COPIES == COPIES_CHUNKS) {",
+        "                // These keep their order, so copies that went first would hold up the fragments. And under a branch,",
+        "                // the compiler would work out their addresses anew each time.",
+        "                multiplier.load_second(full);",
+        "                loader.copy({ahead, work.k_end, true}, vacant, ahead < last);",
+        "                commit_step();",
+        "                multiplier.template multiply<true>(full, sums);",
+        "            } else {",
+        "                if (ahead < last) loader.copy({ahead, work.k_end, true}, vacant);",
+        "                commit_step();",
+        "                multiplier.multiply(full, sums);",
+        "            }",
         "            loader.put(vacant); // past the end it puts an old step again, which nothing multiplies",
         "            ahead += K;",
         "            if (ahead < last) loader.fetch({ahead, work.k_end, true});",
@@ -42017,7 +42498,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_77[] = {
+    static const char *const file_82[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -42043,7 +42524,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_78[] = {
+    static const char *const file_83[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -42093,7 +42574,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_79[] = {
+    static const char *const file_84[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -42156,7 +42637,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_80[] = {
+    static const char *const file_85[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -42245,7 +42726,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_81[] = {
+    static const char *const file_86[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -42265,17 +42746,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "// A TileLoader for each operand.",
         "template <typename Gemm, int LOADERS> struct StageLoader {",
-        "    TileLoader<typename Gemm::A, Gemm::M, Gemm::K, LOADERS, Gemm::Engine::COPIES> a;",
-        "    TileLoader<typename Gemm::B, Gemm::N, Gemm::K, LOADERS, Gemm::Engine::COPIES> b;",
+        "    TileLoader<typename Gemm::A, Gemm::M, Gemm::K, LOADERS, Gemm::Engine::COPIES, Gemm::Engine::LINE_GROUP> a;",
+        "    TileLoader<typename Gemm::B, Gemm::N, Gemm::K, LOADERS, Gemm::Engine::COPIES, Gemm::Engine::LINE_GROUP> b;",
         "",
         "    __device__ void start(const Problem &problem, const Inputs &inputs, const Work &work) {",
         "        a.start(operand_of<typename Gemm::A, ALONG_M>(problem, inputs, work), work.m);",
         "        b.start(operand_of<typename Gemm::B, ALONG_N>(problem, inputs, work), work.n);",
         "    }",
         "",
-        "    __device__ void copy(KStep step, int stage) const {",
-        "        a.copy(step, Stage<Gemm>::a(stage));",
-        "        b.copy(step, Stage<Gemm>::b(stage));",
+        "    __device__ void copy(KStep step, int stage, bool is_wanted = true) const {",
+        "        a.copy(step, Stage<Gemm>::a(stage), is_wanted);",
+        "        b.copy(step, Stage<Gemm>::b(stage), is_wanted);",
         "    }",
         "",
         "    __device__ void fetch(KStep step) {",
@@ -42295,7 +42776,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_82[] = {
+    static const char *const file_87[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -42458,7 +42939,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_83[] = {
+    static const char *const file_88[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -42524,7 +43005,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_84[] = {
+    static const char *const file_89[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -42566,7 +43047,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_85[] = {
+    static const char *const file_90[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -42616,7 +43097,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_86[] = {
+    static const char *const file_91[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -42767,7 +43248,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_87[] = {
+    static const char *const file_92[] = {
         "// The hook through which every result of a GEMM or a convolution passes on its way to C. Its statements are the user's,",
         "// or else the built-in ones below, which have no operands.",
         "//",
@@ -42892,7 +43373,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_88[] = {
+    static const char *const file_93[] = {
         "// The operands of a user's statements. Each is one parameter of the kernel.",
         "//",
         "// The host writes two files (src/ops/fusion_source.c). \"operands\" has a typedef OperandN for each, and the macros",
@@ -42948,7 +43429,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_89[] = {
+    static const char *const file_94[] = {
         "// A partial result of a reduction of a user's terms: one state for each output.",
         "//",
         "//   HOW and the other macros of reduce/operators.cuh; if it is undefined, the user's `combine` and `identity` serve",
@@ -43025,7 +43506,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_90[] = {
+    static const char *const file_95[] = {
         "// How threads share out the elements of a user's statements. The layout is all in the arguments, so one kernel serves",
         "// every shape and every set of strides.",
         "//",
@@ -43210,7 +43691,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ void gpucore_statements(fused::Values &gpucore_values);",
         "}",
         NULL};
-    static const char *const file_91[] = {
+    static const char *const file_96[] = {
         "// Sums, means and products of complex numbers.",
         "#pragma once",
         "#include \"kernels/common/complex_maths.cuh\"",
@@ -43228,7 +43709,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
         "}",
         NULL};
-    static const char *const file_92[] = {
+    static const char *const file_97[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -43281,7 +43762,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_93[] = {
+    static const char *const file_98[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
@@ -43332,7 +43813,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_94[] = {
+    static const char *const file_99[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -43387,7 +43868,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_95[] = {
+    static const char *const file_100[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -43409,7 +43890,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_96[] = {
+    static const char *const file_101[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -43457,7 +43938,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_97[] = {
+    static const char *const file_102[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -43485,7 +43966,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_98[] = {
+    static const char *const file_103[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -43532,7 +44013,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_99[] = {
+    static const char *const file_104[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -43586,7 +44067,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_100[] = {
+    static const char *const file_105[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -43635,7 +44116,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_101[] = {
+    static const char *const file_106[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -43678,7 +44159,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_102[] = {
+    static const char *const file_107[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -43729,7 +44210,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_103[] = {
+    static const char *const file_108[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -43758,7 +44239,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_104[] = {
+    static const char *const file_109[] = {
         "// Hopper's barriers, by which producers and consumers hand over stages of shared memory.",
         "#pragma once",
         "#include \"kernels/tile/shared.cuh\"",
@@ -43813,7 +44294,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"bar.arrive %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_105[] = {
+    static const char *const file_110[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -43882,7 +44363,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_106[] = {
+    static const char *const file_111[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -43911,9 +44392,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// What an engine may leave unsaid.",
         "struct EngineDefaults {",
         "    static constexpr int COPIES = COPIES_NOTHING;",
-        "    static constexpr bool IS_OPAQUE = false;       // which thread has which of an accumulator's sums is hidden",
-        "    static constexpr bool PREFETCHES = false;      // it pays to load fragments a step before they are multiplied",
+        "    static constexpr int LINE_GROUP = 1;      // above 1, an MN-major tile has put_group(), for so many lines at once",
+        "    static constexpr bool IS_OPAQUE = false;  // which thread has which of an accumulator's sums is hidden",
+        "    static constexpr bool PREFETCHES = false; // it pays to load fragments a step before they are multiplied",
         "    static constexpr bool FILLS_REGISTERS = false; // an epilogue should keep few values at once",
+        "    static constexpr bool SPARES_TESTS = false;    // even with one stage, it pays to take the ragged step first",
         "    static constexpr bool PACKS_OPERANDS = false;  // it has PackedOperand<M, K>: see RegisterOperand",
         "",
         "    // Between writing a shared tile and the barrier that hands it over.",
@@ -43933,7 +44416,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_107[] = {
+    static const char *const file_112[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -43992,7 +44475,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_108[] = {
+    static const char *const file_113[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -44014,7 +44497,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "// The first LOADERS threads of the block, or any such group of them, share the work. A tile is either copied by the",
         "// hardware, or fetched to registers and put later; each of those three does nothing for a tile that goes the other way.",
-        "template <typename Matrix, int MN, int K, int LOADERS, int COPIES = COPIES_NOTHING> struct TileLoader {",
+        "template <typename Matrix, int MN, int K, int LOADERS, int COPIES = COPIES_NOTHING, int LINE_GROUP = 1>",
+        "struct TileLoader {",
         "    typedef typename Matrix::Element Element;",
         "    typedef OperandShape<Element, MN, K, Matrix::K_MAJOR> Shape;",
         "    static constexpr bool K_MAJOR = Matrix::K_MAJOR, IS_ALIGNED = Matrix::READS == 1;",
@@ -44022,7 +44506,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        !Matrix::IS_QUANTISED && (COPIES == COPIES_WORDS || (COPIES == COPIES_CHUNKS && IS_ALIGNED));",
         "    static constexpr int CHUNK = Shape::CHUNK, READS = Matrix::READS;",
         "    static constexpr int PASS_LINES = larger(LOADERS / Shape::LINE_CHUNKS, 1);",
-        "    static constexpr int PASSES = (Shape::LINES + PASS_LINES - 1) / PASS_LINES, MN_PARTS = K_MAJOR ? PASSES : READS;",
+        "    static constexpr int GROUP = K_MAJOR ? 1 : LINE_GROUP; // neighbouring lines that one thread takes",
+        "    static constexpr int PASSES = (Shape::LINES / GROUP + PASS_LINES - 1) / PASS_LINES * GROUP,",
+        "                         MN_PARTS = K_MAJOR ? PASSES : READS;",
         "",
         "    Matrix matrix;",
         "    typename Matrix::Part mn_parts[MN_PARTS];",
@@ -44030,12 +44516,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "    static __device__ int own_chunk() { return (int)(threadIdx.x % Shape::LINE_CHUNKS); }",
         "    static __device__ int own_line(int pass) {",
-        "        return (int)(threadIdx.x % LOADERS / Shape::LINE_CHUNKS) + pass * PASS_LINES;",
+        "        return ((int)(threadIdx.x % LOADERS / Shape::LINE_CHUNKS) + pass / GROUP * PASS_LINES) * GROUP + pass % GROUP;",
         "    }",
         "",
         "    // A small tile has fewer chunks than there are threads.",
         "    static __device__ bool has_line(int pass) {",
-        "        return (pass + 1) * PASS_LINES <= Shape::LINES || own_line(pass) < Shape::LINES;",
+        "        return (pass / GROUP + 1) * PASS_LINES * GROUP <= Shape::LINES || own_line(pass) < Shape::LINES;",
         "    }",
         "",
         "    __device__ void start(const Matrix &from, Index first_mn) {",
@@ -44084,14 +44570,19 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "",
         "    template <typename Tile> __device__ void put(Tile tile) const {",
-        "        if constexpr (!IS_COPIED) {",
+        "        if constexpr (GROUP > 1) {",
+        "#pragma unroll",
+        "            for (int pass = 0; pass < PASSES; pass += GROUP)",
+        "                if (has_line(pass)) tile.put_group(own_line(pass), own_chunk(), chunks, pass);",
+        "        } else if constexpr (!IS_COPIED) {",
         "#pragma unroll",
         "            for (int pass = 0; pass < PASSES; pass++)",
         "                if (has_line(pass)) tile.put_chunk(own_line(pass), own_chunk(), chunks[pass]);",
         "        }",
         "    }",
         "",
-        "    template <typename Tile> __device__ void copy(KStep step, Tile tile) const {",
+        "    // A step that isn't wanted fills the tile with zeros.",
+        "    template <typename Tile> __device__ void copy(KStep step, Tile tile, bool is_wanted = true) const {",
         "        if constexpr (IS_COPIED && COPIES == COPIES_WORDS && (K_MAJOR || !IS_ALIGNED)) {",
         "#pragma unroll",
         "            for (int pass = 0; pass < PASSES; pass++)",
@@ -44099,14 +44590,16 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                for (int i = 0; i < CHUNK; i++) {",
         "                    Source source = source_of(step, pass, IS_ALIGNED ? 0 : i);",
         "                    const Element *from = matrix.elements() + source.offset + (IS_ALIGNED ? i : 0);",
-        "                    if (has_line(pass)) tile.copy_word(own_line(pass), own_chunk() * CHUNK + i, from, source.exists);",
+        "                    if (has_line(pass))",
+        "                        tile.copy_word(own_line(pass), own_chunk() * CHUNK + i, from, source.exists && is_wanted);",
         "                }",
         "        } else if constexpr (IS_COPIED) {",
         "#pragma unroll",
         "            for (int pass = 0; pass < PASSES; pass++) {",
         "                Source source = source_of(step, pass, 0);",
         "                if (has_line(pass))",
-        "                    tile.copy_chunk(own_line(pass), own_chunk(), matrix.elements() + source.offset, source.exists);",
+        "                    tile.copy_chunk(own_line(0), own_chunk(), matrix.elements() + source.offset,",
+        "                                    source.exists && is_wanted, pass * PASS_LINES);",
         "            }",
         "        }",
         "    }",
@@ -44119,7 +44612,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_109[] = {
+    static const char *const file_114[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -44202,7 +44695,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_110[] = {
+    static const char *const file_115[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -44285,7 +44778,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_111[] = {
+    static const char *const file_116[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -44336,12 +44829,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        shared_chunks[place(line, chunk)] = elements;",
         "    }",
         "",
-        "    __device__ void copy_chunk(int line, int chunk, const Element *from, bool exists) const {",
-        "        copy_chunk_async(shared_address(place(line, chunk)), (const uint4 *)from, exists);",
+        "    // To the line that is `further` past this one, a constant.",
+        "    __device__ void copy_chunk(int line, int chunk, const Element *from, bool exists, int further = 0) const {",
+        "        copy_chunk_async(shared_address(place(line + further, chunk)), (const uint4 *)from, exists);",
         "    }",
         "};",
         NULL};
-    static const char *const file_112[] = {
+    static const char *const file_117[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -44479,7 +44973,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_113[] = {
+    static const char *const file_118[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -44532,7 +45026,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_114[] = {
+    static const char *const file_119[] = {
         "// For the operations that sum over the members of each group, and then write each member from its group's sums. A group",
         "// is a channel for batch norm, and a row for the others. A team of LANES threads takes a group, or a run of groups.",
         "//",
@@ -44784,7 +45278,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_115[] = {
+    static const char *const file_120[] = {
         "// A group's mean and variance, and the gradients of what normalises by them.",
         "//",
         "//   HAS_WEIGHT_GRADIENT, WEIGHT_GRADIENT_TYPE, HAS_BIAS_GRADIENT, BIAS_GRADIENT_TYPE",
@@ -44887,7 +45381,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_116[] = {
+    static const char *const file_121[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -44992,7 +45486,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_117[] = {
+    static const char *const file_122[] = {
         "/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_LAYOUTS_H",
@@ -45020,7 +45514,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_118[] = {
+    static const char *const file_123[] = {
         "/* How attention's gradient lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H",
@@ -45041,7 +45535,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_119[] = {
+    static const char *const file_124[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -45073,6 +45567,14 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return gpucore_tile_lines(mn, k, k_major) * gpucore_padded_pitch(mn, k, k_major, element_bytes);",
         "}",
         "",
+        "/* xmx keeps panels of 32 bytes of K. A chunk of padding after each 8 of MN spreads a transposing store over the banks,",
+        " * and two after each panel spread any other. */",
+        "GPUCORE_LAYOUT int gpucore_xmx_panel_chunks(int mn) { return mn * 2 + mn / 8 + 2; }",
+        "",
+        "GPUCORE_LAYOUT int gpucore_xmx_tile_chunks(int mn, int k, int element_bytes) {",
+        "    return k * element_bytes / 32 * gpucore_xmx_panel_chunks(mn);",
+        "}",
+        "",
         "/* fma keeps [K][MN] in the accumulator's type. The padding spreads a transposing store over the banks. */",
         "GPUCORE_LAYOUT int gpucore_fma_pitch(int mn, int k_major, int sum_bytes) {",
         "    return mn * sum_bytes / 16 + (k_major ? 1 : 0);",
@@ -45087,7 +45589,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_120[] = {
+    static const char *const file_125[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -45219,76 +45721,81 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/common/index.cuh", file_48},
         {"kernels/common/multiply_add.cuh", file_49},
         {"kernels/engines/amd.cuh", file_50},
-        {"kernels/engines/cooperative.cuh", file_51},
-        {"kernels/engines/coopmat.cuh", file_52},
-        {"kernels/engines/coopmat2.cuh", file_53},
-        {"kernels/engines/coopmat_open.cuh", file_54},
-        {"kernels/engines/fma.cuh", file_55},
-        {"kernels/engines/mfma.cuh", file_56},
-        {"kernels/engines/mma.cuh", file_57},
-        {"kernels/engines/wgmma.cuh", file_58},
-        {"kernels/engines/wmma.cuh", file_59},
-        {"kernels/formats/Q4_0.cuh", file_60},
-        {"kernels/formats/Q4_K.cuh", file_61},
-        {"kernels/formats/Q6_K.cuh", file_62},
-        {"kernels/formats/Q8_0.cuh", file_63},
-        {"kernels/formats/chosen.cuh", file_64},
-        {"kernels/formats/decode.cuh", file_65},
-        {"kernels/formats/encode.cuh", file_66},
-        {"kernels/gemm/chosen_epilogue.cuh", file_67},
-        {"kernels/gemm/direct.cuh", file_68},
-        {"kernels/gemm/epilogue.cuh", file_69},
-        {"kernels/gemm/hopper/consumer.cuh", file_70},
-        {"kernels/gemm/hopper/producer.cuh", file_71},
-        {"kernels/gemm/hopper/results.cuh", file_72},
-        {"kernels/gemm/hopper/ring.cuh", file_73},
-        {"kernels/gemm/hopper.cuh", file_74},
-        {"kernels/gemm/im2col.cuh", file_75},
-        {"kernels/gemm/multistage.cuh", file_76},
-        {"kernels/gemm/operands.cuh", file_77},
-        {"kernels/gemm/problem.cuh", file_78},
-        {"kernels/gemm/scheduler.cuh", file_79},
-        {"kernels/gemm/slabs.cuh", file_80},
-        {"kernels/gemm/stages.cuh", file_81},
-        {"kernels/gemm/stream/blocks.cuh", file_82},
-        {"kernels/gemm/stream/chunks.cuh", file_83},
-        {"kernels/gemm/stream/groups.cuh", file_84},
-        {"kernels/gemm/stream/streaming.cuh", file_85},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_86},
-        {"kernels/map/epilogue.cuh", file_87},
-        {"kernels/map/operands.cuh", file_88},
-        {"kernels/map/partials.cuh", file_89},
-        {"kernels/map/tiles.cuh", file_90},
-        {"kernels/reduce/complex.cuh", file_91},
-        {"kernels/reduce/held.cuh", file_92},
-        {"kernels/reduce/integers.cuh", file_93},
-        {"kernels/reduce/log_sum_exp.cuh", file_94},
-        {"kernels/reduce/moments.cuh", file_95},
-        {"kernels/reduce/operators.cuh", file_96},
-        {"kernels/reduce/order.cuh", file_97},
-        {"kernels/reduce/picks.cuh", file_98},
-        {"kernels/reduce/product.cuh", file_99},
-        {"kernels/reduce/scales.cuh", file_100},
-        {"kernels/reduce/sums.cuh", file_101},
-        {"kernels/reduce/teams.cuh", file_102},
-        {"kernels/tile/async_copy.cuh", file_103},
-        {"kernels/tile/barriers.cuh", file_104},
-        {"kernels/tile/blocks.cuh", file_105},
-        {"kernels/tile/engine.cuh", file_106},
-        {"kernels/tile/global.cuh", file_107},
-        {"kernels/tile/loader.cuh", file_108},
-        {"kernels/tile/multiply.cuh", file_109},
-        {"kernels/tile/registers.cuh", file_110},
-        {"kernels/tile/shared.cuh", file_111},
-        {"kernels/tile/tma.cuh", file_112},
-        {"kernels/tile/unpack.cuh", file_113},
-        {"kernels/training/groups.cuh", file_114},
-        {"kernels/training/statistics.cuh", file_115},
-        {"kernels/window/walk.cuh", file_116},
-        {"kernels/attention/layouts.h", file_117},
-        {"kernels/attention_gradient/layouts.h", file_118},
-        {"kernels/engines/layouts.h", file_119},
-        {"kernels/gemm/layouts.h", file_120},
+        {"kernels/engines/amd_instructions.cuh", file_51},
+        {"kernels/engines/cooperative.cuh", file_52},
+        {"kernels/engines/coopmat.cuh", file_53},
+        {"kernels/engines/coopmat2.cuh", file_54},
+        {"kernels/engines/coopmat_open.cuh", file_55},
+        {"kernels/engines/dot.cuh", file_56},
+        {"kernels/engines/fma.cuh", file_57},
+        {"kernels/engines/mfma.cuh", file_58},
+        {"kernels/engines/mma.cuh", file_59},
+        {"kernels/engines/wgmma.cuh", file_60},
+        {"kernels/engines/wmma.cuh", file_61},
+        {"kernels/engines/words.cuh", file_62},
+        {"kernels/engines/xmx.cuh", file_63},
+        {"kernels/engines/xmx_instructions.cuh", file_64},
+        {"kernels/formats/Q4_0.cuh", file_65},
+        {"kernels/formats/Q4_K.cuh", file_66},
+        {"kernels/formats/Q6_K.cuh", file_67},
+        {"kernels/formats/Q8_0.cuh", file_68},
+        {"kernels/formats/chosen.cuh", file_69},
+        {"kernels/formats/decode.cuh", file_70},
+        {"kernels/formats/encode.cuh", file_71},
+        {"kernels/gemm/chosen_epilogue.cuh", file_72},
+        {"kernels/gemm/direct.cuh", file_73},
+        {"kernels/gemm/epilogue.cuh", file_74},
+        {"kernels/gemm/hopper/consumer.cuh", file_75},
+        {"kernels/gemm/hopper/producer.cuh", file_76},
+        {"kernels/gemm/hopper/results.cuh", file_77},
+        {"kernels/gemm/hopper/ring.cuh", file_78},
+        {"kernels/gemm/hopper.cuh", file_79},
+        {"kernels/gemm/im2col.cuh", file_80},
+        {"kernels/gemm/multistage.cuh", file_81},
+        {"kernels/gemm/operands.cuh", file_82},
+        {"kernels/gemm/problem.cuh", file_83},
+        {"kernels/gemm/scheduler.cuh", file_84},
+        {"kernels/gemm/slabs.cuh", file_85},
+        {"kernels/gemm/stages.cuh", file_86},
+        {"kernels/gemm/stream/blocks.cuh", file_87},
+        {"kernels/gemm/stream/chunks.cuh", file_88},
+        {"kernels/gemm/stream/groups.cuh", file_89},
+        {"kernels/gemm/stream/streaming.cuh", file_90},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_91},
+        {"kernels/map/epilogue.cuh", file_92},
+        {"kernels/map/operands.cuh", file_93},
+        {"kernels/map/partials.cuh", file_94},
+        {"kernels/map/tiles.cuh", file_95},
+        {"kernels/reduce/complex.cuh", file_96},
+        {"kernels/reduce/held.cuh", file_97},
+        {"kernels/reduce/integers.cuh", file_98},
+        {"kernels/reduce/log_sum_exp.cuh", file_99},
+        {"kernels/reduce/moments.cuh", file_100},
+        {"kernels/reduce/operators.cuh", file_101},
+        {"kernels/reduce/order.cuh", file_102},
+        {"kernels/reduce/picks.cuh", file_103},
+        {"kernels/reduce/product.cuh", file_104},
+        {"kernels/reduce/scales.cuh", file_105},
+        {"kernels/reduce/sums.cuh", file_106},
+        {"kernels/reduce/teams.cuh", file_107},
+        {"kernels/tile/async_copy.cuh", file_108},
+        {"kernels/tile/barriers.cuh", file_109},
+        {"kernels/tile/blocks.cuh", file_110},
+        {"kernels/tile/engine.cuh", file_111},
+        {"kernels/tile/global.cuh", file_112},
+        {"kernels/tile/loader.cuh", file_113},
+        {"kernels/tile/multiply.cuh", file_114},
+        {"kernels/tile/registers.cuh", file_115},
+        {"kernels/tile/shared.cuh", file_116},
+        {"kernels/tile/tma.cuh", file_117},
+        {"kernels/tile/unpack.cuh", file_118},
+        {"kernels/training/groups.cuh", file_119},
+        {"kernels/training/statistics.cuh", file_120},
+        {"kernels/window/walk.cuh", file_121},
+        {"kernels/attention/layouts.h", file_122},
+        {"kernels/attention_gradient/layouts.h", file_123},
+        {"kernels/engines/layouts.h", file_124},
+        {"kernels/gemm/layouts.h", file_125},
         {NULL, NULL}};
     return files;
 }
@@ -45297,18 +45804,37 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void) {
     static const char *const file_0[] = {
         "for vendor AMD",
         "for vendor Advanced Micro Devices",
-        "# The least that GCN, CDNA or RDNA has.",
-        "unit registers=65536",
+        "# What GCN, CDNA and RDNA all have: 256 registers for a lane, and 128 bytes of shared memory in a cycle.",
+        "unit registers=65536 held_words=168",
+        "fma rate=64 fragments=4",
+        "# Loads take issue cycles from the multiplies.",
+        "dot rate=128 fragments=8 load=2 window=1 gather=0.3",
         NULL};
     static const char *const file_1[] = {
-        "for architecture gfx90a",
-        "for architecture gfx942",
-        "# Four SIMDs of 64 lanes, with 512 registers in each lane.",
-        "unit registers=131072",
+        "for vendor Apple",
+        "# An M1, whose threads have 128 registers at most.",
+        "unit count=8 registers=53248 threads=1024 held_words=80",
+        "device memory_bytes=7",
+        "fma rate=128 fragments=2",
+        "coopmat rate=128 fragments=2",
         NULL};
     static const char *const file_2[] = {
+        "for family cdna",
+        "# An MI210: four SIMDs of 64 lanes, with 512 registers in each lane.",
+        "unit registers=131072",
+        "device memory_bytes=9",
+        "fma rate=128",
+        "mfma rate=512",
+        NULL};
+    static const char *const file_3[] = {
+        "for architecture gfx942",
+        "for architecture gfx950",
+        "# An MI300X.",
+        "mfma rate=1024 fragments=16",
+        NULL};
+    static const char *const file_4[] = {
         "# For every device, unless a later profile says otherwise. docs/profiles.md names the constants.",
-        "# They were fitted on an NVIDIA H200, but for stream_mma's, which are estimates, and AMD's engines'.",
+        "# They were fitted on an NVIDIA H200, but for stream_mma's, which are estimates, and the last four rows.",
         "unit threads=2048",
         "device memory_bytes=20 line_waste=20 overlap=0.25 accumulator=0.09 unaligned_store=3 spill=4 cluster_launch=2000 split_k_bytes=15 split_k_launch=5100 slow_split_k_launch=10000",
         "fma rate=125 fragments=0.3 load=0.58 window=0.35 gather=0.07 transpose=0.13 latency=1000 tile=940 store=0.022 launch=5700",
@@ -45317,30 +45843,124 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void) {
         "stream+blocks rate=108 fragments=0.76 load=1.08 window=0 gather=0 transpose=0 latency=980 tile=1800 store=0.03 launch=5800",
         "stream_mma rate=500 fragments=7 load=0.3 window=0 gather=0 transpose=0 latency=1000 tile=1800 store=0.03 launch=5000",
         "mma rate=1580 fragments=15 load=0.24 window=0.14 gather=0.11 transpose=0 latency=990 tile=2350 store=0.036 launch=4900",
+        "mma+wide rate=1970 fragments=15 load=0.24 window=0.14 gather=0.11 transpose=0 latency=990 tile=2350 store=0.036 launch=4900",
         "coopmat rate=1130 fragments=1.1 load=0.38 window=0.19 gather=0.14 transpose=0 latency=1150 tile=60 store=0.017 launch=7960",
         "coopmat2 rate=815 fragments=9.8 load=0.3 window=0 gather=0 transpose=0 latency=900 tile=1470 store=0.04 launch=11400",
-        "# Not measured: coopmat's costs, as they share its pipeline, at the rates in AMD's data sheets.",
+        "# Not measured: the costs of coopmat, or of fma, as they share its pipeline, at the rates in the data sheets.",
         "mfma rate=512 fragments=8 load=0.38 window=0.19 gather=0.14 transpose=0 latency=1150 tile=900 store=0.017 launch=7960",
         "wmma rate=256 fragments=8 load=0.38 window=0.19 gather=0.14 transpose=0 latency=1150 tile=900 store=0.017 launch=7960",
+        "xmx rate=2048 fragments=24 load=0.38 window=0.19 gather=0.14 transpose=0 latency=1150 tile=900 store=0.017 launch=7960",
+        "dot rate=240 fragments=0.6 load=0.58 window=0.35 gather=0.07 transpose=0.03 latency=1000 tile=940 store=0.022 launch=5700",
         NULL};
-    static const char *const file_3[] = {
+    static const char *const file_5[] = {
+        "for family gcn",
+        "# A Radeon VII.",
+        "unit threads=2560",
+        "device memory_bytes=10",
+        NULL};
+    static const char *const file_6[] = {
+        "for architecture sm_86",
+        "for architecture sm_89",
+        "for architecture sm_120",
+        "# Between an RTX 3090, a 4090 and a 5090, which sum in F32 at half their tensor cores' rate.",
+        "unit threads=1536",
+        "device memory_bytes=5",
+        "mma rate=256 fragments=5 load=1.2 window=0.7 gather=0.55",
+        "mma+wide rate=300 fragments=5 load=1.2 window=0.7 gather=0.55",
+        NULL};
+    static const char *const file_7[] = {
         "for architecture sm_90",
         "# Fitted on an NVIDIA H200, as are the default's rows for the other engines.",
         "wgmma rate=3400 fragments=23 load=0.21 window=0.09 gather=0.085 transpose=0 latency=1540 tile=480 store=0.006 launch=7450",
         "wgmma+tma rate=2920 fragments=2.9 load=0.17 window=0 gather=0 transpose=0 latency=270 tile=810 store=0.0025 launch=8300",
         NULL};
-    static const char *const file_4[] = {
+    static const char *const file_8[] = {
+        "for vendor Intel",
+        "# Tiger Lake, whose lanes have 128 registers at best. So have Arc's under Vulkan. A unit is an Xe core.",
+        "unit count=8 registers=114688 threads=896 held_words=60",
+        "device memory_bytes=9",
+        "fma rate=128 fragments=4",
+        "dot rate=256 fragments=4",
+        "coopmat rate=1024 fragments=16",
+        NULL};
+    static const char *const file_9[] = {
         "for vendor NVIDIA",
         "# Under Vulkan a block has 48 KiB of shared memory, and two blocks of one stage beat one of two.",
         "unit registers=65536 one_stage_bytes=65536",
         "coopmat rate=1500 fragments=20 load=0.36 latency=760 launch=9000",
         NULL};
+    static const char *const file_10[] = {
+        "for family rdna2",
+        "# An RX 6900 XT. Its memory gives 3 bytes, and its large cache more.",
+        "unit threads=1024",
+        "device memory_bytes=5",
+        NULL};
+    static const char *const file_11[] = {
+        "for family rdna3",
+        "# An RX 7900 XTX, which issues two multiply-adds at once.",
+        "unit threads=1024",
+        "device memory_bytes=6",
+        "fma rate=128 fragments=8",
+        "wmma rate=256 fragments=8",
+        "coopmat rate=256 fragments=8 load=2.5 window=1 gather=0.6",
+        NULL};
+    static const char *const file_12[] = {
+        "for family rdna4",
+        "# An RX 9070 XT.",
+        "unit registers=98304 threads=1024",
+        "device memory_bytes=5",
+        "fma rate=128 fragments=8",
+        "wmma rate=512 fragments=16",
+        "coopmat rate=512 fragments=16 load=2 window=0.8 gather=0.5",
+        NULL};
+    static const char *const file_13[] = {
+        "for architecture gfx1103",
+        "for architecture gfx1150",
+        "for architecture gfx1151",
+        "for architecture gfx1152",
+        "# A Radeon 890M, on its processor's memory.",
+        "device memory_bytes=3",
+        NULL};
+    static const char *const file_14[] = {
+        "for architecture sm_75",
+        "# An RTX 2080 Ti. A GeForce sums in F32 at half its tensor cores' rate.",
+        "unit threads=1024 held_words=176",
+        "device memory_bytes=6",
+        "fma rate=64",
+        "mma rate=256 fragments=5",
+        NULL};
+    static const char *const file_15[] = {
+        "for family xe-hpg",
+        "# An Arc A770 under OpenCL, which can give a lane 256 registers.",
+        "unit registers=131072 threads=1024 held_words=160",
+        "device memory_bytes=8",
+        "xmx rate=1024 fragments=32",
+        NULL};
+    static const char *const file_16[] = {
+        "for family xe2",
+        "# An Arc B580 under OpenCL. Lunar Lake has the same cores, and as much memory for each.",
+        "unit registers=131072 threads=1024 held_words=160",
+        "device memory_bytes=8",
+        "xmx rate=1024 fragments=32",
+        NULL};
     static const gpucore_embedded_file files[] = {
         {"src/config/profiles/amd.txt", file_0},
-        {"src/config/profiles/cdna.txt", file_1},
-        {"src/config/profiles/default.txt", file_2},
-        {"src/config/profiles/hopper.txt", file_3},
-        {"src/config/profiles/nvidia.txt", file_4},
+        {"src/config/profiles/apple.txt", file_1},
+        {"src/config/profiles/cdna.txt", file_2},
+        {"src/config/profiles/cdna3.txt", file_3},
+        {"src/config/profiles/default.txt", file_4},
+        {"src/config/profiles/gcn.txt", file_5},
+        {"src/config/profiles/geforce.txt", file_6},
+        {"src/config/profiles/hopper.txt", file_7},
+        {"src/config/profiles/intel.txt", file_8},
+        {"src/config/profiles/nvidia.txt", file_9},
+        {"src/config/profiles/rdna2.txt", file_10},
+        {"src/config/profiles/rdna3.txt", file_11},
+        {"src/config/profiles/rdna4.txt", file_12},
+        {"src/config/profiles/strix.txt", file_13},
+        {"src/config/profiles/turing.txt", file_14},
+        {"src/config/profiles/xe-hpg.txt", file_15},
+        {"src/config/profiles/xe2.txt", file_16},
         {NULL, NULL}};
     return files;
 }
@@ -45384,7 +46004,8 @@ typedef enum gpucore_variant {
     GPUCORE_VARIANT_NONE,
     GPUCORE_VARIANT_ASYNC,  /* with more than 2 stages */
     GPUCORE_VARIANT_BLOCKS, /* where B stays quantised in shared memory */
-    GPUCORE_VARIANT_TMA
+    GPUCORE_VARIANT_TMA,
+    GPUCORE_VARIANT_WIDE /* one block has a compute unit to itself, and copies 16-bit operands in short steps */
 } gpucore_variant;
 
 /* A limit of 0 is none. */
@@ -45558,6 +46179,7 @@ static inline int gpucore_classes_match(const gpucore_product_class *a, const gp
 
 typedef enum gpucore_engine_id {
     GPUCORE_ENGINE_FMA,
+    GPUCORE_ENGINE_DOT,
     GPUCORE_ENGINE_STREAM,
     GPUCORE_ENGINE_STREAM_MMA,
     GPUCORE_ENGINE_MMA,
@@ -45566,6 +46188,7 @@ typedef enum gpucore_engine_id {
     GPUCORE_ENGINE_COOPMAT2,
     GPUCORE_ENGINE_MFMA,
     GPUCORE_ENGINE_WMMA,
+    GPUCORE_ENGINE_XMX,
     GPUCORE_ENGINE_COUNT
 } gpucore_engine_id;
 
@@ -45597,7 +46220,8 @@ typedef enum gpucore_mainloop {
 typedef struct gpucore_resources {
     gpucore_mainloop mainloop;
     int threads, shared_bytes;
-    int staged_n; /* wgmma: how many of a tile's columns leave through shared memory at a time */
+    int held_words; /* of a thread, throughout the mainloop: sums, fetched chunks and so on. 0 if unknown */
+    int staged_n;   /* wgmma: how many of a tile's columns leave through shared memory at a time */
     gpucore_matrix_shape matrix;
 } gpucore_resources;
 
@@ -45659,7 +46283,9 @@ GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_prod
 
 /* Of one compute unit. 0 is unknown. */
 typedef struct gpucore_unit_facts {
+    double count; /* how many a device is taken to have, where its driver doesn't say */
     double registers, threads;
+    double held_words;      /* the most of a config that leave a thread enough registers for the rest */
     double one_stage_bytes; /* with this much shared memory or less, only one stage pays; with more, only several do */
 } gpucore_unit_facts;
 
@@ -45715,6 +46341,7 @@ GPUCORE_INTERNAL void gpucore_profile_print(gpucore_profile profile, gpucore_pro
 typedef enum gpucore_profile_level {
     GPUCORE_PROFILE_DEFAULT,
     GPUCORE_PROFILE_VENDOR,
+    GPUCORE_PROFILE_FAMILY,
     GPUCORE_PROFILE_ARCHITECTURE,
     GPUCORE_PROFILE_DEVICE
 } gpucore_profile_level;
@@ -45724,6 +46351,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void); /* pr
 GPUCORE_INTERNAL gpucore_profile gpucore_profile_from(const gpucore_embedded_file *files, gpucore_hardware hardware,
                                                       gpucore_profile_level last);
 GPUCORE_INTERNAL gpucore_profile gpucore_shipped_profile(gpucore_hardware hardware);
+GPUCORE_INTERNAL int64_t gpucore_compute_units(gpucore_hardware hardware, const gpucore_profile *profile);
 /* Appends the text of a file in profiles/, for the device's architecture or, if that is unknown, for itself. */
 GPUCORE_INTERNAL void gpucore_profile_print_file(gpucore_hardware hardware, const gpucore_profile *profile,
                                                  gpucore_text *text);
@@ -45767,7 +46395,8 @@ typedef struct gpucore_shortlist {
 
 GPUCORE_INTERNAL void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double cycles);
 /* Whether an open request should consider the engine. */
-GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_product_class *problem);
+GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_device_traits *traits,
+                                          const gpucore_product_class *problem);
 
 /* With the shipped profile, and nothing excluded. */
 GPUCORE_INTERNAL gpucore_chooser gpucore_chooser_for(gpucore_hardware hardware);
@@ -45823,9 +46452,12 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_contest_consider(gpucore_contest *contes
         if (!contest->refusal) contest->refusal = reason;
         return;
     }
-    gpucore_shortlist_add(
-        contest->list, &config,
-        gpucore_model_cycles(chooser->hardware, &chooser->profile, contest->problem, &config, &resources));
+    /* One that would spill wins only where all do, and then the smallest. */
+    double most_words = chooser->profile.unit.held_words;
+    double penalty =
+        most_words > 0 && resources.held_words > most_words ? 100 * (resources.held_words - most_words) : 1;
+    double cycles = gpucore_model_cycles(chooser->hardware, &chooser->profile, contest->problem, &config, &resources);
+    gpucore_shortlist_add(contest->list, &config, penalty * cycles);
 }
 
 /* Split-K pays where it fills the device: with a block for each compute unit, or with all that fit. */
@@ -45839,7 +46471,8 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_contest_splits(gpucore_contest *contest,
             (int)gpucore_larger(config.splits, gpucore_config_least_splits(hardware, contest->problem, &config));
     gpucore_contest_consider(contest, config);
     for (int blocks = 1; is_open && blocks <= 2 * config.blocks; blocks *= 2) {
-        int64_t splits = gpucore_smaller((int64_t)hardware.info->compute_units * blocks / tiles, most);
+        int64_t splits =
+            gpucore_smaller(gpucore_compute_units(hardware, &contest->chooser->profile) * blocks / tiles, most);
         if (splits <= config.splits) continue;
         config.splits = (int)splits;
         gpucore_contest_consider(contest, config);
@@ -45884,7 +46517,11 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_contest_engine(gpucore_contest *contest,
     }
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_engine_suits(int id, const gpucore_product_class *problem) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_engine_suits(int id, const gpucore_device_traits *traits,
+                                          const gpucore_product_class *problem) {
+    if (id == GPUCORE_ENGINE_DOT)
+        return problem->operands[GPUCORE_A].type == GPUCORE_I8 ? traits->language.has_integer_dot
+                                                               : traits->language.has_f16_dot;
     int most_m = gpucore_engine_model_of(id)->most_m;
     return most_m == 0 || problem->operands[GPUCORE_A].extent <= most_m;
 }
@@ -45899,9 +46536,9 @@ GPUCORE_LOCAL int gpucore_engine_is_outclassed(int id, const gpucore_shortlist *
 GPUCORE_LOCAL void gpucore_contest_engines(gpucore_contest *contest) {
     int wanted = contest->request->engine;
     for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--)
-        if (wanted == GPUCORE_UNSET
-                ? gpucore_engine_suits(id, contest->problem) && !gpucore_engine_is_outclassed(id, contest->list)
-                : id == wanted)
+        if (wanted == GPUCORE_UNSET ? gpucore_engine_suits(id, contest->chooser->hardware.traits, contest->problem) &&
+                                          !gpucore_engine_is_outclassed(id, contest->list)
+                                    : id == wanted)
             gpucore_contest_engine(contest, gpucore_engine_of(id));
 }
 
@@ -46210,6 +46847,14 @@ GPUCORE_LAYOUT int gpucore_padded_tile_chunks(int mn, int k, int k_major, int el
     return gpucore_tile_lines(mn, k, k_major) * gpucore_padded_pitch(mn, k, k_major, element_bytes);
 }
 
+/* xmx keeps panels of 32 bytes of K. A chunk of padding after each 8 of MN spreads a transposing store over the banks,
+ * and two after each panel spread any other. */
+GPUCORE_LAYOUT int gpucore_xmx_panel_chunks(int mn) { return mn * 2 + mn / 8 + 2; }
+
+GPUCORE_LAYOUT int gpucore_xmx_tile_chunks(int mn, int k, int element_bytes) {
+    return k * element_bytes / 32 * gpucore_xmx_panel_chunks(mn);
+}
+
 /* fma keeps [K][MN] in the accumulator's type. The padding spreads a transposing store over the banks. */
 GPUCORE_LAYOUT int gpucore_fma_pitch(int mn, int k_major, int sum_bytes) {
     return mn * sum_bytes / 16 + (k_major ? 1 : 0);
@@ -46298,6 +46943,7 @@ GPUCORE_LAYOUT int gpucore_stream_chunks(int stage_chunks, int n, int sharers, i
 #endif
 
 GPUCORE_INTERNAL const gpucore_engine *gpucore_fma_engine(void);
+GPUCORE_INTERNAL const gpucore_engine *gpucore_dot_engine(void);
 GPUCORE_INTERNAL const gpucore_engine *gpucore_stream_engine(void);
 GPUCORE_INTERNAL const gpucore_engine *gpucore_stream_mma_engine(void);
 GPUCORE_INTERNAL const gpucore_engine *gpucore_mma_engine(void);
@@ -46306,9 +46952,11 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat_engine(void);
 GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat2_engine(void);
 GPUCORE_INTERNAL const gpucore_engine *gpucore_mfma_engine(void);
 GPUCORE_INTERNAL const gpucore_engine *gpucore_wmma_engine(void);
+GPUCORE_INTERNAL const gpucore_engine *gpucore_xmx_engine(void);
 
 /* Each of these gives a reason, or NULL. */
 GPUCORE_INTERNAL const char *gpucore_refuses_all_but_16_bits(const gpucore_product_class *problem);
+GPUCORE_INTERNAL const char *gpucore_refuses_all_but_packed(const gpucore_product_class *problem); /* or I8 */
 GPUCORE_INTERNAL const char *gpucore_refuses_without_mma(const gpucore_device_traits *traits);
 GPUCORE_INTERNAL const char *gpucore_loader_refuses(const gpucore_product_class *problem, const gpucore_config *config,
                                                     int threads);
@@ -46317,6 +46965,9 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_multistage(const gpucore_product_cl
                                                         const gpucore_config *config, int lanes,
                                                         gpucore_matrix_shape unit, int stage_chunks,
                                                         gpucore_resources *resources);
+/* Likewise, for fma and dot, whose tiles have a line for each `k_per_line` of K. */
+GPUCORE_INTERNAL const char *gpucore_lay_out_squares(const gpucore_product_class *problem, const gpucore_config *config,
+                                                     int k_per_line, gpucore_resources *resources);
 
 GPUCORE_INTERNAL int gpucore_swizzled_stage_chunks(const gpucore_product_class *problem, const gpucore_config *config);
 
@@ -46325,14 +46976,15 @@ GPUCORE_INTERNAL int gpucore_swizzled_stage_chunks(const gpucore_product_class *
 /* ---- mfma ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mfma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    if (gpucore_amd_matrix_generation(traits) != 9) return "it needs an AMD gfx90a or gfx942, under HIP";
-    return gpucore_refuses_all_but_16_bits(problem);
+    int generation = gpucore_amd_matrix_generation(traits);
+    if (generation == 0 || generation >= 11) return "it needs an AMD gfx908, gfx90a, gfx94x or gfx950, under HIP";
+    return gpucore_refuses_all_but_packed(problem);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mfma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                         const gpucore_config *config, gpucore_resources *resources) {
     (void)traits;
-    const gpucore_matrix_shape unit = {16, 16, 32};
+    const gpucore_matrix_shape unit = {16, 16, 4 * gpucore_chunk_elements(problem->operands[GPUCORE_A].type)};
     return gpucore_lay_out_multistage(problem, config, 64, unit, gpucore_swizzled_stage_chunks(problem, config),
                                       resources);
 }
@@ -46340,7 +46992,8 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mfma_lay_out(const gpucore_device
 /* clang-format off */
 static const gpucore_config gpucore_mfma_candidates[] = {
     /*                      M    N    K  warp M  warp N  slices  stages  blocks  tma  cluster  splits */
-    {GPUCORE_ENGINE_MFMA, 128, 128,  32,     64,     64,      1,      2,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_MFMA, 128, 128,  64,     64,     64,      1,      1,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_MFMA, 128, 128, 128,     64,     64,      1,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MFMA, 128,  64,  32,     64,     32,      1,      2,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MFMA,  64,  64,  64,     32,     32,      1,      2,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MFMA,  32,  32, 128,     32,     32,      4,      2,      2,   0,       1,      1},
@@ -46352,7 +47005,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mfma_engine(void) {
     static const gpucore_engine engine = {
         "mfma",
         "\"kernels/engines/mfma.cuh\"",
-        "Mfma<GEMM_A_TYPE>",
+        "Mfma<GEMM_A_TYPE, GEMM_GENERATION>",
         gpucore_mfma_refuses,
         gpucore_mfma_lay_out,
         gpucore_mfma_candidates,
@@ -46366,13 +47019,13 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mfma_engine(void) {
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (gpucore_amd_matrix_generation(traits) < 11) return "it needs an AMD gfx110x, gfx115x or gfx120x, under HIP";
-    return gpucore_refuses_all_but_16_bits(problem);
+    return gpucore_refuses_all_but_packed(problem);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wmma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                         const gpucore_config *config, gpucore_resources *resources) {
-    (void)traits;
-    const gpucore_matrix_shape unit = {16, 16, 16};
+    int is_gfx12_i8 = gpucore_amd_matrix_generation(traits) == 12 && problem->operands[GPUCORE_A].type == GPUCORE_I8;
+    const gpucore_matrix_shape unit = {16, 16, is_gfx12_i8 ? 32 : 16};
     return gpucore_lay_out_multistage(problem, config, 32, unit, gpucore_swizzled_stage_chunks(problem, config),
                                       resources);
 }
@@ -46380,7 +47033,8 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wmma_lay_out(const gpucore_device
 /* clang-format off */
 static const gpucore_config gpucore_wmma_candidates[] = {
     /*                      M    N   K  warp M  warp N  slices  stages  blocks  tma  cluster  splits */
-    {GPUCORE_ENGINE_WMMA, 128, 128, 32,     64,     32,      1,      2,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_WMMA, 128, 128, 64,     64,     32,      1,      1,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_WMMA, 128, 128, 128,    64,     32,      1,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_WMMA, 128,  64, 32,     32,     64,      1,      2,      2,   0,       1,      1},
     {GPUCORE_ENGINE_WMMA,  64,  64, 32,     32,     32,      1,      2,      4,   0,       1,      1},
     {GPUCORE_ENGINE_WMMA,  32,  32, 64,     32,     32,      4,      2,      3,   0,       1,      1},
@@ -46392,7 +47046,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wmma_engine(void) {
     static const gpucore_engine engine = {
         "wmma",
         "\"kernels/engines/wmma.cuh\"",
-        "Wmma<GEMM_A_TYPE, GEMM_AMD_GENERATION>",
+        "Wmma<GEMM_A_TYPE, GEMM_GENERATION>",
         gpucore_wmma_refuses,
         gpucore_wmma_lay_out,
         gpucore_wmma_candidates,
@@ -46534,6 +47188,48 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat2_engine(void
     return &engine;
 }
 
+/* ======== src/config/engine_dot.c ======== */
+/* Dot products of words, where there are no matrix units: kernels/engines/dot.cuh. A device that lacks the instruction
+ * can run it too, but only a config that names it does. */
+
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_dot_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+    (void)traits;
+    if (!gpucore_refuses_all_but_packed(problem) && problem->operands[GPUCORE_A].type != GPUCORE_BF16) return NULL;
+    return "it multiplies F16 or I8 operands";
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_dot_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                       const gpucore_config *config, gpucore_resources *resources) {
+    (void)traits;
+    return gpucore_lay_out_squares(problem, config, 4 / gpucore_type_size(problem->operands[GPUCORE_A].type),
+                                   resources);
+}
+
+/* clang-format off */
+static const gpucore_config gpucore_dot_candidates[] = {
+    /*                     M    N    K  warp M  warp N  slices  stages  blocks  tma  cluster  splits */
+    {GPUCORE_ENGINE_DOT,  64, 128,  64,     32,     64,      1,      1,      3,   0,       1,      1},
+    {GPUCORE_ENGINE_DOT,  64, 128,  32,     32,     64,      1,      1,      3,   0,       1,      1},
+    {GPUCORE_ENGINE_DOT,  64,  64,  64,     32,     32,      1,      1,      4,   0,       1,      1},
+    {GPUCORE_ENGINE_DOT,  16,  64, 128,     16,     32,      4,      1,      3,   0,       1,      1},
+    {GPUCORE_ENGINE_DOT,  64,  64,  32,     16,     32,      1,      1,      4,   0,       1,      1},
+};
+/* clang-format on */
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_dot_engine(void) {
+    static const gpucore_engine engine = {
+        "dot",
+        "\"kernels/engines/dot.cuh\"",
+        "Dot<GEMM_A_TYPE>",
+        gpucore_dot_refuses,
+        gpucore_dot_lay_out,
+        gpucore_dot_candidates,
+        GPUCORE_COUNT(gpucore_dot_candidates),
+        {GPUCORE_TILING_WARP, GPUCORE_VARIANT_NONE, 0, 0, 0, 0, 0, 0, 2048},
+    };
+    return &engine;
+}
+
 /* ======== src/config/engine_fma.c ======== */
 /* The engine that runs anywhere: kernels/engines/fma.cuh. */
 
@@ -46543,19 +47239,14 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_fma_refuses(const gpucore_device_
     return NULL;
 }
 
-GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+GPUCORE_LOCAL const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
     const gpucore_operand_class *a = &problem->operands[GPUCORE_A], *b = &problem->operands[GPUCORE_B];
     int copies_floats =
         traits->copies_words && a->type == GPUCORE_F32 && b->type == GPUCORE_F32 && !a->format && !b->format;
     if (config->stages > 2 && !copies_floats)
         return "more than 2 stages need F32 operands, on NVIDIA from sm_80 on, under CUDA or HIP";
-    int square = gpucore_chunk_elements(problem->accumulator_type),
-        sum_bytes = gpucore_type_size(problem->accumulator_type);
-    gpucore_matrix_shape unit = {4 * square, 8 * square, 1};
-    int stage_chunks = gpucore_fma_tile_chunks(config->m, config->k, a->k_major, sum_bytes) +
-                       gpucore_fma_tile_chunks(config->n, config->k, b->k_major, sum_bytes);
-    return gpucore_lay_out_multistage(problem, config, 32, unit, stage_chunks, resources);
+    return gpucore_lay_out_squares(problem, config, 1, resources);
 }
 
 /* clang-format off */
@@ -46606,17 +47297,19 @@ GPUCORE_INTERNAL GPUCORE_LONG const gpucore_engine *gpucore_fma_engine(void) {
 /* NVIDIA's tensor cores, a warp at a time: kernels/engines/mma.cuh. */
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    const char *reason = gpucore_refuses_without_mma(traits);
     gpucore_type type = problem->operands[GPUCORE_A].type;
-    int suits = type == GPUCORE_F32 ? problem->allows_tf32 : gpucore_type_is_16_bit(type) || type == GPUCORE_I8;
-    if (reason || (suits && type == problem->operands[GPUCORE_B].type && problem->k > 0)) return reason;
+    if (traits->ptx_level < 75) return "it needs an NVIDIA GPU from sm_75 on, under CUDA, HIP or OpenCL";
+    if (traits->ptx_level < 80 && (type == GPUCORE_BF16 || type == GPUCORE_F32))
+        return "on sm_75 it multiplies F16 or I8";
+    int is_tf32 = type == GPUCORE_F32 && problem->operands[GPUCORE_B].type == type && problem->allows_tf32;
+    if ((is_tf32 && problem->k > 0) || !gpucore_refuses_all_but_packed(problem)) return NULL;
     return "it multiplies F16, BF16 or I8 operands, or F32 with allow_tf32";
 }
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
                                        const gpucore_config *config, gpucore_resources *resources) {
-    (void)traits;
     if (config->stages < 2) return "it needs at least 2 stages";
+    if (config->stages > 2 && traits->ptx_level < 80) return "more than 2 stages need sm_80's asynchronous copies";
     gpucore_matrix_shape unit = {16, 16, 2 * gpucore_chunk_elements(problem->operands[GPUCORE_A].type)};
     return gpucore_lay_out_multistage(problem, config, 32, unit, gpucore_swizzled_stage_chunks(problem, config),
                                       resources);
@@ -46626,7 +47319,9 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_lay_out(const gpucore_device_
 static const gpucore_config gpucore_mma_candidates[] = {
     /*                     M    N    K  warp M  warp N  slices  stages  blocks  tma  cluster  splits */
     {GPUCORE_ENGINE_MMA, 128, 128,  64,     64,     64,      1,      3,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_MMA, 128, 256,  32,     64,     64,      1,      4,      1,   0,       1,      1},
     {GPUCORE_ENGINE_MMA, 128, 128,  32,     64,     64,      1,      3,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_MMA, 128, 128,  32,     64,     64,      1,      2,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MMA, 128,  64,  32,     64,     32,      1,      4,      3,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  64,  64,  64,     32,     32,      1,      3,      4,   0,       1,      1},
     {GPUCORE_ENGINE_MMA, 128,  32,  16,     32,     32,      1,      2,      6,   0,       1,      1},
@@ -46644,12 +47339,12 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mma_engine(void) {
     static const gpucore_engine engine = {
         "mma",
         "\"kernels/engines/mma.cuh\"",
-        "Mma<GEMM_A_TYPE>",
+        "Mma<GEMM_A_TYPE, GEMM_GENERATION>",
         gpucore_mma_refuses,
         gpucore_mma_lay_out,
         gpucore_mma_candidates,
         GPUCORE_COUNT(gpucore_mma_candidates),
-        {GPUCORE_TILING_WARP, GPUCORE_VARIANT_NONE, 1, 0, 0, 0, 0, 0, 0},
+        {GPUCORE_TILING_WARP, GPUCORE_VARIANT_WIDE, 1, 0, 0, 0, 0, 0, 0},
     };
     return &engine;
 }
@@ -46883,11 +47578,55 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wgmma_engine(void) {
     return &engine;
 }
 
+/* ======== src/config/engine_xmx.c ======== */
+/* Intel's matrix units, under OpenCL: kernels/engines/xmx.cuh. */
+
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_xmx_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+    if (!traits->xmx_lanes) return "it needs an Intel GPU with XMX units, under Intel's OpenCL";
+    return gpucore_refuses_all_but_packed(problem);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_xmx_lay_out(const gpucore_device_traits *traits, const gpucore_product_class *problem,
+                                       const gpucore_config *config, gpucore_resources *resources) {
+    int bytes = gpucore_type_size(problem->operands[GPUCORE_A].type);
+    const gpucore_matrix_shape unit = {traits->xmx_lanes, 8, 32 / bytes};
+    int stage_chunks =
+        gpucore_xmx_tile_chunks(config->m, config->k, bytes) + gpucore_xmx_tile_chunks(config->n, config->k, bytes);
+    return gpucore_lay_out_multistage(problem, config, traits->xmx_lanes, unit, stage_chunks, resources);
+}
+
+/* A team's share suits subgroups of 16 or of 8. The profile's limit on registers tells which. */
+/* clang-format off */
+static const gpucore_config gpucore_xmx_candidates[] = {
+    /*                     M    N    K  warp M  warp N  slices  stages  blocks  tma  cluster  splits */
+    {GPUCORE_ENGINE_XMX, 256, 128,  32,     32,     64,      1,      2,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_XMX, 128, 128,  32,     32,     32,      1,      2,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_XMX,  64,  64,  32,     16,     32,      1,      2,      4,   0,       1,      1},
+    {GPUCORE_ENGINE_XMX,  16,  64, 128,     16,     16,      4,      2,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_XMX,  32,  32,  32,     16,      8,      1,      2,      8,   0,       1,      1},
+};
+/* clang-format on */
+
+GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_xmx_engine(void) {
+    static const gpucore_engine engine = {
+        "xmx",
+        "\"kernels/engines/xmx.cuh\"",
+        "Xmx<GEMM_A_TYPE, GEMM_UNIT_M>",
+        gpucore_xmx_refuses,
+        gpucore_xmx_lay_out,
+        gpucore_xmx_candidates,
+        GPUCORE_COUNT(gpucore_xmx_candidates),
+        {GPUCORE_TILING_WARP, GPUCORE_VARIANT_NONE, 1, 0, 0, 0, 0, 0, 0},
+    };
+    return &engine;
+}
+
 /* ======== src/config/engines.c ======== */
 /* The list of engines, and the constraints that several share. */
 
 GPUCORE_LOCAL GPUCORE_LONG const gpucore_engine *gpucore_engine_at(int id) {
     switch ((gpucore_engine_id)id) {
+    case GPUCORE_ENGINE_DOT: return gpucore_dot_engine();
     case GPUCORE_ENGINE_STREAM: return gpucore_stream_engine();
     case GPUCORE_ENGINE_STREAM_MMA: return gpucore_stream_mma_engine();
     case GPUCORE_ENGINE_MMA: return gpucore_mma_engine();
@@ -46896,6 +47635,7 @@ GPUCORE_LOCAL GPUCORE_LONG const gpucore_engine *gpucore_engine_at(int id) {
     case GPUCORE_ENGINE_COOPMAT2: return gpucore_coopmat2_engine();
     case GPUCORE_ENGINE_MFMA: return gpucore_mfma_engine();
     case GPUCORE_ENGINE_WMMA: return gpucore_wmma_engine();
+    case GPUCORE_ENGINE_XMX: return gpucore_xmx_engine();
     case GPUCORE_ENGINE_FMA:
     case GPUCORE_ENGINE_COUNT: break;
     }
@@ -46909,6 +47649,12 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_refuses_all_but_16_bits(const 
     gpucore_type type = problem->operands[GPUCORE_A].type;
     if (type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->k > 0) return NULL;
     return "it multiplies F16 or BF16 operands";
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_refuses_all_but_packed(const gpucore_product_class *problem) {
+    int has_bytes = problem->operands[GPUCORE_A].type == GPUCORE_I8 && problem->operands[GPUCORE_B].type == GPUCORE_I8;
+    if ((has_bytes && problem->k > 0) || !gpucore_refuses_all_but_16_bits(problem)) return NULL;
+    return "it multiplies F16, BF16 or I8 operands";
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_refuses_without_mma(const gpucore_device_traits *traits) {
@@ -46925,6 +47671,13 @@ GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_loader_refuses(const gpucore_p
         if (chunks == 0 || threads % chunks != 0) return "its threads can't share the lines of a step evenly";
     }
     return NULL;
+}
+
+/* An element that is read alone has a register to itself, and another for its address. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_fetched_words(const gpucore_operand_class *operand, int elements, int threads) {
+    int per_chunk = gpucore_chunk_elements(operand->type);
+    int chunks = (int)gpucore_divide_up(elements / per_chunk, threads);
+    return chunks * (operand->is_aligned || operand->has_halves ? 4 : 2 * per_chunk);
 }
 
 GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_lay_out_multistage(const gpucore_product_class *problem,
@@ -46949,7 +47702,24 @@ GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_lay_out_multistage(const gpuco
     resources->shared_bytes =
         gpucore_multistage_chunks(config->stages, stage_chunks, slab_chunks) * GPUCORE_CHUNK_BYTES;
     resources->matrix = unit;
+    resources->held_words =
+        config->warp_m * config->warp_n * sum_bytes / 4 / lanes +
+        gpucore_fetched_words(&problem->operands[GPUCORE_A], config->m * config->k, resources->threads) +
+        gpucore_fetched_words(&problem->operands[GPUCORE_B], config->n * config->k, resources->threads);
     return gpucore_loader_refuses(problem, config, resources->threads);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_lay_out_squares(const gpucore_product_class *problem, const gpucore_config *config,
+                                                     int k_per_line, gpucore_resources *resources) {
+    int square = gpucore_chunk_elements(problem->accumulator_type),
+        sum_bytes = gpucore_type_size(problem->accumulator_type);
+    int lines = config->k / k_per_line;
+    gpucore_matrix_shape unit = {4 * square, 8 * square, k_per_line > 1 ? 4 * k_per_line : 1};
+    int stage_chunks = gpucore_fma_tile_chunks(config->m, lines, problem->operands[GPUCORE_A].k_major, sum_bytes) +
+                       gpucore_fma_tile_chunks(config->n, lines, problem->operands[GPUCORE_B].k_major, sum_bytes);
+    const char *reason = gpucore_lay_out_multistage(problem, config, 32, unit, stage_chunks, resources);
+    resources->held_words += 2 * (config->warp_m / 4 + config->warp_n / 8) * sum_bytes / 4; /* two rounds' fragments */
+    return reason;
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_swizzled_stage_chunks(const gpucore_product_class *problem, const gpucore_config *config) {
@@ -46968,6 +47738,7 @@ typedef struct gpucore_model {
     const gpucore_engine_model *engine;
     const gpucore_product_class *problem;
     const gpucore_config *config;
+    int64_t units;
 } gpucore_model;
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
@@ -46975,6 +47746,8 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_variant(const gpucore_config *c
     case GPUCORE_VARIANT_ASYNC: return config->stages > 2;
     case GPUCORE_VARIANT_BLOCKS: return resources->mainloop == GPUCORE_MAINLOOP_STREAM_BLOCKS;
     case GPUCORE_VARIANT_TMA: return config->tma != 0;
+    case GPUCORE_VARIANT_WIDE:
+        return config->m * config->n > 128 * 128 && resources->matrix.k == 16 && resources->held_words <= 152;
     default: return 0;
     }
 }
@@ -47002,8 +47775,9 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_fragment_reads_per_multiply(gpucore_en
 
 GPUCORE_LOCAL double gpucore_multiply_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
-    double width = model->engine->has_matrix_units ? gpucore_type_size(model->problem->operands[GPUCORE_A].type) / 2.0
-                                                   : gpucore_type_size(model->problem->accumulator_type) / 4.0;
+    int packs_operands = model->engine->has_matrix_units || config->engine == GPUCORE_ENGINE_DOT;
+    double width = packs_operands ? gpucore_type_size(model->problem->operands[GPUCORE_A].type) / 2.0
+                                  : gpucore_type_size(model->problem->accumulator_type) / 4.0;
     double tile_n = (double)gpucore_larger(config->n, model->engine->least_tile_n);
     return config->m * tile_n * config->k * width / model->costs->rate *
            (1 + model->costs->fragments * gpucore_fragment_reads_per_multiply(model->engine->tiling, config));
@@ -47044,8 +47818,7 @@ GPUCORE_LOCAL double gpucore_epilogue_cycles(const gpucore_model *model) {
  * together, or as one of them takes alone, waiting for memory. */
 GPUCORE_LOCAL GPUCORE_LONG double gpucore_compute_cycles(const gpucore_model *model, const gpucore_resources *resources) {
     const gpucore_config *config = model->config;
-    int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config),
-                                      gpucore_larger(model->hardware.info->compute_units, 1));
+    int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config), model->units);
     const gpucore_device_traits *traits = model->hardware.traits;
     int64_t resident = gpucore_smaller(
         config->blocks,
@@ -47080,8 +47853,14 @@ GPUCORE_INTERNAL GPUCORE_LONG double gpucore_model_cycles(gpucore_hardware hardw
                                              const gpucore_resources *resources) {
     const gpucore_device_costs *device = &profile->device;
     const gpucore_engine_costs *costs = &profile->engines[config->engine][gpucore_config_is_variant(config, resources)];
-    const gpucore_model model = {hardware, device, costs, gpucore_engine_model_of(config->engine), problem, config};
-    double units = (double)gpucore_larger(hardware.info->compute_units, 1);
+    const gpucore_model model = {hardware,
+                                 device,
+                                 costs,
+                                 gpucore_engine_model_of(config->engine),
+                                 problem,
+                                 config,
+                                 gpucore_compute_units(hardware, profile)};
+    double units = (double)model.units;
     double cycles = gpucore_overlapped(&model, gpucore_compute_cycles(&model, resources),
                                        gpucore_model_bytes(profile, problem, config) / units / device->memory_bytes);
     cycles += costs->launch + (config->cluster > 1 ? device->cluster_launch : 0);
@@ -47099,16 +47878,34 @@ GPUCORE_INTERNAL GPUCORE_LONG double gpucore_model_cycles(gpucore_hardware hardw
 #include <stdio.h>
 #include <string.h>
 
-static const char *const gpucore_profile_headings[] = {"", "for vendor ", "for architecture ", "for device "};
+static const char *const gpucore_profile_headings[] = {"", "for vendor ", "for family ", "for architecture ",
+                                                       "for device "};
 
 typedef struct gpucore_profile_name {
     char text[256];
 } gpucore_profile_name;
 
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_amd_family_name(const gpucore_device_traits *traits) {
+    int generation = gpucore_amd_matrix_generation(traits);
+    if (generation > 0 && generation < 11) return "cdna";
+    if (generation == 12 || traits->bf16.subgroup.m) return "rdna4";
+    if (generation == 11 || traits->f16.subgroup.m) return "rdna3";
+    return traits->wave_size == 64 ? "gcn" : traits->wave_size == 32 ? "rdna2" : NULL;
+}
+
+/* Vulkan and OpenCL name no architecture, but its waves and its matrix units tell the family. NULL if it is unknown. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_family_name(gpucore_hardware hardware) {
+    const gpucore_device_traits *traits = hardware.traits;
+    if (hardware.info->kind == GPUCORE_DEVICE_CPU) return NULL;
+    if (traits->xmx_lanes) return traits->xmx_lanes == 8 ? "xe-hpg" : "xe2";
+    return hardware.info->vendor && strcmp(hardware.info->vendor, "AMD") == 0 ? gpucore_amd_family_name(traits) : NULL;
+}
+
 /* Empty if it is unknown. A CPU is not taken for one of its vendor's GPUs. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_profile_name gpucore_name_at_level(gpucore_hardware hardware, gpucore_profile_level level) {
     const gpucore_device_traits *traits = hardware.traits;
     const char *known = hardware.info->name;
+    if (level == GPUCORE_PROFILE_FAMILY) known = gpucore_family_name(hardware);
     if (level == GPUCORE_PROFILE_ARCHITECTURE) known = traits->amd_target;
     if (level == GPUCORE_PROFILE_VENDOR) known = traits->ptx_level ? "NVIDIA" : hardware.info->vendor;
     if (level == GPUCORE_PROFILE_VENDOR && hardware.info->kind == GPUCORE_DEVICE_CPU) known = NULL;
@@ -47155,6 +47952,11 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_profile gpucore_shipped_profile(gpucore_ha
     return gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_DEVICE);
 }
 
+GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_compute_units(gpucore_hardware hardware, const gpucore_profile *profile) {
+    return hardware.info->compute_units > 0 ? hardware.info->compute_units
+                                            : gpucore_larger((int64_t)profile->unit.count, 1);
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_profile_print_file(gpucore_hardware hardware, const gpucore_profile *profile,
                                                  gpucore_text *text) {
     int has_architecture = gpucore_name_at_level(hardware, GPUCORE_PROFILE_ARCHITECTURE).text[0] != '\0';
@@ -47162,7 +47964,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_profile_print_file(gpucore_hardware h
     gpucore_text_format(text, "%s%s\n# Fitted by `gpucore calibrate` on %s: %s (%s).\n",
                         gpucore_profile_headings[level], gpucore_name_at_level(hardware, level).text,
                         hardware.info->backend, hardware.info->name, hardware.info->driver);
-    gpucore_profile_print(*profile, gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_VENDOR),
+    gpucore_profile_print(*profile, gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_FAMILY),
                           "\n", text);
 }
 
@@ -47180,6 +47982,8 @@ typedef struct gpucore_named_constant {
 GPUCORE_LOCAL GPUCORE_COLD const gpucore_named_constant *gpucore_constants_of_row(int row) {
     static const gpucore_named_constant unit[] = {{"registers", offsetof(gpucore_unit_facts, registers), 0},
                                                   {"threads", offsetof(gpucore_unit_facts, threads), 0},
+                                                  {"count", offsetof(gpucore_unit_facts, count), 0},
+                                                  {"held_words", offsetof(gpucore_unit_facts, held_words), 0},
                                                   {"one_stage_bytes", offsetof(gpucore_unit_facts, one_stage_bytes), 0},
                                                   {NULL, 0, 0}};
     static const gpucore_named_constant device[] = {
@@ -47223,7 +48027,7 @@ typedef struct gpucore_row_name {
 
 /* Empty for the variant of an engine that has none. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_row_name gpucore_name_of_row(int row) {
-    static const char *const variants[] = {"", "+async", "+blocks", "+tma"};
+    static const char *const variants[] = {"", "+async", "+blocks", "+tma", "+wide"};
     const char *name = row == GPUCORE_ROW_UNIT ? "unit" : "device", *variant = "";
     if (row >= GPUCORE_ROW_ENGINES) {
         int engine = (row - GPUCORE_ROW_ENGINES) / 2, is_variant = (row - GPUCORE_ROW_ENGINES) % 2;
@@ -47365,8 +48169,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_survey_consider(const gpucore_surveyor *
     int64_t least =
         is_open ? gpucore_config_least_splits(chooser->hardware, problem, &config) : survey->request->splits;
     int64_t most = gpucore_config_most_splits(problem, &config);
-    int64_t filling =
-        (int64_t)chooser->hardware.info->compute_units * config.blocks / gpucore_config_tiles(problem, &config);
+    int64_t filling = gpucore_compute_units(chooser->hardware, &chooser->profile) * config.blocks /
+                      gpucore_config_tiles(problem, &config);
     const int64_t splits[] = {least, gpucore_smaller(filling / 2, most), gpucore_smaller(filling, most)};
     for (size_t i = 0; i < GPUCORE_COUNT(splits); i++) {
         if (i > 0 && (!is_open || splits[i] <= least)) continue;
@@ -47447,7 +48251,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_chooser_survey(const gpucore_chooser 
     const gpucore_surveyor survey = {chooser, problem, request, list};
     for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
         gpucore_engine engine = gpucore_engine_of(id);
-        int is_wanted = request->engine == GPUCORE_UNSET ? gpucore_engine_suits(id, problem) : request->engine == id;
+        int is_wanted = request->engine == GPUCORE_UNSET ? gpucore_engine_suits(id, chooser->hardware.traits, problem)
+                                                         : request->engine == id;
         if (!is_wanted || engine.refuses_problem(chooser->hardware.traits, problem)) continue;
         for (size_t i = 0; i < engine.candidate_count; i++) gpucore_survey_around(&survey, &engine.candidates[i]);
     }
@@ -49426,6 +50231,10 @@ static const gpucore_attention_candidate gpucore_attention_candidates[] = {
     {GPUCORE_ENGINE_MFMA,     256,          0,  16,  32, 128,     16,      2},
     {GPUCORE_ENGINE_WMMA,     128,         17,  64,  32,  64,     16,      2},
     {GPUCORE_ENGINE_WMMA,     256,          0,  16,  32,  64,     16,      2},
+    {GPUCORE_ENGINE_XMX,      128,         65, 128,  32,  64,      8,      2},
+    {GPUCORE_ENGINE_XMX,      128,         65, 128,  32,  64,     16,      2},
+    {GPUCORE_ENGINE_XMX,      128,          0,  64,  32,  64,      8,      4},
+    {GPUCORE_ENGINE_XMX,      128,          0,  64,  32,  64,     16,      4},
     {GPUCORE_ENGINE_FMA,      128,         17,  64,  32,  32,     16,      2},
     {GPUCORE_ENGINE_FMA,      256,         17,  32,  32,  32,     16,      2},
     {GPUCORE_ENGINE_FMA,      256,          0,  16,  32,  32,     16,      8},
@@ -49439,12 +50248,14 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_team_facts gpucore_team_facts_of(const gpu
     const gpucore_team_facts fma = {32, 0, {16, 32, 1}}, mma = {32, 0, {16, 16, 16}}, wgmma = {128, 0, {64, 16, 16}},
                              mfma = {64, 1, {16, 16, 32}}, wmma = {32, 1, {16, 16, 16}},
                              coopmat = {traits->wave_size, !tiling->is_open, units->subgroup},
-                             coopmat2 = {256, 1, {32, 32, 32}};
+                             coopmat2 = {256, 1, {32, 32, 32}},
+                             xmx = {traits->xmx_lanes, 0, {traits->xmx_lanes, 8, 16}};
     switch (tiling->config.engine) {
     case GPUCORE_ENGINE_MMA: return mma;
     case GPUCORE_ENGINE_WGMMA: return wgmma;
     case GPUCORE_ENGINE_MFMA: return mfma;
     case GPUCORE_ENGINE_WMMA: return wmma;
+    case GPUCORE_ENGINE_XMX: return xmx;
     case GPUCORE_ENGINE_COOPMAT: return coopmat;
     case GPUCORE_ENGINE_COOPMAT2: return coopmat2;
     default: return fma;
@@ -49455,7 +50266,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_tile_chunks(int engine, int 
     if (engine == GPUCORE_ENGINE_FMA) return gpucore_fma_tile_chunks(mn, k, k_major, sizeof(float));
     if (engine == GPUCORE_ENGINE_COOPMAT || engine == GPUCORE_ENGINE_COOPMAT2)
         return gpucore_padded_tile_chunks(mn, k, k_major, 2);
-    return gpucore_swizzled_tile_chunks(mn, k, 2);
+    return engine == GPUCORE_ENGINE_XMX ? gpucore_xmx_tile_chunks(mn, k, 2) : gpucore_swizzled_tile_chunks(mn, k, 2);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_alternating_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {
@@ -50250,7 +51061,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_attention_define(gpucore_hardware har
     gpucore_define_number(instance, "GEMM_UNIT_N", tiling->resources.matrix.n);
     gpucore_define_number(instance, "GEMM_UNIT_K", tiling->resources.matrix.k);
     gpucore_define_number(instance, "GEMM_WAVE", hardware.traits->wave_size);
-    gpucore_define_number(instance, "GEMM_AMD_GENERATION", gpucore_amd_matrix_generation(hardware.traits));
+    gpucore_define_number(instance, "GEMM_GENERATION", gpucore_matrix_generation(hardware.traits));
     gpucore_define_number(instance, "EXPERIMENT", config->slices - 1);
 
     gpucore_define_type(instance, "Q_TYPE", type);
@@ -55775,7 +56586,7 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_define_engine(gpucore_instance *instance
     gpucore_define_number(instance, "GEMM_UNIT_N", resources->matrix.n);
     gpucore_define_number(instance, "GEMM_UNIT_K", resources->matrix.k);
     gpucore_define_number(instance, "GEMM_WAVE", traits->wave_size);
-    gpucore_define_number(instance, "GEMM_AMD_GENERATION", gpucore_amd_matrix_generation(traits));
+    gpucore_define_number(instance, "GEMM_GENERATION", gpucore_matrix_generation(traits));
 }
 
 GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,

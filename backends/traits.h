@@ -35,6 +35,7 @@ typedef struct gpucore_device_traits {
     int launches_slowly; /* the gap between two kernels is about twice the usual */
     int copies_words;    /* cp.async of 4 bytes is sound; a kernel that used it gave wrong sums under NVIDIA's OpenCL */
     char amd_target[16]; /* "gfx942" and so on, under HIP on AMD; else empty */
+    int xmx_lanes;       /* of the subgroups that Intel's matrix units take under OpenCL; 0 if there are none */
     int wave_size;       /* threads that run in step; 1 if unknown */
     size_t shared_bytes; /* the most that a template may use, which may exceed what the driver advertises */
     size_t unit_shared_bytes; /* for all of a compute unit's blocks, where that is known to be more; else 0 */
@@ -43,13 +44,32 @@ typedef struct gpucore_device_traits {
     int runs_nothing; /* tests/cards sets it on a driver that only compiles, which no self-check could pass */
 } gpucore_device_traits;
 
-/* 9 for AMD's MFMA, 11 or 12 for its two layouts of WMMA, and 0 for any other device. The names are narrow, because a
- * family's other members have other instructions. */
+static inline int gpucore_amd_target_is(const gpucore_device_traits *traits, const char *start) {
+    return strncmp(traits->amd_target, start, strlen(start)) == 0;
+}
+
+/* 1 to 3 for the MFMA of those generations of CDNA, 11 or 12 for the two layouts of WMMA, and 0 for any other device.
+ * The names are narrow, because a family's other members have other instructions. CDNA 4 has all of CDNA 3's. */
 static inline int gpucore_amd_matrix_generation(const gpucore_device_traits *traits) {
-    const char *target = traits->amd_target;
-    if (strcmp(target, "gfx90a") == 0 || strcmp(target, "gfx942") == 0) return 9;
-    if (strncmp(target, "gfx110", 6) == 0 || strncmp(target, "gfx115", 6) == 0) return 11;
-    return strncmp(target, "gfx120", 6) == 0 ? 12 : 0;
+    if (!traits->amd_target[0]) return 0;
+    if (gpucore_amd_target_is(traits, "gfx908")) return 1;
+    if (gpucore_amd_target_is(traits, "gfx90a")) return 2;
+    if (gpucore_amd_target_is(traits, "gfx94") || gpucore_amd_target_is(traits, "gfx950")) return 3;
+    if (gpucore_amd_target_is(traits, "gfx110") || gpucore_amd_target_is(traits, "gfx115")) return 11;
+    return gpucore_amd_target_is(traits, "gfx120") ? 12 : 0;
+}
+
+/* Which form of its instructions a matrix engine takes. */
+static inline int gpucore_matrix_generation(const gpucore_device_traits *traits) {
+    return traits->ptx_level ? traits->ptx_level : gpucore_amd_matrix_generation(traits);
+}
+
+/* For a device whose amd_target or ptx_level is set. Of AMD's, only those without matrix units need them. */
+static inline void gpucore_find_dot_products(gpucore_device_traits *traits) {
+    static const char targets[][8] = {"gfx906", "gfx1011", "gfx1012", "gfx103"};
+    for (size_t i = 0; i < sizeof targets / sizeof targets[0]; i++)
+        if (gpucore_amd_target_is(traits, targets[i])) traits->language.has_f16_dot = 1;
+    traits->language.has_integer_dot = traits->language.has_f16_dot || traits->ptx_level >= 61;
 }
 
 #endif

@@ -39,6 +39,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
               const float *__restrict__ sinks, const int *__restrict__ query_lengths,
               const int *__restrict__ key_lengths, const int *__restrict__ block_table, uint4 *workspace,
               unsigned *counters, Problem problem) {
+    __block_keeps_together();
     Mainloop<Attention>::run(problem, {q, k, v, y, log_sum_exp, mask, slopes, sinks, query_lengths, key_lengths,
                                        block_table, workspace, counters});
 }

@@ -5,8 +5,8 @@
 #include "backends/opencl/opencl.h"
 #include "src/base/library.h"
 
-/* Of Hopper's 227 KiB, the driver's own data pushes an array that is aligned for wgmma along by 1 KiB. */
-enum { GPUCORE_NVIDIA_CL_FAULT = -9999, GPUCORE_HOPPER_SHARED_BYTES = 226 * 1024 };
+/* NVIDIA's driver has data of its own in shared memory, which pushes the templates' aligned array along by 1 KiB. */
+enum { GPUCORE_NVIDIA_CL_FAULT = -9999, GPUCORE_NVIDIA_CL_OWN_BYTES = 1024, GPUCORE_HOPPER_SHARED_BYTES = 227 * 1024 };
 
 /* ---- Errors ---- */
 
@@ -115,10 +115,32 @@ static void gpucore_cl_describe_nvidia(gpucore_cl_query *query, gpucore_adapter 
     traits->wave_size = 32;
     traits->ptx_level = (int)(10 * gpucore_cl_number(query, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
                               gpucore_cl_number(query, GPUCORE_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
-    if (traits->ptx_level >= 80) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    if (traits->ptx_level >= 75) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
     if (traits->ptx_level >= 80) adapter->info.capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
     traits->launches_slowly = 1;
     if (traits->ptx_level == 90) traits->shared_bytes = GPUCORE_HOPPER_SHARED_BYTES; /* static, once retargeted */
+    traits->shared_bytes -= GPUCORE_NVIDIA_CL_OWN_BYTES;
+    gpucore_find_dot_products(traits);
+}
+
+/* Its driver counts vector engines as compute units, though a block has a whole Xe core's shared memory. */
+static void gpucore_cl_describe_intel(gpucore_cl_query *query, const char *extensions, gpucore_adapter *adapter) {
+    gpucore_device_info *info = &adapter->info;
+    adapter->traits.language.has_integer_dot = strstr(extensions, "cl_khr_integer_dot_product") != NULL;
+    if (strstr(extensions, "cl_intel_device_attribute_query")) {
+        int engines = (int)gpucore_cl_number(query, GPUCORE_CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL);
+        if (engines > 0 && engines <= info->compute_units) info->compute_units /= engines;
+    }
+    if (!strstr(extensions, "cl_intel_subgroup_matrix_multiply_accumulate") ||
+        !strstr(extensions, "cl_intel_subgroup_local_block_io"))
+        return;
+    size_t sizes[8] = {0}, least = SIZE_MAX;
+    gpucore_cl_ask(query, GPUCORE_CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof sizes, sizes, NULL);
+    for (size_t i = 0; i < GPUCORE_COUNT(sizes); i++)
+        if (sizes[i] && sizes[i] < least) least = sizes[i];
+    if (least != 8 && least != 16) return;
+    adapter->traits.xmx_lanes = (int)least;
+    info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16;
 }
 
 static void gpucore_cl_describe_features(gpucore_cl_query *query, const char *extensions, gpucore_adapter *adapter) {
@@ -129,8 +151,20 @@ static void gpucore_cl_describe_features(gpucore_cl_query *query, const char *ex
         info->capabilities |= GPUCORE_CAPABILITY_ATOMICS_64;
     adapter->traits.language.target = GPUCORE_LANG_OPENCL;
     adapter->traits.wave_size = 1;
+    /* AMD's driver gives the size of block that it prefers as the limit. */
+    int amd_threads = strstr(extensions, "cl_amd_device_attribute_query")
+                          ? (int)gpucore_cl_number(query, GPUCORE_CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD)
+                          : 0;
+    if (amd_threads > info->max_threads) info->max_threads = amd_threads;
     adapter->traits.shared_bytes = info->max_shared_bytes;
     if (strstr(extensions, "cl_nv_compiler_options")) gpucore_cl_describe_nvidia(query, adapter);
+    if (strncmp(adapter->vendor, "Intel", 5) == 0 && info->kind != GPUCORE_DEVICE_CPU)
+        gpucore_cl_describe_intel(query, extensions, adapter);
+    gpucore_lang_device *language = &adapter->traits.language;
+    language->converts_f16 =
+        !language->accepts_ptx && info->kind != GPUCORE_DEVICE_CPU && strstr(extensions, "cl_khr_fp16");
+    language->shuffles_subgroups =
+        strstr(extensions, "cl_khr_subgroup_shuffle") && strstr(extensions, "cl_khr_subgroup_ballot");
     adapter->traits.language.capabilities = info->capabilities;
 }
 

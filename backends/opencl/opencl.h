@@ -57,6 +57,12 @@ GPUCORE_INTERNAL gpucore_status gpucore_cl_read_mirror(const gpucore_cl_queue *q
 /* Writes only the bytes that differ between `before` and `after`. */
 GPUCORE_INTERNAL void gpucore_cl_copy_changes(char *to, const char *before, const char *after, size_t size);
 
+/* ---- options.c ---- */
+
+enum { GPUCORE_CL_OPTIONS_CAPACITY = 256 };
+GPUCORE_INTERNAL void gpucore_cl_write_options(const gpucore_cl_device *device, const gpucore_kernel_source *source,
+                                               char options[GPUCORE_CL_OPTIONS_CAPACITY]);
+
 /* ---- program.c ---- */
 
 /* As gpucore_backend's compile_kernel and load_kernel, as far as a built program. */

@@ -3,6 +3,7 @@
 
 GPUCORE_INTERNAL void gpucore_pocl_describe(gpucore_adapter *adapter) {
     gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_POCL, 0);
+    adapter->traits.language.shuffles_subgroups = 0; /* it makes them of barriers */
     if (adapter->info.kind == GPUCORE_DEVICE_CPU) gpucore_adapter_share_stack(adapter, 0);
 }
 

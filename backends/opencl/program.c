@@ -1,19 +1,7 @@
 /* Building programs, from source and from binaries. */
-#include <stdio.h>
 #include <string.h>
 
 #include "backends/opencl/opencl.h"
-
-/* OpenCL has no __launch_bounds__, so NVIDIA's compiler is told the registers that they leave a thread. */
-static int gpucore_cl_register_limit(const gpucore_kernel_source *source) {
-    const int registers_per_multiprocessor = 65536, most = 255, fewest = 24;
-    int threads = source->program.max_threads ? source->program.max_threads : source->fixed_threads;
-    if (!threads) return 0;
-    int blocks = source->program.min_blocks ? source->program.min_blocks : 1;
-    int limit = registers_per_multiprocessor / ((threads + 31) / 32 * 32) / blocks / 8 * 8;
-    if (limit > most) return most;
-    return limit < fewest ? fewest : limit;
-}
 
 static gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, const char *text,
                                             gpucore_cl_program program, int32_t error) {
@@ -33,20 +21,11 @@ static gpucore_status gpucore_cl_fail_build(const gpucore_cl_device *device, con
     return GPUCORE_ERROR_COMPILE;
 }
 
-static void gpucore_cl_write_options(const gpucore_cl_device *device, const gpucore_kernel_source *source,
-                                     char *options, size_t capacity) {
-    int length = snprintf(options, capacity, "-w -cl-std=CL1.2%s%s",
-                          source->language == GPUCORE_LANGUAGE_PORTABLE ? "" : " -cl-kernel-arg-info",
-                          device->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-    int registers = device->adapter->traits.language.accepts_ptx ? gpucore_cl_register_limit(source) : 0;
-    if (registers) snprintf(options + length, capacity - (size_t)length, " -cl-nv-maxrregcount=%d", registers);
-}
-
 /* Releases the program if it doesn't build. */
 static gpucore_status gpucore_cl_build(const gpucore_cl_device *device, const gpucore_kernel_source *source,
                                        gpucore_cl_program program) {
-    char options[192];
-    gpucore_cl_write_options(device, source, options, sizeof options);
+    char options[GPUCORE_CL_OPTIONS_CAPACITY];
+    gpucore_cl_write_options(device, source, options);
     int32_t error = device->api->clBuildProgram(program, 1, &device->id, options, NULL, NULL);
     if (!error) return GPUCORE_OK;
     gpucore_status status = error == GPUCORE_CL_OUT_OF_HOST_MEMORY

@@ -53,8 +53,8 @@ template <typename T, bool COPIES_FLOATS = false> struct Fma : EngineDefaults {
             }
         }
 
-        __device__ void copy_chunk(int k, int chunk, const Sum *from, bool exists) const {
-            copy_chunk_async(shared_address(line_start(k) + chunk), (const uint4 *)from, exists);
+        __device__ void copy_chunk(int k, int chunk, const Sum *from, bool exists, int further = 0) const {
+            copy_chunk_async(shared_address(line_start(k + further) + chunk), (const uint4 *)from, exists);
         }
 
         __device__ void copy_word(int line, int in_line, const Sum *from, bool exists) const {

@@ -29,6 +29,14 @@ GPUCORE_LAYOUT int gpucore_padded_tile_chunks(int mn, int k, int k_major, int el
     return gpucore_tile_lines(mn, k, k_major) * gpucore_padded_pitch(mn, k, k_major, element_bytes);
 }
 
+/* xmx keeps panels of 32 bytes of K. A chunk of padding after each 8 of MN spreads a transposing store over the banks,
+ * and two after each panel spread any other. */
+GPUCORE_LAYOUT int gpucore_xmx_panel_chunks(int mn) { return mn * 2 + mn / 8 + 2; }
+
+GPUCORE_LAYOUT int gpucore_xmx_tile_chunks(int mn, int k, int element_bytes) {
+    return k * element_bytes / 32 * gpucore_xmx_panel_chunks(mn);
+}
+
 /* fma keeps [K][MN] in the accumulator's type. The padding spreads a transposing store over the banks. */
 GPUCORE_LAYOUT int gpucore_fma_pitch(int mn, int k_major, int sum_bytes) {
     return mn * sum_bytes / 16 + (k_major ? 1 : 0);

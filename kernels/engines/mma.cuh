@@ -1,4 +1,4 @@
-// NVIDIA's tensor cores from sm_80 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.
+// NVIDIA's tensor cores from sm_75 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.
 // It multiplies f16, bf16, bytes, or f32 rounded to TF32.
 //
 // A shared tile keeps the loader's lines; ldmatrix transposes where needed.
@@ -17,6 +17,21 @@ template <typename Shape> struct LdmatrixOrder {
     }
 };
 
+// The permutation repeats after 8 lines and 8 chunks, so those that are a multiple of that apart can share a register
+// for their addresses. The compiler keeps to that only if it can't see into the first of them.
+template <typename TileShape> struct LdmatrixTile : LineTile<TileShape, LdmatrixOrder<TileShape>> {
+    __device__ unsigned address_of(unsigned line, unsigned chunk, unsigned further) const {
+        unsigned address = shared_address(LdmatrixOrder<TileShape>::place(0, (int)line, (int)(chunk % 8)));
+        asm("mov.u32 %0, %0;" : "+r"(address));
+        return address + ((unsigned)this->start + further * TileShape::LINE_CHUNKS + chunk / 8 * 8) * 16;
+    }
+
+    __device__ void copy_chunk(int line, int chunk, const typename TileShape::Element *from, bool exists,
+                               int further = 0) const {
+        copy_chunk_async(address_of(line + further % 8, chunk, further / 8 * 8), (const uint4 *)from, exists);
+    }
+};
+
 // Of each 16 by 8 block, a lane has two neighbours in row lane / 4, and the two that lie 8 rows below them.
 // With WARPS above 1, that many warps have the strips of 16 rows in turn.
 template <int M, int N, int WARPS = 1> struct MmaLayout {
@@ -30,9 +45,11 @@ template <int M, int N, int WARPS = 1> struct MmaLayout {
     static __device__ int column(int i) { return i % STRIP_COUNT / 4 * 8 + (int)(threadIdx.x % 4) * 2 + i % 2; }
 };
 
-template <typename Element> __device__ unsigned pack_pair(float low, float high) {
+template <typename Element, int SM = 80> __device__ unsigned pack_pair(float low, float high) {
     unsigned packed;
-    if constexpr (std::is_same_v<Element, half>)
+    if constexpr (SM < 80)
+        packed = bits_of(convert<Element>(low)) | bits_of(convert<Element>(high)) << 16;
+    else if constexpr (std::is_same_v<Element, half>)
         asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(high), "f"(low));
     else
         asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(high), "f"(low));
@@ -61,16 +78,37 @@ __device__ void mma_sync(const unsigned (&a)[4], unsigned b_low, unsigned b_high
         static_assert(sizeof(Element) == 0, "mma.sync has no form for this type");
 }
 
-template <typename T> struct Mma : EngineDefaults {
+// sm_75 multiplies one chunk of K at a time, and for bytes only 8 rows.
+template <typename Element, typename Sum>
+__device__ void mma_sync_in_halves(const unsigned (&a)[4], unsigned b_low, unsigned b_high, Sum (&sums)[4]) {
+#pragma unroll
+    for (int i = 0; i < 4; i += 2) {
+        unsigned b = i == 0 ? b_low : b_high;
+        if constexpr (std::is_same_v<Element, half>) {
+            asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0}, {%1, %2}, {%3}, {%0};"
+                         : "+f"(sums)
+                         : "r"(a[i]), "r"(a[i + 1]), "r"(b));
+        } else {
+#pragma unroll
+            for (int j = 0; j < 2; j++)
+                asm volatile("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                             : "+r"(sums[2 * j]), "+r"(sums[2 * j + 1])
+                             : "r"(a[i + j]), "r"(b));
+        }
+    }
+}
+
+template <typename T, int SM = 80> struct Mma : EngineDefaults {
     typedef T Element;
     typedef std::conditional_t<std::is_same_v<T, signed char>, int, float> Sum;
     static constexpr int CHUNK = 16 / (int)sizeof(T), WORD = CHUNK / 4;
-    static constexpr int LANES = 32, STRIP_M = 16, STEP_K = 2 * CHUNK, COPIES = COPIES_CHUNKS;
+    static constexpr int LANES = 32, STRIP_M = 16, STEP_K = 2 * CHUNK,
+                         COPIES = SM < 80 ? COPIES_NOTHING : COPIES_CHUNKS;
     static constexpr bool PREFETCHES = true, PACKS_OPERANDS = sizeof(T) == 2;
 
     static __device__ unsigned team() { return threadIdx.x / LANES; }
 
-    template <typename Shape> using SharedTile = LineTile<Shape, LdmatrixOrder<Shape>>;
+    template <typename Shape> using SharedTile = LdmatrixTile<Shape>;
 
     // A quarter is 8 of MN by a chunk of K. A lane has word lane % 4 of its line lane / 4.
     // ldmatrix transposes only 16-bit elements, so others are picked out one by one.
@@ -87,20 +125,22 @@ template <typename T> struct Mma : EngineDefaults {
         return quarter;
     }
 
-    // 16 of MN by STEP_K, as four quarters. MN_BIT is the bit of a quarter's number that says where it is along MN.
+    // 16 of MN by STEP_K, as four quarters, from `further` past `first_mn` on. MN_BIT is the bit of a quarter's number
+    // that says where it is along MN.
     template <int MN_BIT, typename Tile>
-    static __device__ void load_square(Tile tile, unsigned mn, unsigned k, unsigned (&quarters)[4]) {
+    static __device__ void load_square(Tile tile, unsigned first_mn, unsigned further, unsigned k,
+                                       unsigned (&quarters)[4]) {
         constexpr int K_BIT = 1 - MN_BIT;
-        unsigned line = threadIdx.x % 8, quarter = threadIdx.x / 8;
-        unsigned own_mn = mn + (quarter >> MN_BIT & 1) * 8, own_k = k + (quarter >> K_BIT & 1) * CHUNK;
+        unsigned line = threadIdx.x % 8, quarter = threadIdx.x / 8, mn = first_mn + further;
+        unsigned own_mn = (quarter >> MN_BIT & 1) * 8, own_k = (quarter >> K_BIT & 1) * CHUNK;
         if constexpr (Tile::Shape::K_MAJOR) {
             asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0}, [%1];"
                          : "=r"(quarters)
-                         : "r"(shared_address(tile.place_of(own_mn + line, own_k))));
+                         : "r"(tile.address_of(first_mn + own_mn + line, (k + own_k) / CHUNK, further)));
         } else if constexpr (sizeof(T) == 2) {
             asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0}, [%1];"
                          : "=r"(quarters)
-                         : "r"(shared_address(tile.place_of(own_mn, own_k + line))));
+                         : "r"(tile.address_of(own_k + line, (mn + own_mn) / CHUNK, k)));
         } else {
 #pragma unroll
             for (unsigned i = 0; i < 4; i++)
@@ -120,7 +160,7 @@ template <typename T> struct Mma : EngineDefaults {
         template <typename Tile> __device__ void load(Tile tile, int mn, int k, int stride = 16) {
 #pragma unroll
             for (int i = 0; i < MN / 16; i++)
-                load_square<MN_BIT>(tile, (unsigned)(mn + i * stride), (unsigned)k, squares[i]);
+                load_square<MN_BIT>(tile, (unsigned)mn, (unsigned)(i * stride), (unsigned)k, squares[i]);
         }
     };
     // The instruction wants A's M to vary first, and B's K.
@@ -137,7 +177,7 @@ template <typename T> struct Mma : EngineDefaults {
         template <typename Registers> __device__ void take(const Registers &sums, int scratch) {
 #pragma unroll
             for (int i = 0; i < M / 16 * STRIP_WORDS; i++)
-                words[i] = pack_pair<T>(sums.values[2 * i], sums.values[2 * i + 1]);
+                words[i] = pack_pair<T, SM>(sums.values[2 * i], sums.values[2 * i + 1]);
         }
 
         __device__ void read(int k, Fragment &fragment) const {
@@ -157,8 +197,11 @@ template <typename T> struct Mma : EngineDefaults {
                     int first = (strip * BLOCKS + block) * 4;
                     Sum sums[4] = {this->values[first], this->values[first + 1], this->values[first + 2],
                                    this->values[first + 3]};
-                    mma_sync<T>(a.squares[strip], b.squares[block / 2][block % 2 * 2],
-                                b.squares[block / 2][block % 2 * 2 + 1], sums);
+                    unsigned low = b.squares[block / 2][block % 2 * 2], high = b.squares[block / 2][block % 2 * 2 + 1];
+                    if constexpr (SM < 80)
+                        mma_sync_in_halves<T>(a.squares[strip], low, high, sums);
+                    else
+                        mma_sync<T>(a.squares[strip], low, high, sums);
 #pragma unroll
                     for (int i = 0; i < 4; i++) this->values[first + i] = sums[i];
                 }

@@ -40,10 +40,14 @@ template <typename Gemm> struct StageMultiplier<Gemm, true> {
 
     __device__ void open(int stage) { load(stage, 0, held[0]); }
 
-    __device__ void multiply(int stage, Sums &sums) {
+    __device__ void load_second(int stage) {
+        if (ROUNDS > 1) load(stage, 1, held[1]);
+    }
+
+    template <bool HAS_SECOND = false> __device__ void multiply(int stage, Sums &sums) {
 #pragma unroll
         for (int round = 0; round < ROUNDS - 1; round++) {
-            load(stage, round + 1, held[(round + 1) % 2]);
+            if (round > 0 || !HAS_SECOND) load(stage, round + 1, held[(round + 1) % 2]);
             sums.multiply_add(held[round % 2].a, held[round % 2].b);
         }
         if (ROUNDS == 1) sums.multiply_add(held[0].a, held[0].b);
@@ -71,17 +75,25 @@ template <typename Gemm> struct Mainloop {
         __shared_barrier();
     }
 
+    // The last step, which may be ragged, can go first. All the others are whole, so a loop need test no element's k.
+    static __device__ Index last_step(const Work &work) {
+        return work.k + (Index)((Unsigned)max(work.k_end - work.k - 1, (Index)0) / K * K);
+    }
+
     // With only one stage, the registers are the second. That suits a device with little shared memory.
     // A fetch must not span two iterations: NVIDIA's Vulkan compiler then waits for it before it multiplies.
     static __device__ void run_one_stage(const Problem &problem, const Inputs &inputs, const Work &work, Sums &sums) {
         StageMultiplier<Gemm> multiplier;
         Loader loader;
         loader.start(problem, inputs, work);
-        loader.load({work.k, work.k_end, false}, 0);
+        loader.load({Gemm::Engine::SPARES_TESTS ? last_step(work) : work.k, work.k_end, false}, 0);
         __shared_barrier();
 #pragma unroll 1
         for (Index k = work.k; k < work.k_end; k += K) {
-            loader.fetch({k + K, work.k_end, false});
+            if constexpr (!Gemm::Engine::SPARES_TESTS)
+                loader.fetch({k + K, work.k_end, false});
+            else if (k < last_step(work))
+                loader.fetch({k, work.k_end, true});
             multiplier.open(0);
             multiplier.multiply(0, sums);
             multiplier.close(sums);
@@ -91,10 +103,9 @@ template <typename Gemm> struct Mainloop {
         }
     }
 
-    // The last step, which may be ragged, goes first. All the others are whole, so the loop tests no element's k.
     static __device__ void run_stages(const Problem &problem, const Inputs &inputs, const Work &work, Sums &sums) {
         StageMultiplier<Gemm> multiplier;
-        Index last = work.k + (Index)((Unsigned)max(work.k_end - work.k - 1, (Index)0) / K * K);
+        Index last = last_step(work);
         Loader loader;
         loader.start(problem, inputs, work);
 #pragma unroll
@@ -113,9 +124,18 @@ template <typename Gemm> struct Mainloop {
         multiplier.open(full);
 #pragma unroll 1
         while (ahead <= last + (STAGES - 2) * K) {
-            if (ahead < last) loader.copy({ahead, work.k_end, true}, vacant);
-            commit_step();
-            multiplier.multiply(full, sums);
+            if constexpr (Gemm::Engine::COPIES == COPIES_CHUNKS) {
+                // These keep their order, so copies that went first would hold up the fragments. And under a branch,
+                // the compiler would work out their addresses anew each time.
+                multiplier.load_second(full);
+                loader.copy({ahead, work.k_end, true}, vacant, ahead < last);
+                commit_step();
+                multiplier.template multiply<true>(full, sums);
+            } else {
+                if (ahead < last) loader.copy({ahead, work.k_end, true}, vacant);
+                commit_step();
+                multiplier.multiply(full, sums);
+            }
             loader.put(vacant); // past the end it puts an old step again, which nothing multiplies
             ahead += K;
             if (ahead < last) loader.fetch({ahead, work.k_end, true});

@@ -17,17 +17,17 @@ template <typename Gemm> struct Stage {
 
 // A TileLoader for each operand.
 template <typename Gemm, int LOADERS> struct StageLoader {
-    TileLoader<typename Gemm::A, Gemm::M, Gemm::K, LOADERS, Gemm::Engine::COPIES> a;
-    TileLoader<typename Gemm::B, Gemm::N, Gemm::K, LOADERS, Gemm::Engine::COPIES> b;
+    TileLoader<typename Gemm::A, Gemm::M, Gemm::K, LOADERS, Gemm::Engine::COPIES, Gemm::Engine::LINE_GROUP> a;
+    TileLoader<typename Gemm::B, Gemm::N, Gemm::K, LOADERS, Gemm::Engine::COPIES, Gemm::Engine::LINE_GROUP> b;
 
     __device__ void start(const Problem &problem, const Inputs &inputs, const Work &work) {
         a.start(operand_of<typename Gemm::A, ALONG_M>(problem, inputs, work), work.m);
         b.start(operand_of<typename Gemm::B, ALONG_N>(problem, inputs, work), work.n);
     }
 
-    __device__ void copy(KStep step, int stage) const {
-        a.copy(step, Stage<Gemm>::a(stage));
-        b.copy(step, Stage<Gemm>::b(stage));
+    __device__ void copy(KStep step, int stage, bool is_wanted = true) const {
+        a.copy(step, Stage<Gemm>::a(stage), is_wanted);
+        b.copy(step, Stage<Gemm>::b(stage), is_wanted);
     }
 
     __device__ void fetch(KStep step) {

@@ -26,9 +26,11 @@ template <typename Engine, int M, int N> using Accumulator = typename Engine::te
 // What an engine may leave unsaid.
 struct EngineDefaults {
     static constexpr int COPIES = COPIES_NOTHING;
-    static constexpr bool IS_OPAQUE = false;       // which thread has which of an accumulator's sums is hidden
-    static constexpr bool PREFETCHES = false;      // it pays to load fragments a step before they are multiplied
+    static constexpr int LINE_GROUP = 1;      // above 1, an MN-major tile has put_group(), for so many lines at once
+    static constexpr bool IS_OPAQUE = false;  // which thread has which of an accumulator's sums is hidden
+    static constexpr bool PREFETCHES = false; // it pays to load fragments a step before they are multiplied
     static constexpr bool FILLS_REGISTERS = false; // an epilogue should keep few values at once
+    static constexpr bool SPARES_TESTS = false;    // even with one stage, it pays to take the ragged step first
     static constexpr bool PACKS_OPERANDS = false;  // it has PackedOperand<M, K>: see RegisterOperand
 
     // Between writing a shared tile and the barrier that hands it over.

@@ -19,7 +19,8 @@ struct Source {
 
 // The first LOADERS threads of the block, or any such group of them, share the work. A tile is either copied by the
 // hardware, or fetched to registers and put later; each of those three does nothing for a tile that goes the other way.
-template <typename Matrix, int MN, int K, int LOADERS, int COPIES = COPIES_NOTHING> struct TileLoader {
+template <typename Matrix, int MN, int K, int LOADERS, int COPIES = COPIES_NOTHING, int LINE_GROUP = 1>
+struct TileLoader {
     typedef typename Matrix::Element Element;
     typedef OperandShape<Element, MN, K, Matrix::K_MAJOR> Shape;
     static constexpr bool K_MAJOR = Matrix::K_MAJOR, IS_ALIGNED = Matrix::READS == 1;
@@ -27,7 +28,9 @@ template <typename Matrix, int MN, int K, int LOADERS, int COPIES = COPIES_NOTHI
         !Matrix::IS_QUANTISED && (COPIES == COPIES_WORDS || (COPIES == COPIES_CHUNKS && IS_ALIGNED));
     static constexpr int CHUNK = Shape::CHUNK, READS = Matrix::READS;
     static constexpr int PASS_LINES = larger(LOADERS / Shape::LINE_CHUNKS, 1);
-    static constexpr int PASSES = (Shape::LINES + PASS_LINES - 1) / PASS_LINES, MN_PARTS = K_MAJOR ? PASSES : READS;
+    static constexpr int GROUP = K_MAJOR ? 1 : LINE_GROUP; // neighbouring lines that one thread takes
+    static constexpr int PASSES = (Shape::LINES / GROUP + PASS_LINES - 1) / PASS_LINES * GROUP,
+                         MN_PARTS = K_MAJOR ? PASSES : READS;
 
     Matrix matrix;
     typename Matrix::Part mn_parts[MN_PARTS];
@@ -35,12 +38,12 @@ template <typename Matrix, int MN, int K, int LOADERS, int COPIES = COPIES_NOTHI
 
     static __device__ int own_chunk() { return (int)(threadIdx.x % Shape::LINE_CHUNKS); }
     static __device__ int own_line(int pass) {
-        return (int)(threadIdx.x % LOADERS / Shape::LINE_CHUNKS) + pass * PASS_LINES;
+        return ((int)(threadIdx.x % LOADERS / Shape::LINE_CHUNKS) + pass / GROUP * PASS_LINES) * GROUP + pass % GROUP;
     }
 
     // A small tile has fewer chunks than there are threads.
     static __device__ bool has_line(int pass) {
-        return (pass + 1) * PASS_LINES <= Shape::LINES || own_line(pass) < Shape::LINES;
+        return (pass / GROUP + 1) * PASS_LINES * GROUP <= Shape::LINES || own_line(pass) < Shape::LINES;
     }
 
     __device__ void start(const Matrix &from, Index first_mn) {
@@ -89,14 +92,19 @@ template <typename Matrix, int MN, int K, int LOADERS, int COPIES = COPIES_NOTHI
     }
 
     template <typename Tile> __device__ void put(Tile tile) const {
-        if constexpr (!IS_COPIED) {
+        if constexpr (GROUP > 1) {
+#pragma unroll
+            for (int pass = 0; pass < PASSES; pass += GROUP)
+                if (has_line(pass)) tile.put_group(own_line(pass), own_chunk(), chunks, pass);
+        } else if constexpr (!IS_COPIED) {
 #pragma unroll
             for (int pass = 0; pass < PASSES; pass++)
                 if (has_line(pass)) tile.put_chunk(own_line(pass), own_chunk(), chunks[pass]);
         }
     }
 
-    template <typename Tile> __device__ void copy(KStep step, Tile tile) const {
+    // A step that isn't wanted fills the tile with zeros.
+    template <typename Tile> __device__ void copy(KStep step, Tile tile, bool is_wanted = true) const {
         if constexpr (IS_COPIED && COPIES == COPIES_WORDS && (K_MAJOR || !IS_ALIGNED)) {
 #pragma unroll
             for (int pass = 0; pass < PASSES; pass++)
@@ -104,14 +112,16 @@ template <typename Matrix, int MN, int K, int LOADERS, int COPIES = COPIES_NOTHI
                 for (int i = 0; i < CHUNK; i++) {
                     Source source = source_of(step, pass, IS_ALIGNED ? 0 : i);
                     const Element *from = matrix.elements() + source.offset + (IS_ALIGNED ? i : 0);
-                    if (has_line(pass)) tile.copy_word(own_line(pass), own_chunk() * CHUNK + i, from, source.exists);
+                    if (has_line(pass))
+                        tile.copy_word(own_line(pass), own_chunk() * CHUNK + i, from, source.exists && is_wanted);
                 }
         } else if constexpr (IS_COPIED) {
 #pragma unroll
             for (int pass = 0; pass < PASSES; pass++) {
                 Source source = source_of(step, pass, 0);
                 if (has_line(pass))
-                    tile.copy_chunk(own_line(pass), own_chunk(), matrix.elements() + source.offset, source.exists);
+                    tile.copy_chunk(own_line(0), own_chunk(), matrix.elements() + source.offset,
+                                    source.exists && is_wanted, pass * PASS_LINES);
             }
         }
     }

@@ -48,7 +48,8 @@ template <typename TileShape, typename Order> struct LineTile {
         shared_chunks[place(line, chunk)] = elements;
     }
 
-    __device__ void copy_chunk(int line, int chunk, const Element *from, bool exists) const {
-        copy_chunk_async(shared_address(place(line, chunk)), (const uint4 *)from, exists);
+    // To the line that is `further` past this one, a constant.
+    __device__ void copy_chunk(int line, int chunk, const Element *from, bool exists, int further = 0) const {
+        copy_chunk_async(shared_address(place(line + further, chunk)), (const uint4 *)from, exists);
     }
 };

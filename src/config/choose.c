@@ -36,9 +36,12 @@ static void gpucore_contest_consider(gpucore_contest *contest, gpucore_config co
         if (!contest->refusal) contest->refusal = reason;
         return;
     }
-    gpucore_shortlist_add(
-        contest->list, &config,
-        gpucore_model_cycles(chooser->hardware, &chooser->profile, contest->problem, &config, &resources));
+    /* One that would spill wins only where all do, and then the smallest. */
+    double most_words = chooser->profile.unit.held_words;
+    double penalty =
+        most_words > 0 && resources.held_words > most_words ? 100 * (resources.held_words - most_words) : 1;
+    double cycles = gpucore_model_cycles(chooser->hardware, &chooser->profile, contest->problem, &config, &resources);
+    gpucore_shortlist_add(contest->list, &config, penalty * cycles);
 }
 
 /* Split-K pays where it fills the device: with a block for each compute unit, or with all that fit. */
@@ -52,7 +55,8 @@ static void gpucore_contest_splits(gpucore_contest *contest, gpucore_config conf
             (int)gpucore_larger(config.splits, gpucore_config_least_splits(hardware, contest->problem, &config));
     gpucore_contest_consider(contest, config);
     for (int blocks = 1; is_open && blocks <= 2 * config.blocks; blocks *= 2) {
-        int64_t splits = gpucore_smaller((int64_t)hardware.info->compute_units * blocks / tiles, most);
+        int64_t splits =
+            gpucore_smaller(gpucore_compute_units(hardware, &contest->chooser->profile) * blocks / tiles, most);
         if (splits <= config.splits) continue;
         config.splits = (int)splits;
         gpucore_contest_consider(contest, config);
@@ -97,7 +101,11 @@ static void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engi
     }
 }
 
-GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_product_class *problem) {
+GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_device_traits *traits,
+                                          const gpucore_product_class *problem) {
+    if (id == GPUCORE_ENGINE_DOT)
+        return problem->operands[GPUCORE_A].type == GPUCORE_I8 ? traits->language.has_integer_dot
+                                                               : traits->language.has_f16_dot;
     int most_m = gpucore_engine_model_of(id)->most_m;
     return most_m == 0 || problem->operands[GPUCORE_A].extent <= most_m;
 }
@@ -112,9 +120,9 @@ static int gpucore_engine_is_outclassed(int id, const gpucore_shortlist *list) {
 static void gpucore_contest_engines(gpucore_contest *contest) {
     int wanted = contest->request->engine;
     for (int id = GPUCORE_ENGINE_COUNT - 1; id >= 0; id--)
-        if (wanted == GPUCORE_UNSET
-                ? gpucore_engine_suits(id, contest->problem) && !gpucore_engine_is_outclassed(id, contest->list)
-                : id == wanted)
+        if (wanted == GPUCORE_UNSET ? gpucore_engine_suits(id, contest->chooser->hardware.traits, contest->problem) &&
+                                          !gpucore_engine_is_outclassed(id, contest->list)
+                                    : id == wanted)
             gpucore_contest_engine(contest, gpucore_engine_of(id));
 }
 

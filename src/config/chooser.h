@@ -41,7 +41,8 @@ typedef struct gpucore_shortlist {
 
 GPUCORE_INTERNAL void gpucore_shortlist_add(gpucore_shortlist *list, const gpucore_config *config, double cycles);
 /* Whether an open request should consider the engine. */
-GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_product_class *problem);
+GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_device_traits *traits,
+                                          const gpucore_product_class *problem);
 
 /* With the shipped profile, and nothing excluded. */
 GPUCORE_INTERNAL gpucore_chooser gpucore_chooser_for(gpucore_hardware hardware);

@@ -54,6 +54,7 @@ static inline int gpucore_classes_match(const gpucore_product_class *a, const gp
 
 typedef enum gpucore_engine_id {
     GPUCORE_ENGINE_FMA,
+    GPUCORE_ENGINE_DOT,
     GPUCORE_ENGINE_STREAM,
     GPUCORE_ENGINE_STREAM_MMA,
     GPUCORE_ENGINE_MMA,
@@ -62,6 +63,7 @@ typedef enum gpucore_engine_id {
     GPUCORE_ENGINE_COOPMAT2,
     GPUCORE_ENGINE_MFMA,
     GPUCORE_ENGINE_WMMA,
+    GPUCORE_ENGINE_XMX,
     GPUCORE_ENGINE_COUNT
 } gpucore_engine_id;
 
@@ -93,7 +95,8 @@ typedef enum gpucore_mainloop {
 typedef struct gpucore_resources {
     gpucore_mainloop mainloop;
     int threads, shared_bytes;
-    int staged_n; /* wgmma: how many of a tile's columns leave through shared memory at a time */
+    int held_words; /* of a thread, throughout the mainloop: sums, fetched chunks and so on. 0 if unknown */
+    int staged_n;   /* wgmma: how many of a tile's columns leave through shared memory at a time */
     gpucore_matrix_shape matrix;
 } gpucore_resources;
 

@@ -14,12 +14,7 @@ static const char *gpucore_fma_lay_out(const gpucore_device_traits *traits, cons
         traits->copies_words && a->type == GPUCORE_F32 && b->type == GPUCORE_F32 && !a->format && !b->format;
     if (config->stages > 2 && !copies_floats)
         return "more than 2 stages need F32 operands, on NVIDIA from sm_80 on, under CUDA or HIP";
-    int square = gpucore_chunk_elements(problem->accumulator_type),
-        sum_bytes = gpucore_type_size(problem->accumulator_type);
-    gpucore_matrix_shape unit = {4 * square, 8 * square, 1};
-    int stage_chunks = gpucore_fma_tile_chunks(config->m, config->k, a->k_major, sum_bytes) +
-                       gpucore_fma_tile_chunks(config->n, config->k, b->k_major, sum_bytes);
-    return gpucore_lay_out_multistage(problem, config, 32, unit, stage_chunks, resources);
+    return gpucore_lay_out_squares(problem, config, 1, resources);
 }
 
 /* clang-format off */

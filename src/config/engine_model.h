@@ -16,7 +16,8 @@ typedef enum gpucore_variant {
     GPUCORE_VARIANT_NONE,
     GPUCORE_VARIANT_ASYNC,  /* with more than 2 stages */
     GPUCORE_VARIANT_BLOCKS, /* where B stays quantised in shared memory */
-    GPUCORE_VARIANT_TMA
+    GPUCORE_VARIANT_TMA,
+    GPUCORE_VARIANT_WIDE /* one block has a compute unit to itself, and copies 16-bit operands in short steps */
 } gpucore_variant;
 
 /* A limit of 0 is none. */

@@ -3,6 +3,7 @@
 
 static const gpucore_engine *gpucore_engine_at(int id) {
     switch ((gpucore_engine_id)id) {
+    case GPUCORE_ENGINE_DOT: return gpucore_dot_engine();
     case GPUCORE_ENGINE_STREAM: return gpucore_stream_engine();
     case GPUCORE_ENGINE_STREAM_MMA: return gpucore_stream_mma_engine();
     case GPUCORE_ENGINE_MMA: return gpucore_mma_engine();
@@ -11,6 +12,7 @@ static const gpucore_engine *gpucore_engine_at(int id) {
     case GPUCORE_ENGINE_COOPMAT2: return gpucore_coopmat2_engine();
     case GPUCORE_ENGINE_MFMA: return gpucore_mfma_engine();
     case GPUCORE_ENGINE_WMMA: return gpucore_wmma_engine();
+    case GPUCORE_ENGINE_XMX: return gpucore_xmx_engine();
     case GPUCORE_ENGINE_FMA:
     case GPUCORE_ENGINE_COUNT: break;
     }
@@ -24,6 +26,12 @@ GPUCORE_INTERNAL const char *gpucore_refuses_all_but_16_bits(const gpucore_produ
     gpucore_type type = problem->operands[GPUCORE_A].type;
     if (type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->k > 0) return NULL;
     return "it multiplies F16 or BF16 operands";
+}
+
+GPUCORE_INTERNAL const char *gpucore_refuses_all_but_packed(const gpucore_product_class *problem) {
+    int has_bytes = problem->operands[GPUCORE_A].type == GPUCORE_I8 && problem->operands[GPUCORE_B].type == GPUCORE_I8;
+    if ((has_bytes && problem->k > 0) || !gpucore_refuses_all_but_16_bits(problem)) return NULL;
+    return "it multiplies F16, BF16 or I8 operands";
 }
 
 GPUCORE_INTERNAL const char *gpucore_refuses_without_mma(const gpucore_device_traits *traits) {
@@ -40,6 +48,13 @@ GPUCORE_INTERNAL const char *gpucore_loader_refuses(const gpucore_product_class 
         if (chunks == 0 || threads % chunks != 0) return "its threads can't share the lines of a step evenly";
     }
     return NULL;
+}
+
+/* An element that is read alone has a register to itself, and another for its address. */
+static int gpucore_fetched_words(const gpucore_operand_class *operand, int elements, int threads) {
+    int per_chunk = gpucore_chunk_elements(operand->type);
+    int chunks = (int)gpucore_divide_up(elements / per_chunk, threads);
+    return chunks * (operand->is_aligned || operand->has_halves ? 4 : 2 * per_chunk);
 }
 
 GPUCORE_INTERNAL const char *gpucore_lay_out_multistage(const gpucore_product_class *problem,
@@ -64,7 +79,24 @@ GPUCORE_INTERNAL const char *gpucore_lay_out_multistage(const gpucore_product_cl
     resources->shared_bytes =
         gpucore_multistage_chunks(config->stages, stage_chunks, slab_chunks) * GPUCORE_CHUNK_BYTES;
     resources->matrix = unit;
+    resources->held_words =
+        config->warp_m * config->warp_n * sum_bytes / 4 / lanes +
+        gpucore_fetched_words(&problem->operands[GPUCORE_A], config->m * config->k, resources->threads) +
+        gpucore_fetched_words(&problem->operands[GPUCORE_B], config->n * config->k, resources->threads);
     return gpucore_loader_refuses(problem, config, resources->threads);
+}
+
+GPUCORE_INTERNAL const char *gpucore_lay_out_squares(const gpucore_product_class *problem, const gpucore_config *config,
+                                                     int k_per_line, gpucore_resources *resources) {
+    int square = gpucore_chunk_elements(problem->accumulator_type),
+        sum_bytes = gpucore_type_size(problem->accumulator_type);
+    int lines = config->k / k_per_line;
+    gpucore_matrix_shape unit = {4 * square, 8 * square, k_per_line > 1 ? 4 * k_per_line : 1};
+    int stage_chunks = gpucore_fma_tile_chunks(config->m, lines, problem->operands[GPUCORE_A].k_major, sum_bytes) +
+                       gpucore_fma_tile_chunks(config->n, lines, problem->operands[GPUCORE_B].k_major, sum_bytes);
+    const char *reason = gpucore_lay_out_multistage(problem, config, 32, unit, stage_chunks, resources);
+    resources->held_words += 2 * (config->warp_m / 4 + config->warp_n / 8) * sum_bytes / 4; /* two rounds' fragments */
+    return reason;
 }
 
 GPUCORE_INTERNAL int gpucore_swizzled_stage_chunks(const gpucore_product_class *problem, const gpucore_config *config) {

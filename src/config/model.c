@@ -8,6 +8,7 @@ typedef struct gpucore_model {
     const gpucore_engine_model *engine;
     const gpucore_product_class *problem;
     const gpucore_config *config;
+    int64_t units;
 } gpucore_model;
 
 static int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
@@ -15,6 +16,8 @@ static int gpucore_config_is_variant(const gpucore_config *config, const gpucore
     case GPUCORE_VARIANT_ASYNC: return config->stages > 2;
     case GPUCORE_VARIANT_BLOCKS: return resources->mainloop == GPUCORE_MAINLOOP_STREAM_BLOCKS;
     case GPUCORE_VARIANT_TMA: return config->tma != 0;
+    case GPUCORE_VARIANT_WIDE:
+        return config->m * config->n > 128 * 128 && resources->matrix.k == 16 && resources->held_words <= 152;
     default: return 0;
     }
 }
@@ -42,8 +45,9 @@ static double gpucore_fragment_reads_per_multiply(gpucore_engine_tiling tiling, 
 
 static double gpucore_multiply_cycles(const gpucore_model *model) {
     const gpucore_config *config = model->config;
-    double width = model->engine->has_matrix_units ? gpucore_type_size(model->problem->operands[GPUCORE_A].type) / 2.0
-                                                   : gpucore_type_size(model->problem->accumulator_type) / 4.0;
+    int packs_operands = model->engine->has_matrix_units || config->engine == GPUCORE_ENGINE_DOT;
+    double width = packs_operands ? gpucore_type_size(model->problem->operands[GPUCORE_A].type) / 2.0
+                                  : gpucore_type_size(model->problem->accumulator_type) / 4.0;
     double tile_n = (double)gpucore_larger(config->n, model->engine->least_tile_n);
     return config->m * tile_n * config->k * width / model->costs->rate *
            (1 + model->costs->fragments * gpucore_fragment_reads_per_multiply(model->engine->tiling, config));
@@ -84,8 +88,7 @@ static double gpucore_epilogue_cycles(const gpucore_model *model) {
  * together, or as one of them takes alone, waiting for memory. */
 static double gpucore_compute_cycles(const gpucore_model *model, const gpucore_resources *resources) {
     const gpucore_config *config = model->config;
-    int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config),
-                                      gpucore_larger(model->hardware.info->compute_units, 1));
+    int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config), model->units);
     const gpucore_device_traits *traits = model->hardware.traits;
     int64_t resident = gpucore_smaller(
         config->blocks,
@@ -120,8 +123,14 @@ GPUCORE_INTERNAL double gpucore_model_cycles(gpucore_hardware hardware, const gp
                                              const gpucore_resources *resources) {
     const gpucore_device_costs *device = &profile->device;
     const gpucore_engine_costs *costs = &profile->engines[config->engine][gpucore_config_is_variant(config, resources)];
-    const gpucore_model model = {hardware, device, costs, gpucore_engine_model_of(config->engine), problem, config};
-    double units = (double)gpucore_larger(hardware.info->compute_units, 1);
+    const gpucore_model model = {hardware,
+                                 device,
+                                 costs,
+                                 gpucore_engine_model_of(config->engine),
+                                 problem,
+                                 config,
+                                 gpucore_compute_units(hardware, profile)};
+    double units = (double)model.units;
     double cycles = gpucore_overlapped(&model, gpucore_compute_cycles(&model, resources),
                                        gpucore_model_bytes(profile, problem, config) / units / device->memory_bytes);
     cycles += costs->launch + (config->cluster > 1 ? device->cluster_launch : 0);

@@ -4,16 +4,34 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const gpucore_profile_headings[] = {"", "for vendor ", "for architecture ", "for device "};
+static const char *const gpucore_profile_headings[] = {"", "for vendor ", "for family ", "for architecture ",
+                                                       "for device "};
 
 typedef struct gpucore_profile_name {
     char text[256];
 } gpucore_profile_name;
 
+static const char *gpucore_amd_family_name(const gpucore_device_traits *traits) {
+    int generation = gpucore_amd_matrix_generation(traits);
+    if (generation > 0 && generation < 11) return "cdna";
+    if (generation == 12 || traits->bf16.subgroup.m) return "rdna4";
+    if (generation == 11 || traits->f16.subgroup.m) return "rdna3";
+    return traits->wave_size == 64 ? "gcn" : traits->wave_size == 32 ? "rdna2" : NULL;
+}
+
+/* Vulkan and OpenCL name no architecture, but its waves and its matrix units tell the family. NULL if it is unknown. */
+static const char *gpucore_family_name(gpucore_hardware hardware) {
+    const gpucore_device_traits *traits = hardware.traits;
+    if (hardware.info->kind == GPUCORE_DEVICE_CPU) return NULL;
+    if (traits->xmx_lanes) return traits->xmx_lanes == 8 ? "xe-hpg" : "xe2";
+    return hardware.info->vendor && strcmp(hardware.info->vendor, "AMD") == 0 ? gpucore_amd_family_name(traits) : NULL;
+}
+
 /* Empty if it is unknown. A CPU is not taken for one of its vendor's GPUs. */
 static gpucore_profile_name gpucore_name_at_level(gpucore_hardware hardware, gpucore_profile_level level) {
     const gpucore_device_traits *traits = hardware.traits;
     const char *known = hardware.info->name;
+    if (level == GPUCORE_PROFILE_FAMILY) known = gpucore_family_name(hardware);
     if (level == GPUCORE_PROFILE_ARCHITECTURE) known = traits->amd_target;
     if (level == GPUCORE_PROFILE_VENDOR) known = traits->ptx_level ? "NVIDIA" : hardware.info->vendor;
     if (level == GPUCORE_PROFILE_VENDOR && hardware.info->kind == GPUCORE_DEVICE_CPU) known = NULL;
@@ -60,6 +78,11 @@ GPUCORE_INTERNAL gpucore_profile gpucore_shipped_profile(gpucore_hardware hardwa
     return gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_DEVICE);
 }
 
+GPUCORE_INTERNAL int64_t gpucore_compute_units(gpucore_hardware hardware, const gpucore_profile *profile) {
+    return hardware.info->compute_units > 0 ? hardware.info->compute_units
+                                            : gpucore_larger((int64_t)profile->unit.count, 1);
+}
+
 GPUCORE_INTERNAL void gpucore_profile_print_file(gpucore_hardware hardware, const gpucore_profile *profile,
                                                  gpucore_text *text) {
     int has_architecture = gpucore_name_at_level(hardware, GPUCORE_PROFILE_ARCHITECTURE).text[0] != '\0';
@@ -67,6 +90,6 @@ GPUCORE_INTERNAL void gpucore_profile_print_file(gpucore_hardware hardware, cons
     gpucore_text_format(text, "%s%s\n# Fitted by `gpucore calibrate` on %s: %s (%s).\n",
                         gpucore_profile_headings[level], gpucore_name_at_level(hardware, level).text,
                         hardware.info->backend, hardware.info->name, hardware.info->driver);
-    gpucore_profile_print(*profile, gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_VENDOR),
+    gpucore_profile_print(*profile, gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_FAMILY),
                           "\n", text);
 }

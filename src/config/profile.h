@@ -8,7 +8,9 @@
 
 /* Of one compute unit. 0 is unknown. */
 typedef struct gpucore_unit_facts {
+    double count; /* how many a device is taken to have, where its driver doesn't say */
     double registers, threads;
+    double held_words;      /* the most of a config that leave a thread enough registers for the rest */
     double one_stage_bytes; /* with this much shared memory or less, only one stage pays; with more, only several do */
 } gpucore_unit_facts;
 
@@ -64,6 +66,7 @@ GPUCORE_INTERNAL void gpucore_profile_print(gpucore_profile profile, gpucore_pro
 typedef enum gpucore_profile_level {
     GPUCORE_PROFILE_DEFAULT,
     GPUCORE_PROFILE_VENDOR,
+    GPUCORE_PROFILE_FAMILY,
     GPUCORE_PROFILE_ARCHITECTURE,
     GPUCORE_PROFILE_DEVICE
 } gpucore_profile_level;
@@ -73,6 +76,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void); /* pr
 GPUCORE_INTERNAL gpucore_profile gpucore_profile_from(const gpucore_embedded_file *files, gpucore_hardware hardware,
                                                       gpucore_profile_level last);
 GPUCORE_INTERNAL gpucore_profile gpucore_shipped_profile(gpucore_hardware hardware);
+GPUCORE_INTERNAL int64_t gpucore_compute_units(gpucore_hardware hardware, const gpucore_profile *profile);
 /* Appends the text of a file in profiles/, for the device's architecture or, if that is unknown, for itself. */
 GPUCORE_INTERNAL void gpucore_profile_print_file(gpucore_hardware hardware, const gpucore_profile *profile,
                                                  gpucore_text *text);

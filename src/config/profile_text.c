@@ -12,6 +12,8 @@ typedef struct gpucore_named_constant {
 static const gpucore_named_constant *gpucore_constants_of_row(int row) {
     static const gpucore_named_constant unit[] = {{"registers", offsetof(gpucore_unit_facts, registers), 0},
                                                   {"threads", offsetof(gpucore_unit_facts, threads), 0},
+                                                  {"count", offsetof(gpucore_unit_facts, count), 0},
+                                                  {"held_words", offsetof(gpucore_unit_facts, held_words), 0},
                                                   {"one_stage_bytes", offsetof(gpucore_unit_facts, one_stage_bytes), 0},
                                                   {NULL, 0, 0}};
     static const gpucore_named_constant device[] = {
@@ -55,7 +57,7 @@ typedef struct gpucore_row_name {
 
 /* Empty for the variant of an engine that has none. */
 static gpucore_row_name gpucore_name_of_row(int row) {
-    static const char *const variants[] = {"", "+async", "+blocks", "+tma"};
+    static const char *const variants[] = {"", "+async", "+blocks", "+tma", "+wide"};
     const char *name = row == GPUCORE_ROW_UNIT ? "unit" : "device", *variant = "";
     if (row >= GPUCORE_ROW_ENGINES) {
         int engine = (row - GPUCORE_ROW_ENGINES) / 2, is_variant = (row - GPUCORE_ROW_ENGINES) % 2;

@@ -39,8 +39,8 @@ static void gpucore_survey_consider(const gpucore_surveyor *survey, gpucore_conf
     int64_t least =
         is_open ? gpucore_config_least_splits(chooser->hardware, problem, &config) : survey->request->splits;
     int64_t most = gpucore_config_most_splits(problem, &config);
-    int64_t filling =
-        (int64_t)chooser->hardware.info->compute_units * config.blocks / gpucore_config_tiles(problem, &config);
+    int64_t filling = gpucore_compute_units(chooser->hardware, &chooser->profile) * config.blocks /
+                      gpucore_config_tiles(problem, &config);
     const int64_t splits[] = {least, gpucore_smaller(filling / 2, most), gpucore_smaller(filling, most)};
     for (size_t i = 0; i < GPUCORE_COUNT(splits); i++) {
         if (i > 0 && (!is_open || splits[i] <= least)) continue;
@@ -121,7 +121,8 @@ GPUCORE_INTERNAL void gpucore_chooser_survey(const gpucore_chooser *chooser, con
     const gpucore_surveyor survey = {chooser, problem, request, list};
     for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
         gpucore_engine engine = gpucore_engine_of(id);
-        int is_wanted = request->engine == GPUCORE_UNSET ? gpucore_engine_suits(id, problem) : request->engine == id;
+        int is_wanted = request->engine == GPUCORE_UNSET ? gpucore_engine_suits(id, chooser->hardware.traits, problem)
+                                                         : request->engine == id;
         if (!is_wanted || engine.refuses_problem(chooser->hardware.traits, problem)) continue;
         for (size_t i = 0; i < engine.candidate_count; i++) gpucore_survey_around(&survey, &engine.candidates[i]);
     }

@@ -34,6 +34,10 @@ static const gpucore_attention_candidate gpucore_attention_candidates[] = {
     {GPUCORE_ENGINE_MFMA,     256,          0,  16,  32, 128,     16,      2},
     {GPUCORE_ENGINE_WMMA,     128,         17,  64,  32,  64,     16,      2},
     {GPUCORE_ENGINE_WMMA,     256,          0,  16,  32,  64,     16,      2},
+    {GPUCORE_ENGINE_XMX,      128,         65, 128,  32,  64,      8,      2},
+    {GPUCORE_ENGINE_XMX,      128,         65, 128,  32,  64,     16,      2},
+    {GPUCORE_ENGINE_XMX,      128,          0,  64,  32,  64,      8,      4},
+    {GPUCORE_ENGINE_XMX,      128,          0,  64,  32,  64,     16,      4},
     {GPUCORE_ENGINE_FMA,      128,         17,  64,  32,  32,     16,      2},
     {GPUCORE_ENGINE_FMA,      256,         17,  32,  32,  32,     16,      2},
     {GPUCORE_ENGINE_FMA,      256,          0,  16,  32,  32,     16,      8},
@@ -47,12 +51,14 @@ GPUCORE_INTERNAL gpucore_team_facts gpucore_team_facts_of(const gpucore_device_t
     const gpucore_team_facts fma = {32, 0, {16, 32, 1}}, mma = {32, 0, {16, 16, 16}}, wgmma = {128, 0, {64, 16, 16}},
                              mfma = {64, 1, {16, 16, 32}}, wmma = {32, 1, {16, 16, 16}},
                              coopmat = {traits->wave_size, !tiling->is_open, units->subgroup},
-                             coopmat2 = {256, 1, {32, 32, 32}};
+                             coopmat2 = {256, 1, {32, 32, 32}},
+                             xmx = {traits->xmx_lanes, 0, {traits->xmx_lanes, 8, 16}};
     switch (tiling->config.engine) {
     case GPUCORE_ENGINE_MMA: return mma;
     case GPUCORE_ENGINE_WGMMA: return wgmma;
     case GPUCORE_ENGINE_MFMA: return mfma;
     case GPUCORE_ENGINE_WMMA: return wmma;
+    case GPUCORE_ENGINE_XMX: return xmx;
     case GPUCORE_ENGINE_COOPMAT: return coopmat;
     case GPUCORE_ENGINE_COOPMAT2: return coopmat2;
     default: return fma;
@@ -63,7 +69,7 @@ GPUCORE_INTERNAL int gpucore_attention_tile_chunks(int engine, int mn, int k, in
     if (engine == GPUCORE_ENGINE_FMA) return gpucore_fma_tile_chunks(mn, k, k_major, sizeof(float));
     if (engine == GPUCORE_ENGINE_COOPMAT || engine == GPUCORE_ENGINE_COOPMAT2)
         return gpucore_padded_tile_chunks(mn, k, k_major, 2);
-    return gpucore_swizzled_tile_chunks(mn, k, 2);
+    return engine == GPUCORE_ENGINE_XMX ? gpucore_xmx_tile_chunks(mn, k, 2) : gpucore_swizzled_tile_chunks(mn, k, 2);
 }
 
 static int gpucore_alternating_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {

@@ -109,7 +109,7 @@ GPUCORE_INTERNAL void gpucore_attention_define(gpucore_hardware hardware, const 
     gpucore_define_number(instance, "GEMM_UNIT_N", tiling->resources.matrix.n);
     gpucore_define_number(instance, "GEMM_UNIT_K", tiling->resources.matrix.k);
     gpucore_define_number(instance, "GEMM_WAVE", hardware.traits->wave_size);
-    gpucore_define_number(instance, "GEMM_AMD_GENERATION", gpucore_amd_matrix_generation(hardware.traits));
+    gpucore_define_number(instance, "GEMM_GENERATION", gpucore_matrix_generation(hardware.traits));
     gpucore_define_number(instance, "EXPERIMENT", config->slices - 1);
 
     gpucore_define_type(instance, "Q_TYPE", type);

@@ -67,7 +67,7 @@ static void gpucore_define_engine(gpucore_instance *instance, const gpucore_devi
     gpucore_define_number(instance, "GEMM_UNIT_N", resources->matrix.n);
     gpucore_define_number(instance, "GEMM_UNIT_K", resources->matrix.k);
     gpucore_define_number(instance, "GEMM_WAVE", traits->wave_size);
-    gpucore_define_number(instance, "GEMM_AMD_GENERATION", gpucore_amd_matrix_generation(traits));
+    gpucore_define_number(instance, "GEMM_GENERATION", gpucore_matrix_generation(traits));
 }
 
 GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,

@@ -52,7 +52,7 @@ CARDS = [
 # The types that a family has dot products for, where it has no matrix units.
 DOTS = {"gcn": ("f16", "i8"), "rdna2": ("f16", "i8"), "xe-lp": ("i8",), "apple": ()}
 LEAST_SHARES = {"f16": 0.85, "i8": 0.85, "f32": 0.75}
-PRODUCT_FILES = ("kernels/gemm.cu", "kernels/attention")
+PRODUCT_FILES = ("gemm", "attention", "attention_gradient")
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Kernel:
 
 def multiplies_tiles(operation: str, file: str) -> bool:
     is_operation = re.search(r"\b(gemm|conv|attention) ", operation)
-    return bool(is_operation) and Path(file).stem in ("gemm", "attention", "attention_gradient")
+    return bool(is_operation) and Path(file).stem in PRODUCT_FILES
 
 
 def fast_opcodes(card: Card, type_name: str) -> str | None:
@@ -156,7 +156,7 @@ def kernels_of(card: Card, arguments: argparse.Namespace, cache: Path) -> list[K
             launches[name] = fields
             continue
         for key, (file, threads, shared_bytes, options) in launches.items():
-            verdict = verdict_on(card, folder / key, options, file.startswith(PRODUCT_FILES), bool(arguments.keep))
+            verdict = verdict_on(card, folder / key, options, Path(file).stem in PRODUCT_FILES, bool(arguments.keep))
             kernels.append(Kernel(name, fields[0], file, int(threads), int(shared_bytes), verdict))
             if arguments.keep:
                 link = folder / f"{name.replace(' ', '_').replace('/', '_')}.{Path(file).stem}.asm"

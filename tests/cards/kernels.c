@@ -34,7 +34,7 @@ static void must(gpucore_status status, const char *what) {
 typedef struct kept_kernel {
     const gpucore_kernel_source *source;
     unsigned long long hash;
-    char options[256]; /* of an OpenCL compiler */
+    char options[GPUCORE_CL_OPTIONS_CAPACITY];
 } kept_kernel;
 
 static gpucore_path path_of(const kept_kernel *kernel, const char *extension) {
@@ -102,7 +102,7 @@ static gpucore_status keep_kernel(void *handle, const gpucore_kernel_source *sou
     if (!kernel) abort();
     kernel->source = source;
     if (device->adapter->traits.language.target == GPUCORE_LANG_OPENCL)
-        gpucore_cl_write_options(handle, source, kernel->options, sizeof kernel->options);
+        gpucore_cl_write_options(handle, source, kernel->options);
     kernel->hash = hash_of(source, kernel->options);
     /* Or the library would go on to its second choice. */
     if (access(path_of(kernel, "json").text, F_OK) != 0) must(build(kernel), running);
@@ -180,6 +180,7 @@ static void describe_intel(gpucore_adapter *adapter, char **words) {
     gpucore_cl_query query = {.api = &api};
     intel_subgroup_size = strtoul(words[0], NULL, 10);
     snprintf(adapter->vendor, sizeof adapter->vendor, "Intel(R) Corporation");
+    snprintf(adapter->driver, sizeof adapter->driver, "Intel(R) OpenCL Graphics");
     adapter->info.max_threads = 512;
     gpucore_cl_describe_features(&query, words[1], adapter);
 }
@@ -192,6 +193,7 @@ static void describe_nvidia(gpucore_adapter *adapter) {
     traits->ptx_level = (int)strtol(target + strlen("sm_"), NULL, 10);
     traits->copies_words = traits->ptx_level >= 80;
     traits->wave_size = 32;
+    gpucore_find_dot_products(traits);
 }
 
 static void describe_amd(gpucore_adapter *adapter) {
@@ -200,6 +202,7 @@ static void describe_amd(gpucore_adapter *adapter) {
     snprintf(traits->amd_target, sizeof traits->amd_target, "%s", target);
     traits->language.target = GPUCORE_LANG_HIP;
     traits->wave_size = strncmp(target, "gfx9", 4) == 0 ? 64 : 32;
+    gpucore_find_dot_products(traits);
 }
 
 static void describe_card(const char *backend, char **words) {

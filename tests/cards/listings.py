@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-MATRIX = r"v_wmma|v_mfma|dpas|[HI]MMA"
+MATRIX = r"v_wmma|v_mfma|dpas|[HI]MMA|simdgroup_multiply"
 DOT = r"v_dot|dp4a"
 
 
@@ -43,7 +43,7 @@ INTEL = Syntax(
 NVIDIA = Syntax(
     label=r"(\.L\w+):",
     opcode=r" +/\*\w+\*/ +(?:@\S+ )?([A-Z][A-Z0-9]+)",
-    jump=r"BRA .*`\((\S+)\)",
+    jump=r"BRA\b.*`\((\S+)\)",
     never_goes_on=r" +/\*\w+\*/ +(BRA `|EXIT)",
     multiply=r"[HI]MMA|[FD]FMA|IDP",
 )

@@ -83,6 +83,38 @@ static gpucore_status convert(const operation *self) {
     return gpucore_convert(queue, rows(self), matrix(GPUCORE_F32, self->sizes[0], self->sizes[1], self->form), NULL);
 }
 
+/* ---- Attention: queries, keys, the heads' width, and the batch. 32 heads share 8 of keys ---- */
+
+static gpucore_status attention(const operation *self) {
+    int64_t queries = self->sizes[0], keys = self->sizes[1], width = self->sizes[2], batch = self->sizes[3];
+    gpucore_type cache = self->form ? (gpucore_type)self->form : self->type;
+    return gpucore_attention(queue, TENSOR(self->type, batch, 32, queries, width),
+                             TENSOR(self->type, batch, 32, queries, width), TENSOR(cache, batch, 8, keys, width),
+                             TENSOR(cache, batch, 8, keys, width),
+                             &(gpucore_attention_options){.causal = 1, .config = forced_config});
+}
+
+/* ---- Training ---- */
+
+static gpucore_status batch_norm(const operation *self) {
+    int64_t side = self->sizes[0], channels = self->sizes[1];
+    gpucore_tensor x = images(self, self->type, 32, channels, side);
+    gpucore_batch_norm_options options = {.weight = TENSOR(GPUCORE_F32, channels),
+                                          .statistics = TENSOR(GPUCORE_F32, 2, channels),
+                                          .activation = GPUCORE_ACTIVATION_RELU};
+    if (self->form & DATA_GRADIENT) return gpucore_batch_norm_gradient(queue, x, x, x, NULL, &options);
+    return gpucore_batch_norm(queue, x, x, &options);
+}
+
+static gpucore_status norm_gradient(const operation *self) {
+    gpucore_norm_gradients gradients = {.weight = TENSOR(GPUCORE_F32, self->sizes[1])};
+    return gpucore_layer_norm_gradient(queue, rows(self), rows(self), rows(self), 1, &gradients, NULL);
+}
+
+static gpucore_status cross_entropy_gradient(const operation *self) {
+    return gpucore_cross_entropy_gradient(queue, rows(self), rows(self), TENSOR(GPUCORE_I32, self->sizes[0]), 1, NULL);
+}
+
 const operation usual_operations[] = {
     {"large gemm f16", gemm, GPUCORE_F16, {4096, 4096, 4096}, 0},
     {"large gemm f32", gemm, GPUCORE_F32, {4096, 4096, 4096}, 0},
@@ -92,6 +124,8 @@ const operation usual_operations[] = {
     {"conv f16", conv, GPUCORE_F16, {28, 128, 128, 1}, 0},
     {"conv f16 data gradient", conv, GPUCORE_F16, {28, 128, 128, 1}, DATA_GRADIENT},
     {"conv f16 weight gradient", conv, GPUCORE_F16, {28, 128, 128, 1}, WEIGHT_GRADIENT},
+    {"attention f16", attention, GPUCORE_F16, {2048, 2048, 128, 2}, 0},
+    {"attention f16 decoding", attention, GPUCORE_F16, {1, 8192, 128, 1}, 0},
     {"depthwise", conv, GPUCORE_F16, {56, 144, 144, 144}, 0},
     {"pool", pool, GPUCORE_F16, {112, 64}, GPUCORE_REDUCE_MAX},
     {"sum", reduce, GPUCORE_F32, {4096, 4096}, GPUCORE_REDUCE_SUM},
@@ -125,6 +159,10 @@ const operation further_operations[] = {
     {"conv f16 channels first", conv, GPUCORE_F16, {28, 128, 128, 1}, CHANNELS_FIRST},
     {"conv f32 channels first", conv, GPUCORE_F32, {28, 128, 128, 1}, CHANNELS_FIRST},
     {"conv f16 first layer", conv, GPUCORE_F16, {224, 3, 64, 1}, 0},
+    {"attention bf16 narrow", attention, GPUCORE_BF16, {2048, 2048, 64, 2}, 0},
+    {"attention f16 wide", attention, GPUCORE_F16, {2048, 2048, 256, 2}, 0},
+    {"attention f32", attention, GPUCORE_F32, {2048, 2048, 64, 2}, 0},
+    {"attention f16 decoding q8_0", attention, GPUCORE_F16, {1, 8192, 128, 1}, GPUCORE_Q8_0},
     {"depthwise weight gradient", conv, GPUCORE_F16, {56, 144, 144, 144}, WEIGHT_GRADIENT},
     {"mean pool", pool, GPUCORE_F32, {112, 64}, GPUCORE_REDUCE_MEAN},
     {"argmax", reduce, GPUCORE_F32, {8, 131072}, GPUCORE_REDUCE_ARGMAX},
@@ -133,4 +171,8 @@ const operation further_operations[] = {
     {"rms norm", norm, GPUCORE_F32, {4096, 8192}, 0},
     {"transpose", convert, GPUCORE_F16, {4096, 4096}, 1},
     {"quantise", convert, GPUCORE_Q4_0, {4096, 4096}, 0},
+    {"batch norm", batch_norm, GPUCORE_F16, {56, 64}, 0},
+    {"batch norm gradient", batch_norm, GPUCORE_F16, {56, 64}, DATA_GRADIENT},
+    {"layer norm gradient", norm_gradient, GPUCORE_BF16, {4096, 4096}, 0},
+    {"cross-entropy gradient", cross_entropy_gradient, GPUCORE_BF16, {4096, 32000}, 0},
     {0}};

@@ -9,16 +9,18 @@
 /* NOLINTBEGIN(bugprone-suspicious-include): the candidates are not public */
 #include "src/config/engine_amd.c"
 #include "src/config/engine_coopmat.c"
+#include "src/config/engine_dot.c"
 #include "src/config/engine_fma.c"
 #include "src/config/engine_mma.c"
 #include "src/config/engine_stream.c"
 #include "src/config/engine_wgmma.c"
+#include "src/config/engine_xmx.c"
 #include "src/config/engines.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 
 static int device_lacks_room(void) {
     const char *reason = gpucore_last_error();
-    return strstr(reason, "shared memory") || strstr(reason, "more threads") || strstr(reason, "under CUDA or HIP");
+    return strstr(reason, "shared memory") || strstr(reason, "more threads") || strstr(reason, "more than 2 stages");
 }
 
 /* A candidate may be for one layout, or for quantised weights alone. Returns 0 if the device can't hold it. */
@@ -75,6 +77,17 @@ static void slices(void **state) {
                                .config = "rows=16 columns=32 depth=64 warp_rows=16 warp_columns=32 slices=4"});
 }
 
+/* Each order of each operand, since those along M and N are transposed in registers. */
+static void dot_products(void **state) {
+    (void)state;
+    const outputs words = {.type = GPUCORE_I32};
+    check_gemm((gemm_case){GPUCORE_I8, .m = 80, .n = 96, .k = 112, .c = words, .config = "dot"});
+    check_gemm((gemm_case){GPUCORE_I8, .m = 37, .n = 45, .k = 71, .a.order = "10", .b.order = "10", .c = words,
+                           .config = "dot"});
+    check_conv((conv_case){GPUCORE_F16, SHAPE(2, 8, 9, 9), SHAPE(24, 8, 3, 3),
+                           .options = {.pad_before = {1, 1}, .config = "dot"}});
+}
+
 /* A single line has no stride to speak of, which the hardware that walks matrices must not mind. */
 static void single_lines(void **state) {
     (void)state;
@@ -97,11 +110,12 @@ static void more_tiles_than_the_device_holds(void **state) {
 
 int main(void) {
     gpucore_engine engines[GPUCORE_ENGINE_COUNT];
-    struct CMUnitTest tests[3 + GPUCORE_ENGINE_COUNT] = {cmocka_unit_test(slices), cmocka_unit_test(single_lines),
+    struct CMUnitTest tests[4 + GPUCORE_ENGINE_COUNT] = {cmocka_unit_test(slices), cmocka_unit_test(dot_products),
+                                                         cmocka_unit_test(single_lines),
                                                          cmocka_unit_test(more_tiles_than_the_device_holds)};
     for (int id = 0; id < GPUCORE_ENGINE_COUNT; id++) {
         engines[id] = gpucore_engine_of(id);
-        tests[3 + id] = (struct CMUnitTest){engines[id].name, every_candidate, .initial_state = &engines[id]};
+        tests[4 + id] = (struct CMUnitTest){engines[id].name, every_candidate, .initial_state = &engines[id]};
     }
     return RUN_ON_DEVICE("configs", tests);
 }

@@ -253,7 +253,7 @@ int has_engine(const char *engine) {
 }
 
 const char *const *engines_for(gpucore_type type) {
-    static const char *const all[] = {"fma", "stream", "mma", "wgmma", "coopmat", "coopmat2", "mfma", "wmma"};
+    static const char *const all[] = {"fma", "stream", "mma", "wgmma", "coopmat", "coopmat2", "mfma", "wmma", "xmx"};
     static const char *found[sizeof all / sizeof all[0] + 1];
     size_t count = 0;
     for (size_t i = 0; i < sizeof all / sizeof all[0]; i++)

@@ -25,10 +25,11 @@ def spills(tools: Path, binary: Path) -> list[str]:
 
 
 def missing_instructions(tools: Path, binary: Path, engine: str) -> list[str]:
-    operand = "bf16" if "bf16" in binary.name.split() else "f16"
+    words = binary.name.split()
+    form = "i32_16x16x(16|32)_?iu?8" if "i8" in words else f"f32_16x16x16_?{'bf16' if 'bf16' in words else 'f16'}"
     code = output_of(tools / "llvm-objdump", "--disassemble", binary)
     # gfx90a's names lack the last underscore.
-    wanted = [rf"v_{engine}_f32_16x16x16_?{operand}", r"ds_(read|load)_b128"]
+    wanted = [f"v_{engine}_{form}", r"ds_(read|load)_b128"]
     return [f"it has no {instruction}" for instruction in wanted if not re.search(instruction, code)]
 
 

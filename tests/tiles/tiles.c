@@ -1,9 +1,13 @@
-/* Runs attention.cu on each engine that the device has. `tiles SOURCE gfx942` only compiles it, for an absent GPU. */
+/* `tiles FOLDER` runs that folder's attention.cu on each engine that the device has. `tiles FOLDER gfx942` only
+ * compiles it, for an absent GPU. `tiles FOLDER models` runs it, and GEMM, on models of AMD's and Intel's instructions.
+ */
+#include "models.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "mirror.h"
+#include "products.h"
 
 typedef struct tile_case {
     int engine;
@@ -23,15 +27,19 @@ static const tile_case cases[] = {
     {GPUCORE_ENGINE_WGMMA, GPUCORE_BF16, "Wgmma<ELEMENT>", 128, 1, 64, 128, 64, 64, 40},
     {GPUCORE_ENGINE_COOPMAT, GPUCORE_F16, "Coopmat<ELEMENT, %d, %d, %d, %d>", 0, 2, 16, 32, 16, 16, 16},
     {GPUCORE_ENGINE_COOPMAT2, GPUCORE_F16, "Coopmat2<ELEMENT, 16, 32>", 256, 1, 64, 64, 32, 32, 36},
-    {GPUCORE_ENGINE_MFMA, GPUCORE_F16, "Mfma<ELEMENT>", 64, 2, 16, 32, 64, 64, 32},
+    {GPUCORE_ENGINE_MFMA, GPUCORE_F16, "Mfma<ELEMENT, 3>", 64, 2, 16, 32, 64, 64, 32},
     {GPUCORE_ENGINE_WMMA, GPUCORE_BF16, "Wmma<ELEMENT, 11>", 32, 2, 16, 32, 64, 64, 32},
+    {GPUCORE_ENGINE_XMX, GPUCORE_F16, "Xmx<ELEMENT, 8>", 8, 2, 16, 32, 16, 16, 16},
 };
 
-static char source[16384];
+static const char *source;
 
 static int runs_on(const tile_case *c, const gpucore_device_traits *traits) {
     gpucore_product_class problem = {.k = 1, .allows_tf32 = 1};
     for (int i = 0; i < 2; i++) problem.operands[i] = (gpucore_operand_class){.type = c->type, .is_regular = 1};
+    if (c->engine == GPUCORE_ENGINE_MFMA && gpucore_amd_matrix_generation(traits) != 3) return 0;
+    if (c->engine == GPUCORE_ENGINE_MMA && traits->ptx_level < 80) return 0;
+    if (c->engine == GPUCORE_ENGINE_XMX && traits->xmx_lanes != 8) return 0;
     if (c->engine == GPUCORE_ENGINE_WMMA && gpucore_amd_matrix_generation(traits) != 11) return 0;
     return !gpucore_engine_of(c->engine).refuses_problem(traits, &problem);
 }
@@ -112,6 +120,58 @@ static void every_engine_runs_attention(void **state) {
         if (runs_on(&cases[i], gpucore_device_traits_of(device))) run_case(&cases[i]);
 }
 
+/* ---- On models ---- */
+
+typedef struct modelled_case {
+    const char *name, *target, *config;
+    gpucore_type type;
+    const char *a_order, *b_order;
+} modelled_case;
+
+#define MFMA "mfma rows=32 columns=64 warp_rows=16 warp_columns=32 slices=1 splits=1 "
+#define WMMA "wmma rows=64 columns=32 warp_rows=32 warp_columns=16 slices=1 splits=1 "
+#define XMX "xmx rows=64 columns=32 warp_rows=32 warp_columns=16 slices=1 splits=1 "
+
+/* Each form of each instruction. "10" transposes an operand, so each engine meets both orders of both. */
+static modelled_case modelled_cases[] = {
+    {"cdna1_bf16", "gfx908", MFMA "depth=32 stages=1", GPUCORE_BF16, "10", "10"},
+    {"cdna2_i8", "gfx90a", MFMA "depth=64 stages=1", GPUCORE_I8, "01", "01"},
+    {"cdna3_f16", "gfx942", MFMA "depth=64 stages=1", GPUCORE_F16, "01", "01"},
+    {"cdna3_i8", "gfx942", MFMA "depth=64 stages=2", GPUCORE_I8, "10", "10"},
+    {"rdna3_f16", "gfx1100", WMMA "depth=32 stages=1", GPUCORE_F16, "10", "10"},
+    {"rdna3_i8", "gfx1100", WMMA "depth=32 stages=2", GPUCORE_I8, "01", "01"},
+    {"rdna4_bf16", "gfx1201", WMMA "depth=32 stages=2", GPUCORE_BF16, "01", "01"},
+    {"rdna4_i8", "gfx1201", WMMA "depth=64 stages=1", GPUCORE_I8, "10", "10"},
+    {"xmx8_f16", "xmx8", XMX "depth=16 stages=2", GPUCORE_F16, "01", "01"},
+    {"xmx8_i8", "xmx8", XMX "depth=32 stages=2", GPUCORE_I8, "10", "10"},
+    {"xmx16_bf16", "xmx16", XMX "depth=32 stages=2", GPUCORE_BF16, "10", "10"},
+    {"xmx16_i8", "xmx16", XMX "depth=64 stages=2", GPUCORE_I8, "01", "01"},
+};
+
+static void gemm_on_a_model(void **state) {
+    const modelled_case *c = *state;
+    pretend_to_be(&device->adapter->traits, c->target);
+    check_gemm((gemm_case){c->type, .m = 80, .n = 96, .k = 144, .a.order = c->a_order, .b.order = c->b_order,
+                           .c.type = c->type == GPUCORE_I8 ? GPUCORE_I32 : GPUCORE_F32, .config = c->config});
+}
+
+/* Its sums become an operand where they lie. */
+static void attention_on_a_model_of_xmx(void **state) {
+    (void)state;
+    pretend_to_be(&device->adapter->traits, "xmx8");
+    run_case(&cases[GPUCORE_COUNT(cases) - 1]);
+}
+
+static int run_models(void) {
+    struct CMUnitTest tests[GPUCORE_COUNT(modelled_cases) + 1] = {cmocka_unit_test(attention_on_a_model_of_xmx)};
+    for (size_t i = 0; i < GPUCORE_COUNT(modelled_cases); i++)
+        tests[i + 1] =
+            (struct CMUnitTest){modelled_cases[i].name, gemm_on_a_model, .initial_state = &modelled_cases[i]};
+    return RUN_ON_DEVICE("models", tests);
+}
+
+/* ---- Only compiled ---- */
+
 static int compile_for(const char *architecture) {
     int is_amd = strncmp(architecture, "gfx", 3) == 0, compiled = 0;
     gpucore_device_traits traits = {.language.target = is_amd ? GPUCORE_LANG_HIP : GPUCORE_LANG_CUDA};
@@ -138,10 +198,13 @@ static int compile_for(const char *architecture) {
 }
 
 int main(int argc, char **argv) {
-    FILE *file = argc > 1 ? fopen(argv[1], "rb") : NULL;
-    if (!file) return 2;
-    size_t size = fread(source, 1, sizeof source, file);
-    if (fclose(file) != 0 || size == sizeof source) return 2;
+    gpucore_path models;
+    source = argc > 1 ? text_of(argv[1], "attention.cu") : NULL;
+    if (!source) return 2;
+    int uses_models = argc > 2 && strcmp(argv[2], "models") == 0;
+    gpucore_path_format(&models, "%s/models", argv[1]);
+    read_models(uses_models ? models.text : NULL);
+    if (uses_models) return run_models();
     if (argc > 2) return compile_for(argv[2]);
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_engine_runs_attention)};
     return RUN_ON_DEVICE("tiles", tests);

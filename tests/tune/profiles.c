@@ -56,6 +56,30 @@ static void a_device_comes_before_its_architecture_and_that_before_its_vendor(vo
     }
 }
 
+/* Vulkan and OpenCL name no architecture. */
+static void a_family_is_told_by_its_waves_and_matrices(void **state) {
+    (void)state;
+    const gpucore_matrix_units units = {.subgroup = {16, 16, 16}};
+    const struct {
+        const char *vendor, *family;
+        gpucore_device_traits traits;
+    } cases[] = {{"AMD", "gcn", {.wave_size = 64}},
+                 {"AMD", "rdna2", {.wave_size = 32}},
+                 {"AMD", "rdna3", {.wave_size = 32, .f16 = units}},
+                 {"AMD", "rdna4", {.wave_size = 32, .f16 = units, .bf16 = units}},
+                 {"AMD", "cdna", {.wave_size = 64, .amd_target = "gfx950"}},
+                 {"AMD", "rdna3", {.wave_size = 32, .amd_target = "gfx1151"}},
+                 {"Intel(R) Corporation", "xe-hpg", {.xmx_lanes = 8}},
+                 {"Intel(R) Corporation", "xe2", {.xmx_lanes = 16}},
+                 {"NVIDIA", "", {.wave_size = 32, .f16 = units}}};
+    for (size_t i = 0; i < GPUCORE_COUNT(cases); i++) {
+        const gpucore_device_info info = {.name = "", .vendor = cases[i].vendor};
+        gpucore_profile_name name =
+            gpucore_name_at_level((gpucore_hardware){&info, &cases[i].traits}, GPUCORE_PROFILE_FAMILY);
+        assert_string_equal(name.text, cases[i].family);
+    }
+}
+
 static void a_printed_profile_reads_back_exactly(void **state) {
     (void)state;
     gpucore_profile profile = gpucore_shipped_profile(hopper);
@@ -216,6 +240,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_shipped_line_reads_and_every_engine_has_costs),
         cmocka_unit_test(a_device_comes_before_its_architecture_and_that_before_its_vendor),
+        cmocka_unit_test(a_family_is_told_by_its_waves_and_matrices),
         cmocka_unit_test(a_printed_profile_reads_back_exactly),
         cmocka_unit_test(mistakes_in_a_profile_are_named),
         cmocka_unit_test(the_logarithm_and_the_exponential_are_close),
