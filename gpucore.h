@@ -735,7 +735,93 @@ GPUCORE_API gpucore_status gpucore_rope(gpucore_queue *queue, gpucore_tensor y, 
                                         const gpucore_rope_options *options);
 
 /* ======== src/api/indexing.h ======== */
-/* ---- Scans, sorting and indexing (docs/indexing.md) ---- */
+/* ---- Scans, sorting and indexing ----
+ *
+ * docs/indexing.md has their rules. A row is the elements along `axis`. Indices and counts that these calls write are
+ * I32 or I64, or unsigned; those that they read may have any integer type. An optional tensor is absent while all zero.
+ */
+
+/* Each element of y is the SUM, PRODUCT, MIN or MAX of its row of x so far. y may be x. */
+typedef struct gpucore_scan_options {
+    int exclusive; /* an element is left out of its own result */
+    int reverse;   /* from the row's end to its start */
+} gpucore_scan_options;
+GPUCORE_API gpucore_status gpucore_scan(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                        gpucore_reduction how, const gpucore_scan_options *options);
+
+/* Sorts are stable, -0 equals 0, and NaN comes last in either direction. An output may be exactly its input. */
+typedef struct gpucore_sort_options {
+    int descending;
+    int nan_first;          /* with `descending`, this is PyTorch's order */
+    gpucore_tensor indices; /* optional, and for gpucore_sort only: also gets what gpucore_argsort would give */
+} gpucore_sort_options;
+GPUCORE_API gpucore_status gpucore_sort(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                        const gpucore_sort_options *options);
+/* Where in its row of x each element of the sorted row lies. */
+GPUCORE_API gpucore_status gpucore_argsort(gpucore_queue *queue, gpucore_tensor indices, gpucore_tensor x, int axis,
+                                           const gpucore_sort_options *options);
+/* Each value moves with its key. The values broadcast to the keys' shape. */
+GPUCORE_API gpucore_status gpucore_sort_by_key(gpucore_queue *queue, gpucore_tensor sorted_keys,
+                                               gpucore_tensor sorted_values, gpucore_tensor keys, gpucore_tensor values,
+                                               int axis, const gpucore_sort_options *options);
+
+/* The first k elements of each row's descending sort, and their indices. k is the outputs' extent along the axis.
+ * Either output may be absent. */
+typedef struct gpucore_top_k_options {
+    int smallest;  /* the sort ascends */
+    int nan_first; /* as in PyTorch, where the largest are taken */
+} gpucore_top_k_options;
+GPUCORE_API gpucore_status gpucore_top_k(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor indices,
+                                         gpucore_tensor x, int axis, const gpucore_top_k_options *options);
+
+/* For each element of x, how many of a sorted row come before it. `sorted` is one row, or else its leading axes
+ * broadcast to those of x, and each row of x is looked for in its own. */
+typedef struct gpucore_search_options {
+    int right;                 /* equal elements count too */
+    int descending, nan_first; /* how it was sorted */
+} gpucore_search_options;
+GPUCORE_API gpucore_status gpucore_search_sorted(gpucore_queue *queue, gpucore_tensor indices, gpucore_tensor sorted,
+                                                 gpucore_tensor x, const gpucore_search_options *options);
+
+/* Fills y, of rank 1, from its start with the elements of x where the mask is not zero, in row-major order. The mask
+ * broadcasts to x. `count` has one element, and gets how many there are, even if y has no room for all. */
+typedef struct gpucore_compact_options gpucore_compact_options;
+GPUCORE_API gpucore_status gpucore_compact(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor count,
+                                           gpucore_tensor x, gpucore_tensor mask,
+                                           const gpucore_compact_options *options);
+/* Likewise, with the row-major positions of the mask's own elements. */
+GPUCORE_API gpucore_status gpucore_nonzero(gpucore_queue *queue, gpucore_tensor indices, gpucore_tensor count,
+                                           gpucore_tensor mask, const gpucore_compact_options *options);
+
+/* How many of x's elements fall in each bin. `counts` has rank 1, and an element for each bin. With a range or with
+ * edges, a bin has its lower edge, the last has both, and NaN and what lies outside are left out, as in NumPy.
+ * With neither, x holds indices of bins. */
+typedef struct gpucore_histogram_options {
+    double low, high;     /* the bins divide this range evenly */
+    gpucore_tensor edges; /* optional: of x's type and rank 1, ascending, and one more than the bins */
+} gpucore_histogram_options;
+GPUCORE_API gpucore_status gpucore_histogram(gpucore_queue *queue, gpucore_tensor counts, gpucore_tensor x,
+                                             const gpucore_histogram_options *options);
+
+/* y = x[indices] along an axis. The ranks choose between two forms, shown for axis 1:
+ *
+ *     y[i, j, k] = x[i, indices[i, j, k], k]    all ranks are equal; x and the indices broadcast
+ *     y[i, ..., k] = x[i, indices[...], k]      the indices' axes take the place of x's
+ *
+ * Elements are converted as by gpucore_convert, and x may be quantised. An index that is out of range touches nothing,
+ * and the next wait fails with GPUCORE_ERROR_DEVICE. */
+typedef struct gpucore_index_options {
+    int wrap_negative; /* -1 is the last, as in Python */
+    int distinct;      /* for gpucore_scatter: a promise that no place is named twice, which saves a sort */
+} gpucore_index_options;
+GPUCORE_API gpucore_status gpucore_gather(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                          gpucore_tensor indices, int axis, const gpucore_index_options *options);
+/* y[indices] = x, in the same two forms. Where indices repeat, the last one wins. The rest of y is left alone. */
+GPUCORE_API gpucore_status gpucore_scatter(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                           gpucore_tensor indices, int axis, const gpucore_index_options *options);
+/* y[indices] += x, for every index. It gives the same bits on every run. */
+GPUCORE_API gpucore_status gpucore_scatter_add(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                               gpucore_tensor indices, int axis, const gpucore_index_options *options);
 
 /* ======== src/api/random.h ======== */
 /* ---- Random numbers ----
@@ -1114,12 +1200,12 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 63687
+#line 66788
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
 }
-#line 1123
+#line 1209
 #endif
 
 
@@ -35743,6 +35829,98 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         NULL};
     static const char *const file_6[] = {
+        "// A stable sort of rows that fit shared memory. A block pads its rows to a power of two, and sorts their codes and",
+        "// positions with a bitonic network. It then fetches the keys and values from those positions.",
+        "//",
+        "//   KEY_TYPE, FLOAT_KEYS, AXES",
+        "//   ITEMS                          the keys of one thread",
+        "//   VALUE_TYPE, SORTED_VALUE_TYPE  unsigned types of their sizes. With no `values`, a value is the key's position",
+        "//",
+        "// Example: sort_rows, KEY_TYPE=ushort, FLOAT_KEYS=1, AXES=2, ITEMS=4, VALUE_TYPE=unsigned, SORTED_VALUE_TYPE=unsigned",
+        "#include \"kernels/indexing/rows.cuh\"",
+        "",
+        "#include \"kernels/indexing/order.cuh\"",
+        "",
+        "typedef VALUE_TYPE Value;",
+        "typedef SORTED_VALUE_TYPE SortedValue;",
+        "enum { OF_KEYS, OF_SORTED_KEYS, OF_VALUES, OF_SORTED_VALUES };",
+        "constexpr int TILE = THREADS * ITEMS;",
+        "",
+        "struct Problem {",
+        "    Rows rows;",
+        "    Order order;",
+        "    int span_shift; // a padded row has 2^span_shift slots",
+        "    Index kept;     // how many of a sorted row are stored",
+        "};",
+        "",
+        "__shared__ Code codes[TILE];",
+        "__shared__ unsigned positions[TILE];",
+        "",
+        "// Compares pairs of slots. The first round of a merge mirrors its upper half, so every comparison goes one way.",
+        "__device__ void compare_and_swap(unsigned distance, unsigned merged) {",
+        "#pragma unroll",
+        "    for (unsigned i = 0; i < ITEMS / 2; i++) {",
+        "        unsigned pair = threadIdx.x + i * THREADS, low = 2 * pair - (pair & (distance - 1));",
+        "        unsigned high = low ^ (2 * distance == merged ? merged - 1 : distance);",
+        "        Code low_code = codes[low], high_code = codes[high];",
+        "        unsigned low_position = positions[low], high_position = positions[high];",
+        "        if (high_code < low_code || (high_code == low_code && high_position < low_position)) {",
+        "            codes[low] = high_code;",
+        "            codes[high] = low_code;",
+        "            positions[low] = high_position;",
+        "            positions[high] = low_position;",
+        "        }",
+        "    }",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    sort_rows(const Key *keys, Key *sorted_keys, const Value *values, SortedValue *sorted_values, Problem problem) {",
+        "    const Rows &rows = problem.rows;",
+        "    unsigned span = 1u << problem.span_shift;",
+        "    Index first_row = (Index)blockIdx.x * (TILE >> problem.span_shift);",
+        "#pragma unroll",
+        "    for (unsigned i = 0; i < ITEMS; i++) {",
+        "        unsigned slot = threadIdx.x + i * THREADS;",
+        "        Index row = min(first_row + (Index)(slot >> problem.span_shift), rows.count - 1), position = slot & (span - 1);",
+        "        Key key = keys[locate(rows.axes, row).of[OF_KEYS] + min(position, rows.length - 1) * rows.steps[OF_KEYS]];",
+        "        codes[slot] = position < rows.length ? code_of(key, problem.order) : LAST_CODE;",
+        "        positions[slot] = (unsigned)position;",
+        "    }",
+        "    __shared_barrier();",
+        "",
+        "    for (unsigned merged = 2, distance = 1; merged <= span;) {",
+        "        compare_and_swap(distance, merged);",
+        "        distance = distance > 1 ? distance / 2 : merged;",
+        "        if (distance == merged) merged *= 2;",
+        "        __shared_barrier();",
+        "    }",
+        "",
+        "    Key own_keys[ITEMS];",
+        "    Value own_values[ITEMS];",
+        "#pragma unroll",
+        "    for (unsigned i = 0; i < ITEMS; i++) {",
+        "        unsigned slot = threadIdx.x + i * THREADS;",
+        "        Index row = first_row + (Index)(slot >> problem.span_shift), position = positions[slot];",
+        "        if (row >= rows.count || (Index)(slot & (span - 1)) >= problem.kept) continue;",
+        "        JointOffsets start = locate(rows.axes, row);",
+        "        own_keys[i] = keys[start.of[OF_KEYS] + position * rows.steps[OF_KEYS]];",
+        "        if constexpr (sizeof(Value) <= 8) own_values[i] = (Value)position;",
+        "        if (values) own_values[i] = values[start.of[OF_VALUES] + position * rows.steps[OF_VALUES]];",
+        "    }",
+        "    __block_barrier(); // the sort may be in place",
+        "#pragma unroll",
+        "    for (unsigned i = 0; i < ITEMS; i++) {",
+        "        unsigned slot = threadIdx.x + i * THREADS;",
+        "        Index row = first_row + (Index)(slot >> problem.span_shift), position = slot & (span - 1);",
+        "        if (row >= rows.count || position >= problem.kept) continue;",
+        "        JointOffsets start = locate(rows.axes, row);",
+        "        if (sorted_keys) sorted_keys[start.of[OF_SORTED_KEYS] + position * rows.steps[OF_SORTED_KEYS]] = own_keys[i];",
+        "        if (sorted_values)",
+        "            sorted_values[start.of[OF_SORTED_VALUES] + position * rows.steps[OF_SORTED_VALUES]] = own_values[i];",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_7[] = {
         "// Zeroes counters in scratch memory, before a kernel that counts in them.",
         "//",
         "// Example: clear_words",
@@ -35755,7 +35933,118 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (word < problem.count) words[word] = 0;",
         "}",
         NULL};
-    static const char *const file_7[] = {
+    static const char *const file_8[] = {
+        "// The elements of x whose mask is not zero, or their positions, in row-major order. A block takes a tile of SLOTS runs,",
+        "// and gathers those that it keeps in shared memory, so that its stores are contiguous. With several tiles, a first",
+        "// launch reads only the mask and writes `totals`, and a second is given their scan as `carries`.",
+        "//",
+        "//   ELEMENT_TYPE, MASK_TYPE  unsigned types of their sizes, or uint4",
+        "//   AXES, ROUNDS, RUN, ALIGNED  as in scan.cu",
+        "//   FLOAT_MASK               the mask is floating-point, so its sign doesn't count",
+        "//   POSITIONS                there is no x",
+        "// clang-format off",
+        "// Example: compact, ELEMENT_TYPE=unsigned, MASK_TYPE=uchar, AXES=1, ROUNDS=4, RUN=4, ALIGNED=1, FLOAT_MASK=0, POSITIONS=0",
+        "// clang-format on",
+        "#include \"kernels/common/elements.cuh\"",
+        "#include \"kernels/indexing/rows.cuh\"",
+        "",
+        "typedef ELEMENT_TYPE Element;",
+        "typedef MASK_TYPE Mask;",
+        "typedef unsigned Value;",
+        "enum { OF_MASK, OF_X };",
+        "",
+        "__device__ Value identity() { return 0; }",
+        "__device__ Value combine(Value earlier, Value later) { return earlier + later; }",
+        "",
+        "#include \"kernels/indexing/slots.cuh\"",
+        "",
+        "constexpr int TILE = SLOTS * RUN;",
+        "",
+        "struct Problem {",
+        "    Index length, room, y_step;",
+        "    int count_words;",
+        "    JointAxis axes[AXES];",
+        "};",
+        "",
+        "__device__ bool keeps(uint4 masks, int index) {",
+        "    return (element_of<Mask>(masks, index) & (Mask)((Mask)~0ull >> FLOAT_MASK)) != 0;",
+        "}",
+        "",
+        "__device__ Element element_at(uint4 run, int index, Index run_position) {",
+        "    if constexpr (POSITIONS)",
+        "        return (Element)(run_position + index);",
+        "    else if constexpr (sizeof(Element) == 16)",
+        "        return run;",
+        "    else",
+        "        return element_of<Element>(run, index);",
+        "}",
+        "",
+        "__device__ void put_element(uint4 &run, unsigned index, uint4 element) { run = element; }",
+        "",
+        "// A thread's runs stay packed, so that nothing waits for a load until all are under way.",
+        "template <typename T> __device__ void load_whole_tile(const T *from, Index first, uint4 (&runs)[ROUNDS]) {",
+        "#pragma unroll",
+        "    for (int round = 0; round < ROUNDS; round++) runs[round] = load_packed<RUN>(from + first + round * THREADS * RUN);",
+        "}",
+        "",
+        "// What lies past the end is left alone.",
+        "template <typename T>",
+        "__device__ void load_any_tile(const T *from, int tensor, const Problem &problem, Index first, uint4 (&runs)[ROUNDS]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < ROUNDS * RUN; i++) {",
+        "        Index position = first + i / RUN * THREADS * RUN + i % RUN;",
+        "        T element = from[locate(problem.axes, min(position, problem.length - 1)).of[tensor]];",
+        "        if (position < problem.length) put_element(runs[i / RUN], i % RUN, element);",
+        "    }",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS, 6) compact(const Mask *mask, const Element *x, Element *y, unsigned *count,",
+        "                                                      Unsigned *totals, const Unsigned *carries, Problem problem) {",
+        "    __shared__ Element staged[TILE];",
+        "    Index first = (Index)blockIdx.x * TILE + (Index)threadIdx.x * RUN;",
+        "    Index start = carries ? (Index)carries[blockIdx.x] : 0;",
+        "    bool only_counts = totals != nullptr;",
+        "    uint4 masks[ROUNDS] = {}, elements[ROUNDS] = {};",
+        "    if (ALIGNED && ((Index)blockIdx.x + 1) * TILE <= problem.length) {",
+        "        load_whole_tile(mask, first, masks);",
+        "        if (!POSITIONS && !only_counts) load_whole_tile(x, first, elements);",
+        "    } else {",
+        "        load_any_tile(mask, OF_MASK, problem, first, masks);",
+        "        if (!POSITIONS && !only_counts) load_any_tile(x, OF_X, problem, first, elements);",
+        "    }",
+        "",
+        "#pragma unroll",
+        "    for (int round = 0; round < ROUNDS; round++) {",
+        "        unsigned kept = 0;",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++) kept += keeps(masks[round], i);",
+        "        write_slot(round * THREADS + threadIdx.x, kept);",
+        "    }",
+        "    unsigned tile_count = scan_slots(SLOTS);",
+        "    __shared_barrier();",
+        "",
+        "#pragma unroll",
+        "    for (int round = 0; round < ROUNDS; round++) {",
+        "        unsigned place = read_slot(round * THREADS + threadIdx.x);",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++)",
+        "            if (!only_counts && keeps(masks[round], i))",
+        "                staged[place++] = element_at(elements[round], i, first + round * THREADS * RUN);",
+        "    }",
+        "    __shared_barrier();",
+        "",
+        "    if (only_counts) {",
+        "        if (threadIdx.x == 0) totals[blockIdx.x] = tile_count;",
+        "        return;",
+        "    }",
+        "    int fitting = (int)max(min((Index)tile_count, problem.room - start), (Index)0);",
+        "#pragma unroll 4",
+        "    for (int i = (int)threadIdx.x; i < fitting; i += THREADS) y[(start + i) * problem.y_step] = staged[i];",
+        "    if (blockIdx.x == gridDim.x - 1 && (int)threadIdx.x < problem.count_words)",
+        "        count[threadIdx.x] = (unsigned)((unsigned long long)(start + (Index)tile_count) >> 32 * threadIdx.x);",
+        "}",
+        NULL};
+    static const char *const file_9[] = {
         "// y = x, element by element, between any two types and layouts.",
         "//",
         "//   X_TYPE, Y_TYPE, AXES",
@@ -35832,7 +36121,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_8[] = {
+    static const char *const file_10[] = {
         "// The cross-entropy of logits x against targets, and its gradient. training/groups.cuh shares out the work: `dy` holds",
         "// the targets, `other` the classes' weights, and `second` the loss's gradient. y is the loss, or the logits' gradient.",
         "//",
@@ -35983,7 +36272,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        *y = convert<Y_TYPE>(REDUCTION == MEAN ? sums[0].first / sums[0].second : sums[0].first);",
         "}",
         NULL};
-    static const char *const file_9[] = {
+    static const char *const file_11[] = {
         "// A convolution in which each group has one input channel. window/walk.cuh shares out the work.",
         "//",
         "//   W_TYPE, ACCUMULATOR_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION",
@@ -36065,7 +36354,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_10[] = {
+    static const char *const file_12[] = {
         "// The weight gradient of a depthwise convolution, in parts for gemm_finish.cu to add up: [split][channel][tap].",
         "//",
         "// It walks the forward pass's windows (window/walk.cuh), with dy in the place of the output. A block sums one line of",
@@ -36136,7 +36425,38 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_part(problem, layout, seat, line, sums, parts + split * problem.channel_count * layout.channel_pitch);",
         "}",
         NULL};
-    static const char *const file_11[] = {
+    static const char *const file_13[] = {
+        "// y = x[indices] or, with SCATTERS, y[indices] = x where no index repeats. A thread moves one run.",
+        "//",
+        "//   X_TYPE, Y_TYPE, FORMAT, RUN  as in indexing/moves.cuh",
+        "//   INDEX_TYPE, AXES",
+        "//",
+        "// Example: move_indexed, X_TYPE=half, Y_TYPE=float, RUN=4, INDEX_TYPE=int, AXES=2, SCATTERS=0",
+        "#include \"kernels/indexing/rows.cuh\"",
+        "",
+        "#include \"kernels/indexing/indices.cuh\"",
+        "#include \"kernels/indexing/moves.cuh\"",
+        "",
+        "enum { OF_X, OF_Y, OF_INDICES };",
+        "",
+        "struct Problem {",
+        "    Index count;        // of runs",
+        "    Index extent, step; // of the axis that is indexed",
+        "    int wraps;",
+        "    JointAxis axes[AXES];",
+        "};",
+        "",
+        "__global__ void __launch_bounds__(THREADS) move_indexed(const X *x, Y *y, const INDEX_TYPE *indices, Problem problem) {",
+        "    Index number = (Index)blockIdx.x * THREADS + (Index)threadIdx.x;",
+        "    if (number >= problem.count) return;",
+        "    JointOffsets at = locate(problem.axes, number);",
+        "    Index place = place_of(indices[at.of[OF_INDICES]], problem.extent, problem.wraps != 0);",
+        "    if (place < 0) report_bad_index();",
+        "    at.of[SCATTERS ? OF_Y : OF_X] += place * problem.step;",
+        "    move_run(y + at.of[OF_Y], x, at.of[OF_X]);",
+        "}",
+        NULL};
+    static const char *const file_14[] = {
         "// C[M, N] = epilogue(A[M, K] B[K, N]), for matrices and, as an implicit GEMM, for convolution.",
         "//",
         "// A block computes tiles of C. A mainloop (gemm/) takes it along K, an engine (engines/) multiplies the tiles (tile/),",
@@ -36174,7 +36494,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Mainloop<Gemm>::run(problem, {a, b, workspace}, epilogue);",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_15[] = {
         "// The second half of split-K: adds the partial sums, always in the same order, and runs the epilogue.",
         "//",
         "// `parts` is [split][batch][M][N], with each row padded to a multiple of 8. PART_LANES threads share the parts of one",
@@ -36214,7 +36534,136 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_16[] = {
+        "// How many elements of x fall in each bin. A block counts its share in shared memory if the bins fit there.",
+        "//",
+        "//   X_TYPE, AXES",
+        "//   BINNING      BY_INDEX: an element is its bin's number. EVENLY: the bins divide a range, in arithmetic of REAL_TYPE.",
+        "//                BY_EDGES: they lie between sorted edges, and X_TYPE is KEY_TYPE (indexing/order.cuh)",
+        "//   SHARED_BINS  0 if they don't fit",
+        "//",
+        "// Example: count_bins, X_TYPE=half, AXES=1, BINNING=1, REAL_TYPE=float, SHARED_BINS=4096, KEY_TYPE=ushort, FLOAT_KEYS=1",
+        "#include \"kernels/indexing/rows.cuh\"",
+        "",
+        "#include \"kernels/indexing/casts.cuh\"",
+        "#include \"kernels/indexing/indices.cuh\"",
+        "#include \"kernels/indexing/order.cuh\"",
+        "",
+        "typedef X_TYPE X;",
+        "typedef REAL_TYPE Real;",
+        "enum { BY_INDEX, EVENLY, BY_EDGES };",
+        "constexpr int READS_IN_FLIGHT = 8;",
+        "",
+        "struct Problem {",
+        "    Index length, bins;",
+        "    Index count_step; // in 32-bit words",
+        "    int rounds;       // of READS_IN_FLIGHT elements, for one thread",
+        "    Real low, high, width, bins_per_unit;",
+        "    Index edge_step;",
+        "    Order order;",
+        "    JointAxis axes[AXES];",
+        "};",
+        "",
+        "__device__ float unfused_product(float a, float b) { return __fmul_rn(a, b); }",
+        "__device__ double unfused_product(double a, double b) { return __dmul_rn(a, b); }",
+        "",
+        "// As in NumPy, an edge is rounded to the precision of x, or of F32 if that has less.",
+        "template <typename Wide> __device__ Wide even_edge(const Problem &problem, Index bin) {",
+        "    return (Wide)(bin == problem.bins ? problem.high : problem.low + unfused_product((Real)bin, problem.width));",
+        "}",
+        "",
+        "// -1 for none. The last bin has both its edges.",
+        "__device__ Index bin_of(X element, const Key *edges, const Problem &problem) {",
+        "    if constexpr (BINNING == BY_INDEX) {",
+        "        return place_of(element, problem.bins, false);",
+        "    } else if constexpr (BINNING == BY_EDGES) {",
+        "        Code code = code_of(element, problem.order);",
+        "        if (code > code_of(edges[problem.bins * problem.edge_step], problem.order)) return -1;",
+        "        return count_before(edges, problem.edge_step, problem.bins, code, true, problem.order) - 1;",
+        "    } else {",
+        "        typedef typename std::conditional<is_integer<X>(), Real, decltype(widen(element))>::type Wide;",
+        "        Wide value = convert<Wide>(element);",
+        "        if (is_nan(value) || value < even_edge<Wide>(problem, 0) || value > even_edge<Wide>(problem, problem.bins))",
+        "            return -1;",
+        "        Index bin = max(min((Index)(((Real)value - problem.low) * problem.bins_per_unit), problem.bins - 1), (Index)0);",
+        "        if (value < even_edge<Wide>(problem, bin)) return bin - 1;",
+        "        return bin + 1 < problem.bins && value >= even_edge<Wide>(problem, bin + 1) ? bin + 1 : bin;",
+        "    }",
+        "}",
+        "",
+        "// A count of 64 bits needs no 64-bit atomics: whoever makes its lower word wrap around carries the one.",
+        "__device__ void add_count(unsigned *counts, const Problem &problem, Index bin, unsigned amount) {",
+        "    unsigned *words = counts + bin * problem.count_step;",
+        "    if (!WIDE)",
+        "        atomicAdd(words, amount);",
+        "    else if (atomicAdd(words, amount) + amount < amount)",
+        "        atomicAdd(words + 1, 1u);",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS) count_bins(const X *x, const Key *edges, unsigned *counts, Problem problem) {",
+        "    __shared__ unsigned own_counts[larger(SHARED_BINS, 1)];",
+        "    int shared_bins = SHARED_BINS ? (int)problem.bins : 0;",
+        "    for (int bin = (int)threadIdx.x; bin < shared_bins; bin += THREADS) own_counts[bin] = 0;",
+        "    __shared_barrier();",
+        "",
+        "    bool met_bad_index = false;",
+        "    Index first = (Index)blockIdx.x * problem.rounds * (READS_IN_FLIGHT * THREADS) + (Index)threadIdx.x;",
+        "    for (int round = 0; round < problem.rounds && first < problem.length; round++, first += READS_IN_FLIGHT * THREADS) {",
+        "        X elements[READS_IN_FLIGHT];",
+        "#pragma unroll",
+        "        for (int i = 0; i < READS_IN_FLIGHT; i++)",
+        "            elements[i] = x[locate(problem.axes, min(first + i * THREADS, problem.length - 1)).of[0]];",
+        "#pragma unroll",
+        "        for (int i = 0; i < READS_IN_FLIGHT; i++) {",
+        "            Index bin = bin_of(elements[i], edges, problem);",
+        "            met_bad_index |= bin < 0;",
+        "            if (bin < 0 || first + i * THREADS >= problem.length) continue;",
+        "            if (SHARED_BINS)",
+        "                atomicAdd(&own_counts[bin], 1u);",
+        "            else",
+        "                add_count(counts, problem, bin, 1);",
+        "        }",
+        "    }",
+        "    __shared_barrier();",
+        "",
+        "    for (int bin = (int)threadIdx.x; bin < shared_bins; bin += THREADS)",
+        "        if (own_counts[bin]) add_count(counts, problem, bin, own_counts[bin]);",
+        "    if constexpr (BINNING == BY_INDEX)",
+        "        if (met_bad_index) report_bad_index();",
+        "}",
+        NULL};
+    static const char *const file_17[] = {
+        "// The lower halves of the keys' codes or, given the positions that sort those, their upper halves in that order.",
+        "// Sorting the two in turn gives an argsort that never holds two whole copies of the keys.",
+        "//",
+        "//   KEY_TYPE, FLOAT_KEYS, AXES",
+        "//   HALF_TYPE, POSITION_TYPE  unsigned types",
+        "//",
+        "// Example: halve_keys, KEY_TYPE=unsigned, FLOAT_KEYS=1, AXES=1, HALF_TYPE=ushort, POSITION_TYPE=unsigned",
+        "#include \"kernels/indexing/rows.cuh\"",
+        "",
+        "#include \"kernels/indexing/order.cuh\"",
+        "",
+        "enum { OF_KEYS, OF_HALVES, OF_POSITIONS };",
+        "",
+        "struct Problem {",
+        "    Rows rows;",
+        "    Order order;",
+        "    Divisor length;",
+        "};",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    halve_keys(const Key *keys, HALF_TYPE *halves, const POSITION_TYPE *positions, Problem problem) {",
+        "    const Rows &rows = problem.rows;",
+        "    Index row = (Index)blockIdx.x * THREADS + (Index)threadIdx.x, place = peel(row, problem.length);",
+        "    if (row >= rows.count) return;",
+        "    JointOffsets start = locate(rows.axes, row);",
+        "    Index position = positions ? (Index)positions[start.of[OF_POSITIONS] + place * rows.steps[OF_POSITIONS]] : place;",
+        "    Code code = code_of(keys[start.of[OF_KEYS] + position * rows.steps[OF_KEYS]], problem.order);",
+        "    halves[start.of[OF_HALVES] + place * rows.steps[OF_HALVES]] = (HALF_TYPE)(positions ? code >> KEY_BITS / 2 : code);",
+        "}",
+        NULL};
+    static const char *const file_18[] = {
         "// A user's statements, for each element of the outputs. map/tiles.cuh shares out the work.",
         "//",
         "// Example: map, MAP_AXES=8, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8",
@@ -36276,7 +36725,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    fused::map_tile({EACH_OPERAND(FUSED_ARGUMENT)}, space, (Index)blockIdx.x * THREADS + (Index)threadIdx.x);",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_19[] = {
         "// Reduces the terms that a user's statements make. A team of threads takes all the tiles (map/tiles.cuh) that have the",
         "// same number on the kept axes.",
         "//",
@@ -36481,7 +36930,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    fused::reduce_terms({EACH_OPERAND(FUSED_ARGUMENT)}, parts, space, deal);",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_20[] = {
         "// y = (x - mean) / sqrt(variance + epsilon) * weight + bias along one axis. reduce/held.cuh shares out the work.",
         "//",
         "//   HOW   MOMENTS for layer norm. SUM_SQUARES for RMS norm, which takes the mean to be 0",
@@ -36660,7 +37109,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_21[] = {
         "// The gradients of layer norm and RMS norm. training/groups.cuh shares out the work: y is dx, and `other` the weight.",
         "//",
         "//   CENTRES   1 for layer norm",
@@ -36733,7 +37182,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (STAGE != PARTS && share.leads) gradients.store(share.group, sums[0]);",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_22[] = {
         "// Copies x to a dense y whose lines are longer, and ends them with zeros.",
         "//",
         "//   X_TYPE, AXES",
@@ -36772,7 +37221,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (first + i * THREADS < problem.count) store_packed<RUN>(y + (first + i * THREADS) * RUN, runs[i]);",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_23[] = {
         "// Reduces each window of each channel, leaving out the padding. window/walk.cuh shares out the work.",
         "//",
         "//   COUNT_PADDING   1 if a mean counts the taps in the padding too",
@@ -36926,7 +37375,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        y[walk.origins.c] = convert<Y>(result_of(state, count_taps(problem, windows, walk, 0)));",
         "}",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_24[] = {
         "// The gradient of pooling. `spread` gives each input the sum over the windows that hold it, so no two threads write one",
         "// place. For MAX and MIN, `find_winners` first notes which tap of each window was picked.",
         "//",
@@ -37114,7 +37563,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_run(dx + seat.plane.input, sums);",
         "}",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_25[] = {
         "// To and from quantised blocks (formats/).",
         "//",
         "//   PLAIN_TYPE   of the tensor that isn't quantised",
@@ -37168,7 +37617,267 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_26[] = {
+        "// One pass of a stable radix sort of long rows, from the lowest digit up. No block ever waits for another.",
+        "//",
+        "// A row is groups of tiles. `count_digits` counts each digit in each group, and the host has those counts scanned,",
+        "// which gives `group_starts`. It also leaves in `tile_starts` how often each digit came earlier in a tile's own group,",
+        "// which fits 16 bits. `move_keys` then sorts a tile in shared memory, and stores each digit's keys in their place.",
+        "//",
+        "//   KEY_TYPE, FLOAT_KEYS, DIGIT_BITS, AXES",
+        "//   ITEMS                          the keys of one thread",
+        "//   CONTIGUOUS                     every row is",
+        "//   STORES_KEYS                    there are `sorted_keys`",
+        "//   VALUE_WORDS                    of a value that moves with its key: 0 if there is none, and 2 for 16 bytes",
+        "//   VALUE_TYPE, SORTED_VALUE_TYPE  the unsigned types of such a word. With no `values`, it is the key's position",
+        "// clang-format off",
+        "// Example: count_digits, KEY_TYPE=unsigned, FLOAT_KEYS=1, DIGIT_BITS=8, AXES=1, ITEMS=16, CONTIGUOUS=1",
+        "// Example: move_keys, KEY_TYPE=unsigned, FLOAT_KEYS=1, DIGIT_BITS=8, AXES=1, ITEMS=16, CONTIGUOUS=1, STORES_KEYS=1, VALUE_WORDS=1, VALUE_TYPE=unsigned, SORTED_VALUE_TYPE=unsigned",
+        "// clang-format on",
+        "#include \"kernels/indexing/rows.cuh\"",
+        "",
+        "#include \"kernels/indexing/digits.cuh\"",
+        "",
+        "enum { OF_KEYS, OF_SORTED_KEYS, OF_VALUES, OF_SORTED_VALUES };",
+        "constexpr int TILE = THREADS * ITEMS, MOST_GROUP_TILES = 8;",
+        "",
+        "struct Problem {",
+        "    Rows rows;",
+        "    Order order;",
+        "    Divisor tiles, groups; // of one row",
+        "    int group_shift;       // a group has 2^group_shift tiles",
+        "    int shift;             // of this pass's digit",
+        "    int same_shift;        // a compiler that can't see this finds digits again, and keeps none in registers",
+        "    unsigned digit_flips;  // of integers: those bits of the digit that its code has otherwise",
+        "};",
+        "",
+        "__device__ Index step_of(const Problem &problem, int tensor) { return CONTIGUOUS ? 1 : problem.rows.steps[tensor]; }",
+        "",
+        "__device__ unsigned digit_of_key(Code key, const Problem &problem, int shift) {",
+        "    return FLOAT_KEYS ? digit_of(code_of(key, problem.order), shift)",
+        "                      : ((unsigned)(key >> shift) ^ problem.digit_flips) % RADIX;",
+        "}",
+        "",
+        "// Loads every SPACING-th of a tile's `count` elements, from the thread's `first` on.",
+        "template <int SPACING, typename Element, typename Held>",
+        "__device__ void load_items(const Element *tile, Index step, int first, int count, Held padding, Held (&items)[ITEMS]) {",
+        "    const Element *own = tile + first * step;",
+        "    if (count == TILE) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < ITEMS; i++) items[i] = (Held)own[i * SPACING * step];",
+        "    } else {",
+        "#pragma unroll",
+        "        for (int i = 0; i < ITEMS; i++)",
+        "            items[i] = first + i * SPACING < count ? (Held)own[i * SPACING * step] : padding;",
+        "    }",
+        "}",
+        "",
+        "// A row's last tile is padded with keys that sort last. They are counted, which moves no other key, and never stored.",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    count_digits(const Key *keys, Unsigned *group_counts, unsigned short *tile_starts, Problem problem) {",
+        "    __shared__ unsigned counts[MOST_GROUP_TILES][RADIX];",
+        "    // From the end, so that the cache has the start when move_keys reads it again.",
+        "    Index row = (Index)(gridDim.x - 1 - blockIdx.x), group = peel(row, problem.groups),",
+        "          step = step_of(problem, OF_KEYS);",
+        "    Index first_tile = group << problem.group_shift;",
+        "    int tiles = (int)min(problem.tiles.value - first_tile, (Index)1 << problem.group_shift), self = (int)threadIdx.x;",
+        "    if (self < RADIX) {",
+        "#pragma unroll",
+        "        for (int tile = 0; tile < MOST_GROUP_TILES; tile++) counts[tile][self] = 0;",
+        "    }",
+        "    __shared_barrier();",
+        "",
+        "    keys += locate(problem.rows.axes, row).of[OF_KEYS];",
+        "    for (int tile = 0; tile < tiles; tile++) {",
+        "        Index position = (first_tile + tile) * TILE;",
+        "        int count = (int)min(problem.rows.length - position, (Index)TILE);",
+        "        Code items[ITEMS];",
+        "        load_items<THREADS>(keys + position * step, step, self, count, last_key(problem.order), items);",
+        "#pragma unroll",
+        "        for (int i = 0; i < ITEMS; i++) atomicAdd(&counts[tile][digit_of_key(items[i], problem, problem.shift)], 1u);",
+        "    }",
+        "    __shared_barrier();",
+        "",
+        "    if (self >= RADIX) return;",
+        "    unsigned sum = 0;",
+        "    for (int tile = 0; tile < tiles; tile++) {",
+        "        tile_starts[(row * problem.tiles.value + first_tile + tile) * (Index)RADIX + self] = (unsigned short)sum;",
+        "        sum += counts[tile][self];",
+        "    }",
+        "    group_counts[(row * (Index)RADIX + self) * problem.groups.value + group] = sum;",
+        "}",
+        "",
+        "#ifdef VALUE_WORDS",
+        "typedef VALUE_TYPE Word;",
+        "typedef SORTED_VALUE_TYPE SortedWord;",
+        "typedef std::conditional<(sizeof(Word) < sizeof(SortedWord)), Word, SortedWord>::type",
+        "    MovedWord; // positions may be narrowed",
+        "typedef std::conditional<sizeof(MovedWord) == 8, MovedWord, unsigned>::type HeldWord;",
+        "typedef std::conditional<VALUE_WORDS != 0 && (sizeof(MovedWord) > sizeof(Key)), MovedWord, Key>::type Staged;",
+        "",
+        "constexpr int WARPS = THREADS / 32;",
+        "extern __shared__ __align__(8) Staged staged[]; // TILE of them",
+        "__shared__ unsigned next_places[WARPS][RADIX];  // in the sorted tile, for each warp's next key of each digit",
+        "__shared__ Index moves[RADIX];                  // from a digit's places there to its positions in the row",
+        "",
+        "// `next_places` holds each warp's counts, and gets where its keys start. Gives where the thread's digit does.",
+        "__device__ unsigned place_digits() {",
+        "    unsigned counts[WARPS], total = 0;",
+        "    if (threadIdx.x < RADIX) {",
+        "#pragma unroll",
+        "        for (int warp = 0; warp < WARPS; warp++) {",
+        "            counts[warp] = total;",
+        "            total += next_places[warp][threadIdx.x];",
+        "        }",
+        "    }",
+        "    unsigned start = count_lower_digits(total);",
+        "    if (threadIdx.x < RADIX) {",
+        "#pragma unroll",
+        "        for (int warp = 0; warp < WARPS; warp++) next_places[warp][threadIdx.x] = start + counts[warp];",
+        "    }",
+        "    return start;",
+        "}",
+        "",
+        "// A warp has 32 * ITEMS neighbouring keys, and `stage_keys` gives them their places 32 at a time. Its lanes that have",
+        "// the same digit are peers.",
+        "#if __GPUCORE_PTX || __GPUCORE_HIP || __GPUCORE_SUBGROUP >= 32",
+        "__device__ unsigned lanes_that_agree(unsigned digit, unsigned bit) {",
+        "#if __GPUCORE_PTX",
+        "    unsigned lanes; // the compiler would make three times as many instructions of the plain form",
+        "    asm volatile(\"{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }\"",
+        "                 : \"=r\"(lanes)",
+        "                 : \"r\"(digit & 1u << bit));",
+        "    return lanes;",
+        "#else",
+        "    bool is_set = (digit & 1u << bit) != 0;",
+        "    unsigned votes = __ballot_sync(~0u, is_set);",
+        "    return is_set ? votes : ~votes;",
+        "#endif",
+        "}",
+        "",
+        "__device__ void stage_keys(const Code (&keys)[ITEMS], unsigned (&places)[ITEMS], const Problem &problem) {",
+        "    unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;",
+        "#pragma unroll",
+        "    for (int i = 0; i < ITEMS; i++) {",
+        "        unsigned digit = digit_of_key(keys[i], problem, problem.shift), peers = ~0u, first_place = 0;",
+        "#pragma unroll",
+        "        for (unsigned bit = 0; bit < DIGIT_BITS; bit++) peers &= lanes_that_agree(digit, bit);",
+        "        unsigned last_peer = 31 - __clz(peers), lower_peers = __popc(peers & ((1u << lane) - 1));",
+        "        if (lane == last_peer) first_place = atomicAdd(&next_places[warp][digit], lower_peers + 1);",
+        "        places[i] = __shfl_sync(~0u, first_place, last_peer) + lower_peers;",
+        "        staged[places[i]] = (Staged)keys[i];",
+        "    }",
+        "}",
+        "#else",
+        "// Each vote would cost barriers here, so peers find each other by signing a word of `staged`.",
+        "__device__ void stage_keys(const Code (&keys)[ITEMS], unsigned (&places)[ITEMS], const Problem &problem) {",
+        "    static_assert(TILE * sizeof(Staged) >= WARPS * RADIX * 4, \"a word for each digit of each warp\");",
+        "    unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32, *lanes_with = (unsigned *)staged + warp * RADIX;",
+        "    for (unsigned digit = lane; digit < RADIX; digit += 32) lanes_with[digit] = 0;",
+        "#pragma unroll 1",
+        "    for (int i = 0; i < ITEMS; i++) {",
+        "        unsigned digit = digit_of_key(keys[i], problem, problem.shift);",
+        "        __shared_barrier();",
+        "        atomicOr(&lanes_with[digit], 1u << lane);",
+        "        __shared_barrier();",
+        "        unsigned peers = lanes_with[digit];",
+        "        places[i] = next_places[warp][digit] + __popc(peers & ((1u << lane) - 1));",
+        "        __shared_barrier();",
+        "        if (peers >> lane == 1) {",
+        "            next_places[warp][digit] = places[i] + 1;",
+        "            lanes_with[digit] = 0;",
+        "        }",
+        "    }",
+        "    __shared_barrier();",
+        "#pragma unroll",
+        "    for (int i = 0; i < ITEMS; i++) staged[places[i]] = (Staged)keys[i];",
+        "}",
+        "#endif",
+        "",
+        "// A whole tile has its own copy of these loops, which has no branch.",
+        "template <bool IS_WHOLE>",
+        "__device__ void store_keys(Key *to, Index start, int count, const Problem &problem, Index (&targets)[ITEMS]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < ITEMS; i++) {",
+        "        int place = (int)threadIdx.x + i * THREADS;",
+        "        Key key = (Key)staged[place];",
+        "        targets[i] = moves[digit_of_key(key, problem, problem.shift)] + place;",
+        "        if (STORES_KEYS && (IS_WHOLE || place < count)) to[start + targets[i] * step_of(problem, OF_SORTED_KEYS)] = key;",
+        "    }",
+        "}",
+        "",
+        "template <bool IS_WHOLE>",
+        "__device__ void store_words(SortedWord *to, Index start, int count, const Problem &problem,",
+        "                            const Index (&targets)[ITEMS]) {",
+        "#pragma unroll",
+        "    for (int i = 0; i < ITEMS; i++) {",
+        "        int place = (int)threadIdx.x + i * THREADS;",
+        "        if (IS_WHOLE || place < count)",
+        "            to[(start + targets[i] * step_of(problem, OF_SORTED_VALUES)) * VALUE_WORDS] = (SortedWord)staged[place];",
+        "    }",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS, THREADS > 256 ? 1 : 2)",
+        "    move_keys(const Key *keys, Key *sorted_keys, const Word *values, SortedWord *sorted_values,",
+        "              const Unsigned *group_starts, const unsigned short *tile_starts, Problem problem) {",
+        "    Index row = (Index)blockIdx.x, tile = peel(row, problem.tiles), position = tile * TILE;",
+        "    JointOffsets start = locate(problem.rows.axes, row);",
+        "    int self = (int)threadIdx.x, warp = self / 32, first = warp * 32 * ITEMS + self % 32;",
+        "    int count = (int)min(problem.rows.length - position, (Index)TILE);",
+        "",
+        "    Code items[ITEMS];",
+        "    Index step = step_of(problem, OF_KEYS), digit_start = 0;",
+        "    load_items<32>(keys + (start.of[OF_KEYS] + position * step), step, first, count, last_key(problem.order), items);",
+        "    if (self < RADIX)",
+        "        digit_start =",
+        "            (Index)group_starts[(row * (Index)RADIX + self) * problem.groups.value + (tile >> problem.group_shift)] +",
+        "            tile_starts[(Index)blockIdx.x * (Index)RADIX + self];",
+        "#pragma unroll",
+        "    for (int digit = 0; digit < RADIX; digit += 32) next_places[warp][(digit + self % 32) % RADIX] = 0;",
+        "    __shared_barrier();",
+        "#pragma unroll",
+        "    for (int i = 0; i < ITEMS; i++)",
+        "        atomicAdd(&next_places[warp][digit_of_key(items[i], problem, problem.same_shift)], 1u);",
+        "    __shared_barrier();",
+        "    digit_start -= (Index)place_digits();",
+        "    if (self < RADIX) moves[self] = digit_start;",
+        "    __shared_barrier();",
+        "    unsigned places[ITEMS];",
+        "    stage_keys(items, places, problem);",
+        "",
+        "    HeldWord words[ITEMS];",
+        "    step = step_of(problem, OF_VALUES) * VALUE_WORDS;",
+        "    Index first_word = start.of[OF_VALUES] * VALUE_WORDS + position * step;",
+        "    if (VALUE_WORDS && values) {",
+        "        load_items<32>(values + first_word, step, first, count, (HeldWord)0, words);",
+        "    } else {",
+        "#pragma unroll",
+        "        for (int i = 0; i < ITEMS; i++) words[i] = (HeldWord)(position + first + i * 32);",
+        "    }",
+        "    __shared_barrier();",
+        "",
+        "    Index targets[ITEMS];",
+        "    if (count == TILE)",
+        "        store_keys<true>(sorted_keys, start.of[OF_SORTED_KEYS], count, problem, targets);",
+        "    else",
+        "        store_keys<false>(sorted_keys, start.of[OF_SORTED_KEYS], count, problem, targets);",
+        "",
+        "#pragma unroll",
+        "    for (int word = 0; word < VALUE_WORDS; word++) {",
+        "        if (word > 0) load_items<32>(values + (first_word + word), step, first, count, (HeldWord)0, words);",
+        "        __shared_barrier();",
+        "#pragma unroll",
+        "        for (int i = 0; i < ITEMS; i++) staged[places[i]] = (Staged)words[i];",
+        "        __shared_barrier();",
+        "        if (count == TILE)",
+        "            store_words<true>(sorted_values + word, start.of[OF_SORTED_VALUES], count, problem, targets);",
+        "        else",
+        "            store_words<false>(sorted_values + word, start.of[OF_SORTED_VALUES], count, problem, targets);",
+        "    }",
+        "}",
+        "#endif",
+        NULL};
+    static const char *const file_27[] = {
         "// Fills y with random numbers. An element's value follows from its row-major position alone.",
         "//",
         "//   Y_TYPE, VALUE_TYPE   the second is what a number is made in",
@@ -37265,7 +37974,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__global__ void __launch_bounds__(THREADS) fill(Y *y, Problem problem) { fill_runs<DISTRIBUTION>(y, problem); }",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_28[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
         "//   KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -37387,7 +38096,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
         "}",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_29[] = {
         "// The rotary position embedding, which may also put a token's keys and values in a cache.",
         "//",
         "// A block works on one token. It first finds each pair's sine and cosine. Then each thread moves an item: two runs of",
@@ -37528,7 +38237,315 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_30[] = {
+        "// The running sum, product, minimum or maximum of each row. A block takes a tile of SLOTS runs: a piece of one row, or",
+        "// equal pieces of several.",
+        "//",
+        "//   X_TYPE, Y_TYPE, VALUE_TYPE, AXES",
+        "//   HOW         a gpucore_reduction",
+        "//   ROUNDS      the runs of one thread",
+        "//   RUN         the elements of a run, which follow one another in a row",
+        "//   ALIGNED     a whole run is one access",
+        "//   ONE_ROW     a tile is of one row",
+        "//   ACROSS      neighbouring threads take neighbouring rows, since those are what is contiguous",
+        "//   LOOKS_BACK  a long row's tiles learn the earlier ones' sums as they run. Otherwise a first launch writes `totals`,",
+        "//               and a second is given their scan as `carries`",
+        "// clang-format off",
+        "// Example: scan, X_TYPE=half, Y_TYPE=float, VALUE_TYPE=float, AXES=1, HOW=1, ROUNDS=8, RUN=4, ALIGNED=1, ONE_ROW=1, ACROSS=0, LOOKS_BACK=1",
+        "// clang-format on",
+        "#include \"kernels/common/complex_maths.cuh\"",
+        "#include \"kernels/indexing/casts.cuh\"",
+        "#include \"kernels/indexing/rows.cuh\"",
+        "",
+        "typedef X_TYPE X;",
+        "typedef Y_TYPE Y;",
+        "typedef VALUE_TYPE Value;",
+        "enum { OF_X, OF_Y };",
+        "enum { SUM = 1, PRODUCT = 3, MIN, MAX };",
+        "",
+        "__device__ Value identity() {",
+        "    if constexpr (HOW == SUM || HOW == PRODUCT)",
+        "        return Value(HOW == PRODUCT);",
+        "    else if constexpr (is_integer<Y>())",
+        "        return HOW == MIN ? std::numeric_limits<Y>::max() : std::numeric_limits<Y>::lowest();",
+        "    else",
+        "        return __uint_as_float(HOW == MIN ? 0x7f800000u : 0xff800000u);",
+        "}",
+        "",
+        "__device__ Value combine(Value earlier, Value later) {",
+        "    if constexpr (HOW == SUM) {",
+        "        return earlier + later;",
+        "    } else if constexpr (HOW == PRODUCT) {",
+        "        return earlier * later;",
+        "    } else {",
+        "        bool is_beyond = HOW == MIN ? later < earlier : later > earlier;",
+        "        return !is_nan(widen(earlier)) && (is_beyond || is_nan(widen(later))) ? later : earlier;",
+        "    }",
+        "}",
+        "",
+        "#include \"kernels/indexing/look_back.cuh\"",
+        "#include \"kernels/indexing/slots.cuh\"",
+        "",
+        "constexpr int BLOCKS_PER_UNIT = ONE_ROW && ROUNDS * RUN * sizeof(Value) <= 128 ? 4 : 2; // which its registers allow",
+        "",
+        "struct Problem {",
+        "    Rows rows;",
+        "    Divisor tiles;             // of one row",
+        "    int row_shift, span_shift; // a tile has 2^row_shift rows, with 2^span_shift slots for each",
+        "    int is_exclusive;",
+        "};",
+        "",
+        "// Where one of a thread's runs lies. The last tiles overhang, and what they read there never reaches a result.",
+        "struct Run {",
+        "    Index row, position;",
+        "    unsigned slot;",
+        "    JointOffsets start; // of the row",
+        "};",
+        "",
+        "__device__ Run own_run(const Problem &problem, Index row_group, Index tile, unsigned round) {",
+        "    unsigned number = round * THREADS + threadIdx.x, row = 0, in_row = number;",
+        "    if (!ONE_ROW) {",
+        "        row = ACROSS ? number & ((1u << problem.row_shift) - 1) : number >> problem.span_shift;",
+        "        in_row = ACROSS ? number >> problem.row_shift : number & ((1u << problem.span_shift) - 1);",
+        "    }",
+        "    Run run;",
+        "    run.row = ONE_ROW ? row_group : (row_group << problem.row_shift) + (Index)row;",
+        "    run.position = ((ONE_ROW ? tile * SLOTS : tile << problem.span_shift) + (Index)in_row) * RUN;",
+        "    run.slot = ACROSS ? row << problem.span_shift | in_row : number;",
+        "    run.start = locate(problem.rows.axes, min(run.row, problem.rows.count - 1));",
+        "    return run;",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS, BLOCKS_PER_UNIT)",
+        "    scan(const X *x, Y *y, Value *totals, const Value *carries, Flagged *trees, Problem problem) {",
+        "    Index row_group = (Index)blockIdx.x, tile = peel(row_group, problem.tiles), tiles = problem.tiles.value;",
+        "    Index length = problem.rows.length;",
+        "    unsigned span = ONE_ROW ? SLOTS : 1u << problem.span_shift;",
+        "    bool has_whole_runs = ALIGNED && (length % RUN == 0 || tile < tiles - 1);",
+        "",
+        "    Value values[ROUNDS][RUN];",
+        "    if (has_whole_runs) {",
+        "#pragma unroll",
+        "        for (unsigned round = 0; round < ROUNDS; round++) {",
+        "            Run run = own_run(problem, row_group, tile, round);",
+        "            if constexpr (ALIGNED)",
+        "                load_and_cast(x + (run.start.of[OF_X] + min(run.position, length - RUN)), values[round]);",
+        "        }",
+        "    } else {",
+        "#pragma unroll",
+        "        for (unsigned round = 0; round < ROUNDS; round++) {",
+        "            Run run = own_run(problem, row_group, tile, round);",
+        "#pragma unroll",
+        "            for (int i = 0; i < RUN; i++)",
+        "                values[round][i] =",
+        "                    cast<Value>(x[run.start.of[OF_X] + min(run.position + i, length - 1) * problem.rows.steps[OF_X]]);",
+        "        }",
+        "    }",
+        "#pragma unroll",
+        "    for (unsigned round = 0; round < ROUNDS; round++) {",
+        "#pragma unroll",
+        "        for (int i = 1; i < RUN; i++) values[round][i] = combine(values[round][i - 1], values[round][i]);",
+        "        write_slot(own_run(problem, row_group, tile, round).slot, values[round][RUN - 1]);",
+        "    }",
+        "",
+        "    Value tile_sum = scan_slots(span), carry = identity();",
+        "    if constexpr (LOOKS_BACK)",
+        "        carry = look_back(trees, row_group, (unsigned)tile, (unsigned)tiles, tile_sum);",
+        "    else",
+        "        __shared_barrier();",
+        "",
+        "#pragma unroll",
+        "    for (unsigned round = 0; round < ROUNDS; round++) {",
+        "        Run run = own_run(problem, row_group, tile, round);",
+        "        if (run.row >= problem.rows.count) continue;",
+        "        Value before = read_slot(run.slot), results[RUN];",
+        "        if (!LOOKS_BACK && totals) {",
+        "            if ((run.slot & (span - 1)) == span - 1)",
+        "                totals[run.row * tiles + tile] = combine(before, values[round][RUN - 1]);",
+        "            continue;",
+        "        }",
+        "        if (!LOOKS_BACK && carries) carry = carries[run.row * tiles + tile];",
+        "        before = combine(carry, before);",
+        "#pragma unroll",
+        "        for (int i = 0; i < RUN; i++) results[i] = combine(before, values[round][i]);",
+        "        if (problem.is_exclusive) {",
+        "#pragma unroll",
+        "            for (int i = RUN - 1; i >= 0; i--) results[i] = i > 0 ? results[larger(i - 1, 0)] : before;",
+        "        }",
+        "        if (has_whole_runs) {",
+        "            if constexpr (ALIGNED)",
+        "                if (run.position < length) cast_and_store(y + (run.start.of[OF_Y] + run.position), results);",
+        "        } else {",
+        "#pragma unroll",
+        "            for (int i = 0; i < RUN; i++)",
+        "                if (run.position + i < length)",
+        "                    y[run.start.of[OF_Y] + (run.position + i) * problem.rows.steps[OF_Y]] = cast<Y>(results[i]);",
+        "        }",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_31[] = {
+        "// y[indices] = x or += x, where indices may repeat, with no atomics.",
+        "//",
+        "// An entry is one index, and the columns are the runs of x that share it. `number_targets` gives each entry a number",
+        "// for the place that it leads to, and the host has those sorted stably. The entries of one target are then neighbours,",
+        "// in their old order: `store_last` keeps the last of them, and `add_all` adds them up.",
+        "//",
+        "// So that no thread adds many terms, `add_spans` first sums each aligned span of FAN entries that has one target, then",
+        "// each of FAN^2, and so on. `partial_sums` has those levels one after another.",
+        "//",
+        "//   X_TYPE, Y_TYPE, RUN  for `store_last`, as in indexing/moves.cuh",
+        "//   VALUE_TYPE           what the sums are computed in",
+        "//   INDEX_TYPE",
+        "//   AXES, COLUMN_AXES    those of the entries, and of the columns",
+        "//",
+        "// Example: add_all, X_TYPE=half, Y_TYPE=float, VALUE_TYPE=float, RUN=4, INDEX_TYPE=int, AXES=1, COLUMN_AXES=1",
+        "#include \"kernels/indexing/rows.cuh\"",
+        "",
+        "#include \"kernels/common/complex_maths.cuh\"",
+        "#include \"kernels/indexing/casts.cuh\"",
+        "#include \"kernels/indexing/indices.cuh\"",
+        "#include \"kernels/indexing/moves.cuh\"",
+        "",
+        "typedef VALUE_TYPE Value;",
+        "enum { OF_X, OF_Y, OF_INDICES, OF_TARGETS };",
+        "constexpr int FAN_SHIFT = 5, FAN = 1 << FAN_SHIFT;",
+        "",
+        "struct Problem {",
+        "    Index entries, nowhere; // the target of an index that is out of range, which comes after all others",
+        "    Index extent, step;     // of the axis that is indexed",
+        "    int wraps;",
+        "    int level; // for `add_spans`, from 1",
+        "    Divisor columns;",
+        "    JointAxis entry_axes[AXES], column_axes[COLUMN_AXES];",
+        "};",
+        "",
+        "__device__ Index own_number() { return (Index)blockIdx.x * THREADS + (Index)threadIdx.x; }",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    number_targets(const INDEX_TYPE *indices, Unsigned *targets, Problem problem) {",
+        "    Index entry = own_number();",
+        "    if (entry >= problem.entries) return;",
+        "    JointOffsets at = locate(problem.entry_axes, entry);",
+        "    Index place = place_of(indices[at.of[OF_INDICES]], problem.extent, problem.wraps != 0);",
+        "    targets[entry] = (Unsigned)(place < 0 ? problem.nowhere : at.of[OF_TARGETS] + place);",
+        "    if (place < 0) report_bad_index();",
+        "}",
+        "",
+        "__device__ Index x_offset(const Problem &problem, Unsigned entry, Index column) {",
+        "    return locate(problem.entry_axes, (Index)entry).of[OF_X] + locate(problem.column_axes, column).of[OF_X];",
+        "}",
+        "",
+        "__device__ Index y_offset(const Problem &problem, Unsigned entry, Unsigned target, Index column) {",
+        "    JointOffsets at = locate(problem.entry_axes, (Index)entry);",
+        "    return at.of[OF_Y] + ((Index)target - at.of[OF_TARGETS]) * problem.step +",
+        "           locate(problem.column_axes, column).of[OF_Y];",
+        "}",
+        "",
+        "// From here on, `targets` is sorted, and `entries` says where each came from.",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    store_last(const X *x, Y *y, const Unsigned *targets, const Unsigned *entries, Problem problem) {",
+        "    Index place = own_number(), column = peel(place, problem.columns);",
+        "    if (place >= problem.entries) return;",
+        "    Unsigned target = targets[place], entry = entries[place];",
+        "    if (target == (Unsigned)problem.nowhere || (place + 1 < problem.entries && targets[place + 1] == target)) return;",
+        "    move_run(y + y_offset(problem, entry, target, column), x, x_offset(problem, entry, column));",
+        "}",
+        "",
+        "// Of the span that starts at a place, on a level from 1.",
+        "__device__ Index partial_sum_offset(const Problem &problem, int level, Index place, Index column) {",
+        "    Index span = place >> FAN_SHIFT * level;",
+        "    for (int lower = 1; lower < level; lower++) span += problem.entries >> FAN_SHIFT * lower;",
+        "    return (span * problem.columns.value + column) * RUN;",
+        "}",
+        "",
+        "// Adds the span at a place. On level 0, that is one entry.",
+        "__device__ void add_span(Value (&sums)[RUN], const X *x, const Unsigned *entries, const Value *partial_sums,",
+        "                         const Problem &problem, int level, Index place, Index column) {",
+        "    Value terms[RUN];",
+        "    if (level == 0)",
+        "        load_and_cast(x + x_offset(problem, entries[place], column), terms);",
+        "    else",
+        "        load_and_cast(partial_sums + partial_sum_offset(problem, level, place, column), terms);",
+        "#pragma unroll",
+        "    for (int i = 0; i < RUN; i++) sums[i] = sums[i] + terms[i];",
+        "}",
+        "",
+        "__device__ bool span_has_only(Unsigned target, const Unsigned *targets, const Problem &problem, int level,",
+        "                              Index place) {",
+        "    Index size = (Index)1 << FAN_SHIFT * level;",
+        "    return (place & (size - 1)) == 0 && size <= problem.entries - place && targets[place + size - 1] == target;",
+        "}",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    add_spans(const X *x, const Unsigned *targets, const Unsigned *entries, Value *partial_sums, Problem problem) {",
+        "    Index span = own_number(), column = peel(span, problem.columns);",
+        "    if (span >= problem.entries >> FAN_SHIFT * problem.level) return;",
+        "    Index place = span << FAN_SHIFT * problem.level;",
+        "    if (!span_has_only(targets[place], targets, problem, problem.level, place)) return;",
+        "    Value sums[RUN];",
+        "#pragma unroll",
+        "    for (int i = 0; i < RUN; i++) sums[i] = Value(0);",
+        "    for (Index part = 0; part < FAN; part++)",
+        "        add_span(sums, x, entries, partial_sums, problem, problem.level - 1,",
+        "                 place + (part << FAN_SHIFT * (problem.level - 1)), column);",
+        "    cast_and_store(partial_sums + partial_sum_offset(problem, problem.level, place, column), sums);",
+        "}",
+        "",
+        "// The thread of a target's first entry takes the largest spans that it can. `level` is the highest that there is.",
+        "__global__ void __launch_bounds__(THREADS) add_all(const X *x, Y *y, const Unsigned *targets, const Unsigned *entries,",
+        "                                                   const Value *partial_sums, Problem problem) {",
+        "    Index place = own_number(), column = peel(place, problem.columns);",
+        "    if (place >= problem.entries) return;",
+        "    Unsigned target = targets[place];",
+        "    if (target == (Unsigned)problem.nowhere || (place > 0 && targets[place - 1] == target)) return;",
+        "    y += y_offset(problem, entries[place], target, column);",
+        "    Value sums[RUN], old[RUN];",
+        "    load_and_cast(y, old);",
+        "#pragma unroll",
+        "    for (int i = 0; i < RUN; i++) sums[i] = Value(0);",
+        "    while (place < problem.entries && targets[place] == target) {",
+        "        int level = 0;",
+        "        while (level < problem.level && span_has_only(target, targets, problem, level + 1, place)) level++;",
+        "        add_span(sums, x, entries, partial_sums, problem, level, place, column);",
+        "        place += (Index)1 << FAN_SHIFT * level;",
+        "    }",
+        "#pragma unroll",
+        "    for (int i = 0; i < RUN; i++) sums[i] = old[i] + sums[i];",
+        "    cast_and_store(y, sums);",
+        "}",
+        NULL};
+    static const char *const file_32[] = {
+        "// For each element of x, its place in a sorted row, by binary search.",
+        "//",
+        "//   KEY_TYPE, FLOAT_KEYS, AXES",
+        "//   POSITION_TYPE  an unsigned type",
+        "//",
+        "// Example: search, KEY_TYPE=unsigned, FLOAT_KEYS=1, AXES=2, POSITION_TYPE=unsigned",
+        "#include \"kernels/indexing/rows.cuh\"",
+        "",
+        "#include \"kernels/indexing/order.cuh\"",
+        "",
+        "enum { OF_X, OF_POSITIONS, OF_SORTED };",
+        "",
+        "struct Problem {",
+        "    Index count, length, step; // the last two are a sorted row's",
+        "    Order order;",
+        "    int takes_equal;",
+        "    JointAxis axes[AXES];",
+        "};",
+        "",
+        "__global__ void __launch_bounds__(THREADS)",
+        "    search(const Key *x, POSITION_TYPE *positions, const Key *sorted, Problem problem) {",
+        "    Index number = (Index)blockIdx.x * THREADS + (Index)threadIdx.x;",
+        "    if (number >= problem.count) return;",
+        "    JointOffsets at = locate(problem.axes, number);",
+        "    Code code = code_of(x[at.of[OF_X]], problem.order);",
+        "    positions[at.of[OF_POSITIONS]] = (POSITION_TYPE)count_before(",
+        "        sorted + at.of[OF_SORTED], problem.step, problem.length, code, problem.takes_equal != 0, problem.order);",
+        "}",
+        NULL};
+    static const char *const file_33[] = {
         "// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.",
         "//",
         "//   LOGARITHM     1 for the logarithm of that",
@@ -37629,7 +38646,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_34[] = {
         "// The gradient of softmax, or of its logarithm. training/groups.cuh shares out the rows: x is the forward pass's",
         "// result, and y is dx.",
         "//",
@@ -37671,7 +38688,120 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    write_members(row, tensors, groups, share);",
         "}",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_35[] = {
+        "// A round of a tournament for the first k keys of each row. A block holds a tile in its registers, finds the code of",
+        "// its k-th key by radix select, and stores the keys up to that one in their old order, with their positions.",
+        "//",
+        "//   KEY_TYPE, FLOAT_KEYS, DIGIT_BITS, AXES",
+        "//   ROUNDS, RUN  a thread has ROUNDS runs of RUN neighbours",
+        "//",
+        "// Example: select_winners, KEY_TYPE=unsigned, FLOAT_KEYS=1, DIGIT_BITS=8, AXES=1, ROUNDS=8, RUN=4",
+        "#include \"kernels/indexing/rows.cuh\"",
+        "",
+        "#include \"kernels/indexing/digits.cuh\"",
+        "",
+        "// The keys before the k-th's code are counted in the lower half, and those that tie with it in the upper.",
+        "typedef unsigned Value;",
+        "constexpr Value ONE_BEFORE = 1, ONE_TIED = 1 << 16;",
+        "__device__ Value identity() { return 0; }",
+        "__device__ Value combine(Value earlier, Value later) { return earlier + later; }",
+        "",
+        "#include \"kernels/indexing/slots.cuh\"",
+        "",
+        "enum { OF_KEYS, OF_WINNERS, OF_POSITIONS };",
+        "constexpr int ITEMS = ROUNDS * RUN, TILE = THREADS * ITEMS, TOP_SHIFT = (KEY_BITS - 1) / DIGIT_BITS * DIGIT_BITS;",
+        "",
+        "struct Problem {",
+        "    Rows rows;",
+        "    Order order;",
+        "    Divisor tiles; // of one row",
+        "    int k;",
+        "};",
+        "",
+        "__device__ int place_of(int item) { return (item / RUN * THREADS + (int)threadIdx.x) * RUN + item % RUN; }",
+        "",
+        "// The `ties` first keys that have this code win, and all with a lower one.",
+        "struct Threshold {",
+        "    Code code;",
+        "    unsigned ties;",
+        "};",
+        "",
+        "__device__ Threshold find_threshold(const Code (&codes)[ITEMS], unsigned wanted) {",
+        "    __shared__ unsigned counts[RADIX];",
+        "    __shared__ Threshold found;",
+        "    Threshold threshold = {0, wanted};",
+        "    if (threadIdx.x < RADIX) counts[threadIdx.x] = 0;",
+        "    __shared_barrier();",
+        "#pragma unroll 1",
+        "    for (int shift = TOP_SHIFT; shift >= 0; shift -= DIGIT_BITS) {",
+        "#pragma unroll",
+        "        for (int i = 0; i < ITEMS; i++) {",
+        "            Code digit = (codes[i] ^ threshold.code) >> shift; // too large unless the higher ones match",
+        "            if (digit < RADIX) atomicAdd(&counts[(unsigned)digit], 1u);",
+        "        }",
+        "        __shared_barrier();",
+        "        unsigned count = threadIdx.x < RADIX ? counts[threadIdx.x] : 0, lower = count_lower_digits(count);",
+        "        if (threadIdx.x < RADIX) counts[threadIdx.x] = 0;",
+        "        if (lower < threshold.ties && threshold.ties <= lower + count) {",
+        "            found.code = threshold.code | (Code)threadIdx.x << shift;",
+        "            found.ties = threshold.ties - lower;",
+        "        }",
+        "        __shared_barrier();",
+        "        threshold = found;",
+        "    }",
+        "    return threshold;",
+        "}",
+        "",
+        "// With no `positions`, the keys are the rows themselves. `winner_positions` is laid out as `winners` is.",
+        "__global__ void __launch_bounds__(THREADS) select_winners(const Key *keys, Key *winners, const Unsigned *positions,",
+        "                                                          Unsigned *winner_positions, Problem problem) {",
+        "    Index row = (Index)blockIdx.x, tile = peel(row, problem.tiles), first = tile * TILE,",
+        "          step = problem.rows.steps[OF_KEYS];",
+        "    JointOffsets start = locate(problem.rows.axes, row);",
+        "    int count = (int)min(problem.rows.length - first, (Index)TILE);",
+        "    keys += start.of[OF_KEYS] + first * step;",
+        "",
+        "    Code codes[ITEMS];",
+        "#pragma unroll",
+        "    for (int i = 0; i < ITEMS; i++) codes[i] = keys[min(place_of(i), count - 1) * step];",
+        "#pragma unroll",
+        "    for (int i = 0; i < ITEMS; i++) codes[i] = place_of(i) < count ? code_of(codes[i], problem.order) : LAST_CODE;",
+        "    Threshold threshold = find_threshold(codes, (unsigned)min(problem.k, count));",
+        "",
+        "    unsigned contending_runs = 0;",
+        "#pragma unroll",
+        "    for (int round = 0; round < ROUNDS; round++) {",
+        "        Value tally = 0;",
+        "#pragma unroll",
+        "        for (int i = round * RUN; i < (round + 1) * RUN; i++)",
+        "            tally += codes[i] < threshold.code ? ONE_BEFORE : codes[i] == threshold.code ? ONE_TIED : 0;",
+        "        if (tally) contending_runs |= 1u << round;",
+        "        write_slot(round * THREADS + threadIdx.x, tally);",
+        "    }",
+        "    scan_slots(SLOTS);",
+        "    __shared_barrier();",
+        "",
+        "    // Few runs have a winner, so their keys are read again, and the loop needs no register array.",
+        "    for (; contending_runs; contending_runs &= contending_runs - 1) {",
+        "        int round = __ffs(contending_runs) - 1, place = place_of(round * RUN);",
+        "        Value tally = read_slot(round * THREADS + threadIdx.x);",
+        "#pragma unroll",
+        "        for (int i = place; i < place + RUN; i++) {",
+        "            Key key = keys[min(i, count - 1) * step];",
+        "            Code code = code_of(key, problem.order);",
+        "            unsigned before = tally % ONE_TIED, tied = tally / ONE_TIED;",
+        "            if (i >= count || code > threshold.code) continue;",
+        "            tally += code < threshold.code ? ONE_BEFORE : ONE_TIED;",
+        "            if (code == threshold.code && tied >= threshold.ties) continue;",
+        "            Index target = start.of[OF_WINNERS] + tile * problem.k + (Index)(before + min(tied, threshold.ties));",
+        "            winners[target] = key;",
+        "            winner_positions[target] =",
+        "                positions ? positions[start.of[OF_POSITIONS] + first + i] : (Unsigned)(first + i);",
+        "        }",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_36[] = {
         "// The tuner's data, and its check.",
         "//",
         "//   X_TYPE",
@@ -37738,7 +38868,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (position < problem.count && found[position] != expected[position]) atomicMax(differs, 1);",
         "}",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_37[] = {
         "// The usual mainloop. A block of keys passes through two buffers in turn: the pieces of k, then those of v. While the",
         "// teams multiply one piece, the next is on its way.",
         "//",
@@ -37934,7 +39064,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_38[] = {
         "// The hardware's power of two, which is within 2 ulp, and flushes subnormal results to zero.",
         "#pragma once",
         "",
@@ -37950,7 +39080,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_39[] = {
         "// A consumer. Exponentials take about half as long as the products, so it hides them twice over: it weighs one block's",
         "// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores. That block before",
         "// may be the last of other work, so the tensor cores don't idle between two. Work with no keys has one block, all",
@@ -38130,7 +39260,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_40[] = {
         "// The producer. Its first warp waits for the stages, and drives the TMA unit. The others sleep at a barrier, until",
         "// there is a tile that the TMA unit can't load.",
         "#pragma once",
@@ -38292,7 +39422,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_41[] = {
         "// What the producer hands to the consumers in shared memory: a ring each of q, k and v.",
         "#pragma once",
         "#include \"kernels/attention/tokens.cuh\"",
@@ -38361,7 +39491,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_42[] = {
         "// The warp-specialised mainloop, for wgmma, after FlashAttention-3 (Shah and others, 2024).",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next work, and fills shared",
@@ -38391,7 +39521,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_43[] = {
         "// What the host says of an attention, and a block's share of it.",
         "#pragma once",
         "#include \"kernels/tile/global.cuh\"",
@@ -38506,7 +39636,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return work;",
         "}",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_44[] = {
         "// From a thread's weighted sums to y and the log-sum-exp.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -38609,7 +39739,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_45[] = {
         "// From products to scores: the scale, the soft cap, the biases, and the keys that a row doesn't see.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -38685,7 +39815,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_46[] = {
         "// The online softmax. A row's weights are exponentials relative to its highest score so far. When that rises, all that",
         "// was summed is rescaled.",
         "#pragma once",
@@ -38762,7 +39892,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <typename Tile> __device__ void add(const Tile &weights) { weights.fold_rows(Plus(), totals); }",
         "};",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_47[] = {
         "// Loading tiles of q, k and v to shared memory. A line of such a tile is one token's elements.",
         "#pragma once",
         "#include \"kernels/attention/layouts.h\"",
@@ -38966,7 +40096,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_48[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next tile, and fills shared",
@@ -39227,7 +40357,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_49[] = {
         "// The usual mainloop. Each product of a step takes its operands in pieces of their width, which pass through two",
         "// buffers in turn. While the teams multiply one piece, the next is on its way.",
         "//",
@@ -39489,7 +40619,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_50[] = {
         "// From a thread's sums to dq, dk or dv, which are zero past a sequence's length.",
         "#pragma once",
         "#include \"kernels/attention_gradient/share.cuh\"",
@@ -39547,7 +40677,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_51[] = {
         "// A block's share of a gradient: a tile of its own tokens, and the tokens of the other side that it meets.",
         "//",
         "// The two sides are the keys, and the rows, which are the queries of all the heads that share a key head. Each side has",
@@ -39668,7 +40798,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_52[] = {
         "// From a step's two products to the weights P, and to the scores' gradients dS.",
         "//",
         "// A row's statistics are what to add to its scores' exponents, and D. The block's own rows keep theirs in registers.",
@@ -39783,7 +40913,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_53[] = {
         "// Complex numbers, laid out as in C and NumPy. Their arithmetic is in complex_maths.cuh.",
         "#pragma once",
         "",
@@ -39799,7 +40929,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Complex<float> complex64;",
         "typedef Complex<double> complex128;",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_54[] = {
         "// Arithmetic on complex numbers, under the names that C++ gives it. A real operand may have any type, and the result",
         "// has the wider precision of the two.",
         "#pragma once",
@@ -39901,7 +41031,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return Complex<Real>(cos(z.real) * cosh(z.imag), -sin(z.real) * sinh(z.imag));",
         "}",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_55[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "#include \"kernels/common/complex.cuh\"",
@@ -40154,7 +41284,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_56[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -40213,7 +41343,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_57[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -40251,7 +41381,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_58[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -40311,7 +41441,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_59[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -40319,7 +41449,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_60[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16, bf16 or i8. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
@@ -40431,7 +41561,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;",
         "};",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_61[] = {
         "// AMD's instructions for 16 by 16 sums, and nothing else, so that a test can put a model in this file's place.",
         "// A GENERATION is 1 to 3 for CDNA's MFMA, and 11 or 12 for the WMMA of gfx11 and gfx12.",
         "#pragma once",
@@ -40495,7 +41625,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// The compiler moves no instruction across it.",
         "__device__ void scheduling_barrier() { __native(\"__builtin_amdgcn_sched_barrier(0);\"); }",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_62[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16 into floats, or bytes into ints.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -40579,7 +41709,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_63[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -40609,7 +41739,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<Sum, SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_64[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -40682,7 +41812,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_65[] = {
         "// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums are a",
         "// RegisterTile, and become an operand without passing through shared memory.",
         "//",
@@ -40761,7 +41891,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_66[] = {
         "// For devices with no matrix units, but with an instruction that adds up the products of two words: 2 of f16 into",
         "// f32, or 4 of i8 into i32. It is the fma engine, with a word in the place of each element.",
         "#pragma once",
@@ -40810,7 +41940,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_67[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -40938,7 +42068,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_68[] = {
         "// AMD's matrix cores on CDNA: a wave of 64, whose four groups each have a quarter of K and four neighbouring sums.",
         "#pragma once",
         "#include \"kernels/engines/amd.cuh\"",
@@ -40952,7 +42082,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int CDNA> using Mfma = Amd<T, MfmaLayout<T, CDNA>>;",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_69[] = {
         "// NVIDIA's tensor cores from sm_75 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -41174,7 +42304,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_70[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -41291,7 +42421,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_71[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: a wave of 32, and 16 of K.",
         "//",
         "// On gfx11 both halves of the wave hold all of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
@@ -41310,7 +42440,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int GFX> using Wmma = Amd<T, WmmaLayout<T, GFX>>;",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_72[] = {
         "// Shared tiles for instructions that take 32-bit words, each of 2 or 4 neighbours along K.",
         "//",
         "// An operand that lies the other way in global memory is transposed on its way in. A thread that has a chunk from each",
@@ -41388,7 +42518,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_73[] = {
         "// Intel's XMX units, under OpenCL: a subgroup of 8 or 16 multiplies 32 bytes along K, of f16, bf16 or i8.",
         "//",
         "// The instruction has 8 rows of its first operand, spread over the lanes, and each lane has a column of the second and",
@@ -41500,7 +42630,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_74[] = {
         "// Intel's OpenCL extensions for its XMX units, and nothing else, so that a test can put a model in this file's place.",
         "// LANES is the device's smallest subgroup, 8 or 16, which is the only size that they work at. The backend asks for it.",
         "#pragma once",
@@ -41539,7 +42669,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#undef ISSUE",
         "}",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_75[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -41573,7 +42703,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_76[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -41598,7 +42728,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_77[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -41619,7 +42749,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_78[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -41650,7 +42780,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_79[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -41663,7 +42793,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_80[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -41757,7 +42887,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_81[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -41773,7 +42903,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_82[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -41791,7 +42921,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_83[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -41834,7 +42964,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_84[] = {
         "// What happens to a sum before it is stored: alpha * sum + beta * c goes through the hook, with its bias and residual.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -41908,7 +43038,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_85[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -41977,7 +43107,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_86[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -42055,7 +43185,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_77[] = {
+    static const char *const file_87[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -42168,7 +43298,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_78[] = {
+    static const char *const file_88[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -42214,7 +43344,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_79[] = {
+    static const char *const file_89[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -42255,7 +43385,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_80[] = {
+    static const char *const file_90[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -42335,7 +43465,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_81[] = {
+    static const char *const file_91[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -42498,7 +43628,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_82[] = {
+    static const char *const file_92[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -42524,7 +43654,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_83[] = {
+    static const char *const file_93[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -42574,7 +43704,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_84[] = {
+    static const char *const file_94[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -42637,7 +43767,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_85[] = {
+    static const char *const file_95[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -42726,7 +43856,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_86[] = {
+    static const char *const file_96[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -42776,7 +43906,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_87[] = {
+    static const char *const file_97[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -42939,7 +44069,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_88[] = {
+    static const char *const file_98[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -43005,7 +44135,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_89[] = {
+    static const char *const file_99[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -43047,7 +44177,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_90[] = {
+    static const char *const file_100[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -43097,7 +44227,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_91[] = {
+    static const char *const file_101[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -43248,7 +44378,347 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_92[] = {
+    static const char *const file_102[] = {
+        "// Reading and writing runs for integer arithmetic that wraps around, where load_run and store_run would saturate.",
+        "#pragma once",
+        "#include \"kernels/common/elements.cuh\"",
+        "",
+        "template <typename T> constexpr bool is_integer() {",
+        "    typedef decltype(widen(*(T *)0)) Wide;",
+        "    return std::is_same<Wide, long long>::value || std::is_same<Wide, unsigned long long>::value;",
+        "}",
+        "",
+        "template <typename To, typename From> __device__ To cast(From value) {",
+        "    if constexpr (is_integer<To>() && is_integer<From>())",
+        "        return (To)value;",
+        "    else",
+        "        return convert<To>(value);",
+        "}",
+        "",
+        "// A run is one element, or 4 to 16 aligned bytes.",
+        "template <typename Element, typename Value, int COUNT>",
+        "__device__ void load_and_cast(const Element *from, Value (&run)[COUNT]) {",
+        "    if constexpr (COUNT == 1) {",
+        "        run[0] = cast<Value>(*from);",
+        "    } else {",
+        "        uint4 chunk = load_packed<COUNT>(from);",
+        "#pragma unroll",
+        "        for (int i = 0; i < COUNT; i++) run[i] = cast<Value>(element_of<Element>(chunk, i));",
+        "    }",
+        "}",
+        "",
+        "template <typename Element, typename Value, int COUNT>",
+        "__device__ void cast_and_store(Element *to, const Value (&run)[COUNT]) {",
+        "    if constexpr (COUNT == 1) {",
+        "        *to = cast<Element>(run[0]);",
+        "    } else {",
+        "        uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "#pragma unroll",
+        "        for (int i = 0; i < COUNT; i++) put_element(chunk, i, cast<Element>(run[i]));",
+        "        store_packed<COUNT>(to, chunk);",
+        "    }",
+        "}",
+        NULL};
+    static const char *const file_103[] = {
+        "// The digits of keys' codes, for radix sort and radix select. Thread D looks after digit D.",
+        "//",
+        "//   DIGIT_BITS  from 4 to 8",
+        "#pragma once",
+        "#include \"kernels/indexing/order.cuh\"",
+        "",
+        "constexpr unsigned RADIX = 1u << DIGIT_BITS, DIGIT_RAKE = 16;",
+        "static_assert(THREADS >= RADIX, \"each digit needs a thread\");",
+        "",
+        "__device__ unsigned digit_of(Code code, int shift) { return (unsigned)(code >> shift) % RADIX; }",
+        "",
+        "__shared__ unsigned digit_counts[RADIX + RADIX / DIGIT_RAKE], rake_counts[RADIX / DIGIT_RAKE];",
+        "",
+        "// Takes the count of the thread's digit, and gives the sum of the lower digits' counts. The whole block calls this.",
+        "// It has barriers, and needs another before its next call.",
+        "__device__ unsigned count_lower_digits(unsigned count) {",
+        "    unsigned digit = threadIdx.x % RADIX, rake = digit / DIGIT_RAKE, lower = 0;",
+        "    if (threadIdx.x < RADIX) digit_counts[digit + rake] = count;",
+        "    __shared_barrier();",
+        "    if (threadIdx.x < RADIX / DIGIT_RAKE) {",
+        "        unsigned raked[DIGIT_RAKE], sum = 0;",
+        "#pragma unroll",
+        "        for (unsigned i = 0; i < DIGIT_RAKE; i++) raked[i] = digit_counts[digit * (DIGIT_RAKE + 1) + i];",
+        "#pragma unroll",
+        "        for (unsigned i = 0; i < DIGIT_RAKE; i++) {",
+        "            digit_counts[digit * (DIGIT_RAKE + 1) + i] = sum;",
+        "            sum += raked[i];",
+        "        }",
+        "        rake_counts[digit] = sum;",
+        "    }",
+        "    __shared_barrier();",
+        "#pragma unroll",
+        "    for (unsigned i = 0; i < RADIX / DIGIT_RAKE; i++) lower += i < rake ? rake_counts[i] : 0;",
+        "    return lower + digit_counts[digit + rake];",
+        "}",
+        NULL};
+    static const char *const file_104[] = {
+        "// An index that the user gave, which nothing trusts.",
+        "#pragma once",
+        "",
+        "// Its place on an axis, or -1. `wraps` makes a negative one count from the end.",
+        "template <typename Given> __device__ Index place_of(Given index, Index extent, bool wraps) {",
+        "    typedef typename std::conditional<sizeof(Given) == 8, unsigned long long, Unsigned>::type Place;",
+        "    Place place = (Place)index + (Place)(index < 0 ? extent : 0);",
+        "    return place < (Place)extent && (wraps || index >= 0) ? (Index)place : -1;",
+        "}",
+        "",
+        "// The thread stops here, and the next wait fails.",
+        "__device__ void report_bad_index() { __fault(\"an index is out of range, and its element was skipped\"); }",
+        NULL};
+    static const char *const file_105[] = {
+        "// The sum of the tiles before a block's own, for a scan in one pass. A block waits for earlier ones, so this is only",
+        "// for devices that start blocks in order and keep them running.",
+        "//",
+        "// The tiles' sums are the leaves of a tree whose nodes have 32 children, and a node is published by the block of its",
+        "// last leaf. Warp L adds up the earlier siblings at level L. So no wait depends on a chain of others, and the order of",
+        "// the additions, and with it every bit of the result, depends on the tile's number alone.",
+        "//",
+        "// The includer gives what slots.cuh asks for.",
+        "#pragma once",
+        "",
+        "constexpr int TREE_LEVELS = 4; // for fewer than 2^20 tiles",
+        "",
+        "// A word of a node, with 1 in its upper half once it is there. One access moves both, so no fence is needed.",
+        "typedef unsigned long long Flagged;",
+        "constexpr int WORDS = sizeof(Value) / 4;",
+        "",
+        "__device__ void publish(volatile Flagged *tree, unsigned node, Value sum) {",
+        "    uint4 chunk = make_uint4(0, 0, 0, 0);",
+        "    put_element(chunk, 0, sum);",
+        "    const unsigned words[4] = {chunk.x, chunk.y, chunk.z, chunk.w};",
+        "#pragma unroll",
+        "    for (int i = 0; i < WORDS; i++) tree[node * WORDS + i] = 1ull << 32 | words[i];",
+        "}",
+        "",
+        "__device__ Value await_node(volatile Flagged *tree, unsigned node) {",
+        "    unsigned words[4] = {0, 0, 0, 0}, is_there;",
+        "    do {",
+        "        is_there = 1;",
+        "#pragma unroll",
+        "        for (int i = 0; i < WORDS; i++) {",
+        "            Flagged word = tree[node * WORDS + i];",
+        "            words[i] = (unsigned)word;",
+        "            is_there &= (unsigned)(word >> 32);",
+        "        }",
+        "    } while (!is_there);",
+        "    return element_of<Value>(make_uint4(words[0], words[1], words[2], words[3]), 0);",
+        "}",
+        "",
+        "// Each tree has room for 2 * tiles nodes, all zero at first. The whole block calls this, and it has a barrier.",
+        "__device__ Value look_back(Flagged *trees, Index which_tree, unsigned tile, unsigned tiles, Value own_sum) {",
+        "    __shared__ Value level_sums[TREE_LEVELS];",
+        "    volatile Flagged *tree = trees + which_tree * (Index)(2 * tiles * WORDS);",
+        "    if (threadIdx.x == 0) publish(tree, tile, own_sum);",
+        "",
+        "    unsigned level = min(threadIdx.x / 32, (unsigned)TREE_LEVELS), lane = threadIdx.x % 32;",
+        "    unsigned node = tile >> 5 * level, siblings = node % 32;",
+        "    unsigned level_start = 2 * (tiles - (tiles >> level)), next_level_start = 2 * (tiles - (tiles >> (level + 1)));",
+        "    bool completes_parent = lane == 31 && ((tile + 1) & ((32u << 5 * level) - 1)) == 0;",
+        "    Value child = own_sum;",
+        "    if (lane < siblings || (completes_parent && level > 0))",
+        "        child = await_node(tree, level_start + node - siblings + lane);",
+        "",
+        "    Value sum = lane < siblings ? child : identity();",
+        "#pragma unroll",
+        "    for (int flips = 1; flips < 32; flips *= 2) sum = combine(sum, __shfl_xor_sync(~0u, sum, flips));",
+        "    if (completes_parent) publish(tree, next_level_start + node / 32, combine(sum, child));",
+        "    if (lane == 0 && level < TREE_LEVELS) level_sums[level] = sum;",
+        "    __shared_barrier();",
+        "",
+        "    sum = level_sums[TREE_LEVELS - 1];",
+        "#pragma unroll",
+        "    for (int i = TREE_LEVELS - 2; i >= 0; i--) sum = combine(sum, level_sums[i]);",
+        "    return sum;",
+        "}",
+        NULL};
+    static const char *const file_106[] = {
+        "// Moves a run of RUN neighbours from x to y, converted as by gpucore_convert.",
+        "//",
+        "//   X_TYPE, Y_TYPE  if they are the same, a run is one element, whose bits are copied",
+        "//   FORMAT          if defined, x is quantised, and X_TYPE is the pairs of bytes of its blocks",
+        "#pragma once",
+        "#include \"kernels/common/elements.cuh\"",
+        "#ifdef FORMAT",
+        "#include \"kernels/formats/chosen.cuh\"",
+        "#endif",
+        "",
+        "typedef X_TYPE X;",
+        "typedef Y_TYPE Y;",
+        "",
+        "__device__ void move_run(Y *to, const X *x, Index offset) {",
+        "#ifdef FORMAT",
+        "    // Rounded down, since a negative stride leads to blocks before the first.",
+        "    unsigned first = (unsigned)offset % ChosenFormat::BLOCK_ELEMENTS;",
+        "    Index block = (offset - (Index)first) / ChosenFormat::BLOCK_ELEMENTS;",
+        "    float values[larger(RUN, 2)];",
+        "    dequantise<ChosenFormat>(x + block * (ChosenFormat::BLOCK_BYTES / 2), first & ~1u, values);",
+        "    if constexpr (RUN == 1)",
+        "        *to = convert<Y>(first % 2 ? values[1] : values[0]);",
+        "    else",
+        "        store_run(to, values);",
+        "#else",
+        "    if constexpr (std::is_same<X, Y>::value) {",
+        "        *to = x[offset];",
+        "    } else {",
+        "        Y run[RUN];",
+        "        load_run(x + offset, run);",
+        "        store_run(to, run);",
+        "    }",
+        "#endif",
+        "}",
+        NULL};
+    static const char *const file_107[] = {
+        "// The order of keys. A key moves as its bits, and is compared by its code: an unsigned number that rises in the order",
+        "// that is asked for. Both zeros have one code, and so have all NaNs.",
+        "//",
+        "//   KEY_TYPE    the unsigned type of a key's size",
+        "//   FLOAT_KEYS  they are floating-point",
+        "#pragma once",
+        "",
+        "typedef KEY_TYPE Key;",
+        "typedef std::conditional<sizeof(Key) == 8, unsigned long long, unsigned>::type Code;",
+        "",
+        "constexpr int KEY_BITS = 8 * (int)sizeof(Key);",
+        "constexpr Code SIGN_BIT = (Code)1 << (KEY_BITS - 1), LAST_CODE = SIGN_BIT - 1 + SIGN_BIT;",
+        "",
+        "// What varies at run time, so that types of one size share a kernel.",
+        "struct Order {",
+        "    int is_signed, fraction_bits, is_descending, has_nan_first;",
+        "};",
+        "",
+        "__device__ Code infinity_of(const Order &order) { return (SIGN_BIT - 1) >> order.fraction_bits << order.fraction_bits; }",
+        "",
+        "__device__ Code code_of(Code key, const Order &order) {",
+        "    if constexpr (FLOAT_KEYS) {",
+        "        Code magnitude = key & (SIGN_BIT - 1), zero = order.has_nan_first ? LAST_CODE - infinity_of(order) : SIGN_BIT;",
+        "        bool is_early = ((key ^ (order.is_descending ? SIGN_BIT : 0)) & SIGN_BIT) != 0;",
+        "        Code code = is_early ? zero - magnitude : zero + magnitude;",
+        "        return magnitude <= infinity_of(order) ? code : order.has_nan_first ? 0 : LAST_CODE;",
+        "    } else {",
+        "        return key ^ ((order.is_signed ? SIGN_BIT : 0) ^ (order.is_descending ? LAST_CODE : 0));",
+        "    }",
+        "}",
+        "",
+        "// One whose code is LAST_CODE.",
+        "__device__ Code last_key(const Order &order) {",
+        "    if (!FLOAT_KEYS) return code_of(LAST_CODE, order);",
+        "    return !order.has_nan_first ? LAST_CODE : infinity_of(order) | (order.is_descending ? SIGN_BIT : 0);",
+        "}",
+        "",
+        "// How many keys of a sorted row come before this code or, with `takes_equal`, not after it.",
+        "__device__ Index count_before(const Key *row, Index step, Index length, Code code, bool takes_equal,",
+        "                              const Order &order) {",
+        "    Index low = 0;",
+        "    while (length > 0) {",
+        "        Index half_length = length / 2;",
+        "        Code middle = code_of(row[(low + half_length) * step], order);",
+        "        bool is_before = middle < code || (takes_equal && middle == code);",
+        "        if (is_before) low += half_length + 1;",
+        "        length = is_before ? length - half_length - 1 : half_length;",
+        "    }",
+        "    return low;",
+        "}",
+        NULL};
+    static const char *const file_108[] = {
+        "// Axes that up to four tensors share. Each kernel says which tensor has which number.",
+        "#pragma once",
+        "#include \"kernels/common/index.cuh\"",
+        "",
+        "constexpr int JOINT_TENSORS = 4;",
+        "",
+        "struct JointAxis {",
+        "    Divisor extent;",
+        "    Index strides[JOINT_TENSORS];",
+        "};",
+        "",
+        "struct JointOffsets {",
+        "    Index of[JOINT_TENSORS];",
+        "};",
+        "",
+        "// The axes are listed innermost first.",
+        "template <int COUNT> __device__ JointOffsets locate(const JointAxis (&axes)[COUNT], Index position) {",
+        "    JointOffsets offsets = {};",
+        "#pragma unroll",
+        "    for (int i = 0; i < COUNT; i++) {",
+        "        Index coordinate = i == COUNT - 1 ? position : peel(position, axes[i].extent);",
+        "#pragma unroll",
+        "        for (int tensor = 0; tensor < JOINT_TENSORS; tensor++)",
+        "            offsets.of[tensor] += coordinate * axes[i].strides[tensor];",
+        "    }",
+        "    return offsets;",
+        "}",
+        "",
+        "// The rows along one axis, which AXES others number.",
+        "struct Rows {",
+        "    Index count, length;",
+        "    Index steps[JOINT_TENSORS]; // between a row's elements",
+        "    JointAxis axes[AXES];",
+        "};",
+        NULL};
+    static const char *const file_109[] = {
+        "// An exclusive scan of a block's ROUNDS * THREADS slots in shared memory, in a fixed order and with no shuffles.",
+        "// Each thread rakes ROUNDS slots, and then a few threads rake the threads' sums.",
+        "//",
+        "// The includer gives a type Value, `Value identity()` and `combine(earlier, later)`.",
+        "#pragma once",
+        "",
+        "constexpr int SLOTS = ROUNDS * THREADS, RAKE = 16, RAKERS = THREADS / RAKE;",
+        "",
+        "// Both are padded against bank conflicts.",
+        "__shared__ Value slot_values[SLOTS + SLOTS / 32], thread_sums[THREADS + RAKERS];",
+        "__shared__ Value raker_sums[RAKERS];",
+        "",
+        "__device__ Value read_slot(unsigned slot) { return slot_values[slot + slot / 32]; }",
+        "__device__ void write_slot(unsigned slot, Value value) { slot_values[slot + slot / 32] = value; }",
+        "",
+        "// The scan starts again at each multiple of `span`, a power of two. Every thread gets the sum of the last span.",
+        "// It starts with a barrier, and the slots may be read after the next.",
+        "__device__ Value scan_slots(unsigned span) {",
+        "    unsigned self = threadIdx.x, within_span = span - 1;",
+        "    Value sum = identity();",
+        "    __shared_barrier();",
+        "#pragma unroll",
+        "    for (unsigned i = 0; i < ROUNDS; i++) {",
+        "        if (((self * ROUNDS + i) & within_span) == 0) sum = identity();",
+        "        Value own = read_slot(self * ROUNDS + i);",
+        "        write_slot(self * ROUNDS + i, sum);",
+        "        sum = combine(sum, own);",
+        "    }",
+        "    thread_sums[self + self / RAKE] = sum;",
+        "    __shared_barrier();",
+        "",
+        "    if (self < RAKERS) {",
+        "        sum = identity();",
+        "#pragma unroll",
+        "        for (unsigned i = 0; i < RAKE; i++) {",
+        "            if (((self * RAKE + i) * ROUNDS & within_span) == 0) sum = identity();",
+        "            Value own = thread_sums[self * (RAKE + 1) + i];",
+        "            thread_sums[self * (RAKE + 1) + i] = sum;",
+        "            sum = combine(sum, own);",
+        "        }",
+        "        raker_sums[self] = sum;",
+        "    }",
+        "    __shared_barrier();",
+        "",
+        "    Value start = sum = identity();",
+        "#pragma unroll",
+        "    for (unsigned raker = 0; raker < RAKERS; raker++) {",
+        "        if ((raker * RAKE * ROUNDS & within_span) == 0) sum = identity();",
+        "        if (raker == self / RAKE) start = sum;",
+        "        sum = combine(sum, raker_sums[raker]);",
+        "    }",
+        "    start = combine(start, thread_sums[self + self / RAKE]);",
+        "#pragma unroll",
+        "    for (unsigned i = 0; i < ROUNDS; i++) write_slot(self * ROUNDS + i, combine(start, read_slot(self * ROUNDS + i)));",
+        "    return sum;",
+        "}",
+        NULL};
+    static const char *const file_110[] = {
         "// The hook through which every result of a GEMM or a convolution passes on its way to C. Its statements are the user's,",
         "// or else the built-in ones below, which have no operands.",
         "//",
@@ -43373,7 +44843,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_93[] = {
+    static const char *const file_111[] = {
         "// The operands of a user's statements. Each is one parameter of the kernel.",
         "//",
         "// The host writes two files (src/ops/fusion_source.c). \"operands\" has a typedef OperandN for each, and the macros",
@@ -43429,7 +44899,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_94[] = {
+    static const char *const file_112[] = {
         "// A partial result of a reduction of a user's terms: one state for each output.",
         "//",
         "//   HOW and the other macros of reduce/operators.cuh; if it is undefined, the user's `combine` and `identity` serve",
@@ -43506,7 +44976,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_95[] = {
+    static const char *const file_113[] = {
         "// How threads share out the elements of a user's statements. The layout is all in the arguments, so one kernel serves",
         "// every shape and every set of strides.",
         "//",
@@ -43691,7 +45161,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ void gpucore_statements(fused::Values &gpucore_values);",
         "}",
         NULL};
-    static const char *const file_96[] = {
+    static const char *const file_114[] = {
         "// Sums, means and products of complex numbers.",
         "#pragma once",
         "#include \"kernels/common/complex_maths.cuh\"",
@@ -43709,7 +45179,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
         "}",
         NULL};
-    static const char *const file_97[] = {
+    static const char *const file_115[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -43762,7 +45232,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_98[] = {
+    static const char *const file_116[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
@@ -43813,7 +45283,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_99[] = {
+    static const char *const file_117[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -43868,7 +45338,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_100[] = {
+    static const char *const file_118[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -43890,7 +45360,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_101[] = {
+    static const char *const file_119[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -43938,7 +45408,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_102[] = {
+    static const char *const file_120[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -43966,7 +45436,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_103[] = {
+    static const char *const file_121[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -44013,7 +45483,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_104[] = {
+    static const char *const file_122[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -44067,7 +45537,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_105[] = {
+    static const char *const file_123[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -44116,7 +45586,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_106[] = {
+    static const char *const file_124[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -44159,7 +45629,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_107[] = {
+    static const char *const file_125[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -44210,7 +45680,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_108[] = {
+    static const char *const file_126[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -44239,7 +45709,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_109[] = {
+    static const char *const file_127[] = {
         "// Hopper's barriers, by which producers and consumers hand over stages of shared memory.",
         "#pragma once",
         "#include \"kernels/tile/shared.cuh\"",
@@ -44294,7 +45764,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"bar.arrive %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_110[] = {
+    static const char *const file_128[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -44363,7 +45833,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_111[] = {
+    static const char *const file_129[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -44416,7 +45886,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_112[] = {
+    static const char *const file_130[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -44475,7 +45945,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_113[] = {
+    static const char *const file_131[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -44612,7 +46082,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_114[] = {
+    static const char *const file_132[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -44695,7 +46165,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_115[] = {
+    static const char *const file_133[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -44778,7 +46248,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_116[] = {
+    static const char *const file_134[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -44835,7 +46305,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_117[] = {
+    static const char *const file_135[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -44973,7 +46443,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_118[] = {
+    static const char *const file_136[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -45026,7 +46496,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_119[] = {
+    static const char *const file_137[] = {
         "// For the operations that sum over the members of each group, and then write each member from its group's sums. A group",
         "// is a channel for batch norm, and a row for the others. A team of LANES threads takes a group, or a run of groups.",
         "//",
@@ -45278,7 +46748,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_120[] = {
+    static const char *const file_138[] = {
         "// A group's mean and variance, and the gradients of what normalises by them.",
         "//",
         "//   HAS_WEIGHT_GRADIENT, WEIGHT_GRADIENT_TYPE, HAS_BIAS_GRADIENT, BIAS_GRADIENT_TYPE",
@@ -45381,7 +46851,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_121[] = {
+    static const char *const file_139[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -45486,7 +46956,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_122[] = {
+    static const char *const file_140[] = {
         "/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_LAYOUTS_H",
@@ -45514,7 +46984,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_123[] = {
+    static const char *const file_141[] = {
         "/* How attention's gradient lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H",
@@ -45535,7 +47005,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_124[] = {
+    static const char *const file_142[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -45589,7 +47059,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_125[] = {
+    static const char *const file_143[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -45676,126 +47146,144 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/attention_gradient.cu", file_3},
         {"kernels/attention_statistics.cu", file_4},
         {"kernels/batch_norm.cu", file_5},
-        {"kernels/clear_words.cu", file_6},
-        {"kernels/convert.cu", file_7},
-        {"kernels/cross_entropy.cu", file_8},
-        {"kernels/depthwise.cu", file_9},
-        {"kernels/depthwise_gradient.cu", file_10},
-        {"kernels/gemm.cu", file_11},
-        {"kernels/gemm_finish.cu", file_12},
-        {"kernels/map.cu", file_13},
-        {"kernels/map_reduce.cu", file_14},
-        {"kernels/norm.cu", file_15},
-        {"kernels/norm_gradient.cu", file_16},
-        {"kernels/pad.cu", file_17},
-        {"kernels/pool.cu", file_18},
-        {"kernels/pool_gradient.cu", file_19},
-        {"kernels/quantise.cu", file_20},
-        {"kernels/random.cu", file_21},
-        {"kernels/reduce.cu", file_22},
-        {"kernels/rope.cu", file_23},
-        {"kernels/softmax.cu", file_24},
-        {"kernels/softmax_gradient.cu", file_25},
-        {"kernels/trial.cu", file_26},
-        {"kernels/attention/alternating.cuh", file_27},
-        {"kernels/attention/exponential.cuh", file_28},
-        {"kernels/attention/hopper/consumer.cuh", file_29},
-        {"kernels/attention/hopper/producer.cuh", file_30},
-        {"kernels/attention/hopper/stages.cuh", file_31},
-        {"kernels/attention/hopper.cuh", file_32},
-        {"kernels/attention/problem.cuh", file_33},
-        {"kernels/attention/results.cuh", file_34},
-        {"kernels/attention/scores.cuh", file_35},
-        {"kernels/attention/softmax.cuh", file_36},
-        {"kernels/attention/tokens.cuh", file_37},
-        {"kernels/attention_gradient/hopper.cuh", file_38},
-        {"kernels/attention_gradient/pieces.cuh", file_39},
-        {"kernels/attention_gradient/results.cuh", file_40},
-        {"kernels/attention_gradient/share.cuh", file_41},
-        {"kernels/attention_gradient/weights.cuh", file_42},
-        {"kernels/common/complex.cuh", file_43},
-        {"kernels/common/complex_maths.cuh", file_44},
-        {"kernels/common/elements.cuh", file_45},
-        {"kernels/common/finish.cuh", file_46},
-        {"kernels/common/geometry.cuh", file_47},
-        {"kernels/common/index.cuh", file_48},
-        {"kernels/common/multiply_add.cuh", file_49},
-        {"kernels/engines/amd.cuh", file_50},
-        {"kernels/engines/amd_instructions.cuh", file_51},
-        {"kernels/engines/cooperative.cuh", file_52},
-        {"kernels/engines/coopmat.cuh", file_53},
-        {"kernels/engines/coopmat2.cuh", file_54},
-        {"kernels/engines/coopmat_open.cuh", file_55},
-        {"kernels/engines/dot.cuh", file_56},
-        {"kernels/engines/fma.cuh", file_57},
-        {"kernels/engines/mfma.cuh", file_58},
-        {"kernels/engines/mma.cuh", file_59},
-        {"kernels/engines/wgmma.cuh", file_60},
-        {"kernels/engines/wmma.cuh", file_61},
-        {"kernels/engines/words.cuh", file_62},
-        {"kernels/engines/xmx.cuh", file_63},
-        {"kernels/engines/xmx_instructions.cuh", file_64},
-        {"kernels/formats/Q4_0.cuh", file_65},
-        {"kernels/formats/Q4_K.cuh", file_66},
-        {"kernels/formats/Q6_K.cuh", file_67},
-        {"kernels/formats/Q8_0.cuh", file_68},
-        {"kernels/formats/chosen.cuh", file_69},
-        {"kernels/formats/decode.cuh", file_70},
-        {"kernels/formats/encode.cuh", file_71},
-        {"kernels/gemm/chosen_epilogue.cuh", file_72},
-        {"kernels/gemm/direct.cuh", file_73},
-        {"kernels/gemm/epilogue.cuh", file_74},
-        {"kernels/gemm/hopper/consumer.cuh", file_75},
-        {"kernels/gemm/hopper/producer.cuh", file_76},
-        {"kernels/gemm/hopper/results.cuh", file_77},
-        {"kernels/gemm/hopper/ring.cuh", file_78},
-        {"kernels/gemm/hopper.cuh", file_79},
-        {"kernels/gemm/im2col.cuh", file_80},
-        {"kernels/gemm/multistage.cuh", file_81},
-        {"kernels/gemm/operands.cuh", file_82},
-        {"kernels/gemm/problem.cuh", file_83},
-        {"kernels/gemm/scheduler.cuh", file_84},
-        {"kernels/gemm/slabs.cuh", file_85},
-        {"kernels/gemm/stages.cuh", file_86},
-        {"kernels/gemm/stream/blocks.cuh", file_87},
-        {"kernels/gemm/stream/chunks.cuh", file_88},
-        {"kernels/gemm/stream/groups.cuh", file_89},
-        {"kernels/gemm/stream/streaming.cuh", file_90},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_91},
-        {"kernels/map/epilogue.cuh", file_92},
-        {"kernels/map/operands.cuh", file_93},
-        {"kernels/map/partials.cuh", file_94},
-        {"kernels/map/tiles.cuh", file_95},
-        {"kernels/reduce/complex.cuh", file_96},
-        {"kernels/reduce/held.cuh", file_97},
-        {"kernels/reduce/integers.cuh", file_98},
-        {"kernels/reduce/log_sum_exp.cuh", file_99},
-        {"kernels/reduce/moments.cuh", file_100},
-        {"kernels/reduce/operators.cuh", file_101},
-        {"kernels/reduce/order.cuh", file_102},
-        {"kernels/reduce/picks.cuh", file_103},
-        {"kernels/reduce/product.cuh", file_104},
-        {"kernels/reduce/scales.cuh", file_105},
-        {"kernels/reduce/sums.cuh", file_106},
-        {"kernels/reduce/teams.cuh", file_107},
-        {"kernels/tile/async_copy.cuh", file_108},
-        {"kernels/tile/barriers.cuh", file_109},
-        {"kernels/tile/blocks.cuh", file_110},
-        {"kernels/tile/engine.cuh", file_111},
-        {"kernels/tile/global.cuh", file_112},
-        {"kernels/tile/loader.cuh", file_113},
-        {"kernels/tile/multiply.cuh", file_114},
-        {"kernels/tile/registers.cuh", file_115},
-        {"kernels/tile/shared.cuh", file_116},
-        {"kernels/tile/tma.cuh", file_117},
-        {"kernels/tile/unpack.cuh", file_118},
-        {"kernels/training/groups.cuh", file_119},
-        {"kernels/training/statistics.cuh", file_120},
-        {"kernels/window/walk.cuh", file_121},
-        {"kernels/attention/layouts.h", file_122},
-        {"kernels/attention_gradient/layouts.h", file_123},
-        {"kernels/engines/layouts.h", file_124},
-        {"kernels/gemm/layouts.h", file_125},
+        {"kernels/bitonic_sort.cu", file_6},
+        {"kernels/clear_words.cu", file_7},
+        {"kernels/compact.cu", file_8},
+        {"kernels/convert.cu", file_9},
+        {"kernels/cross_entropy.cu", file_10},
+        {"kernels/depthwise.cu", file_11},
+        {"kernels/depthwise_gradient.cu", file_12},
+        {"kernels/gather.cu", file_13},
+        {"kernels/gemm.cu", file_14},
+        {"kernels/gemm_finish.cu", file_15},
+        {"kernels/histogram.cu", file_16},
+        {"kernels/key_halves.cu", file_17},
+        {"kernels/map.cu", file_18},
+        {"kernels/map_reduce.cu", file_19},
+        {"kernels/norm.cu", file_20},
+        {"kernels/norm_gradient.cu", file_21},
+        {"kernels/pad.cu", file_22},
+        {"kernels/pool.cu", file_23},
+        {"kernels/pool_gradient.cu", file_24},
+        {"kernels/quantise.cu", file_25},
+        {"kernels/radix_sort.cu", file_26},
+        {"kernels/random.cu", file_27},
+        {"kernels/reduce.cu", file_28},
+        {"kernels/rope.cu", file_29},
+        {"kernels/scan.cu", file_30},
+        {"kernels/scatter.cu", file_31},
+        {"kernels/search.cu", file_32},
+        {"kernels/softmax.cu", file_33},
+        {"kernels/softmax_gradient.cu", file_34},
+        {"kernels/top_k.cu", file_35},
+        {"kernels/trial.cu", file_36},
+        {"kernels/attention/alternating.cuh", file_37},
+        {"kernels/attention/exponential.cuh", file_38},
+        {"kernels/attention/hopper/consumer.cuh", file_39},
+        {"kernels/attention/hopper/producer.cuh", file_40},
+        {"kernels/attention/hopper/stages.cuh", file_41},
+        {"kernels/attention/hopper.cuh", file_42},
+        {"kernels/attention/problem.cuh", file_43},
+        {"kernels/attention/results.cuh", file_44},
+        {"kernels/attention/scores.cuh", file_45},
+        {"kernels/attention/softmax.cuh", file_46},
+        {"kernels/attention/tokens.cuh", file_47},
+        {"kernels/attention_gradient/hopper.cuh", file_48},
+        {"kernels/attention_gradient/pieces.cuh", file_49},
+        {"kernels/attention_gradient/results.cuh", file_50},
+        {"kernels/attention_gradient/share.cuh", file_51},
+        {"kernels/attention_gradient/weights.cuh", file_52},
+        {"kernels/common/complex.cuh", file_53},
+        {"kernels/common/complex_maths.cuh", file_54},
+        {"kernels/common/elements.cuh", file_55},
+        {"kernels/common/finish.cuh", file_56},
+        {"kernels/common/geometry.cuh", file_57},
+        {"kernels/common/index.cuh", file_58},
+        {"kernels/common/multiply_add.cuh", file_59},
+        {"kernels/engines/amd.cuh", file_60},
+        {"kernels/engines/amd_instructions.cuh", file_61},
+        {"kernels/engines/cooperative.cuh", file_62},
+        {"kernels/engines/coopmat.cuh", file_63},
+        {"kernels/engines/coopmat2.cuh", file_64},
+        {"kernels/engines/coopmat_open.cuh", file_65},
+        {"kernels/engines/dot.cuh", file_66},
+        {"kernels/engines/fma.cuh", file_67},
+        {"kernels/engines/mfma.cuh", file_68},
+        {"kernels/engines/mma.cuh", file_69},
+        {"kernels/engines/wgmma.cuh", file_70},
+        {"kernels/engines/wmma.cuh", file_71},
+        {"kernels/engines/words.cuh", file_72},
+        {"kernels/engines/xmx.cuh", file_73},
+        {"kernels/engines/xmx_instructions.cuh", file_74},
+        {"kernels/formats/Q4_0.cuh", file_75},
+        {"kernels/formats/Q4_K.cuh", file_76},
+        {"kernels/formats/Q6_K.cuh", file_77},
+        {"kernels/formats/Q8_0.cuh", file_78},
+        {"kernels/formats/chosen.cuh", file_79},
+        {"kernels/formats/decode.cuh", file_80},
+        {"kernels/formats/encode.cuh", file_81},
+        {"kernels/gemm/chosen_epilogue.cuh", file_82},
+        {"kernels/gemm/direct.cuh", file_83},
+        {"kernels/gemm/epilogue.cuh", file_84},
+        {"kernels/gemm/hopper/consumer.cuh", file_85},
+        {"kernels/gemm/hopper/producer.cuh", file_86},
+        {"kernels/gemm/hopper/results.cuh", file_87},
+        {"kernels/gemm/hopper/ring.cuh", file_88},
+        {"kernels/gemm/hopper.cuh", file_89},
+        {"kernels/gemm/im2col.cuh", file_90},
+        {"kernels/gemm/multistage.cuh", file_91},
+        {"kernels/gemm/operands.cuh", file_92},
+        {"kernels/gemm/problem.cuh", file_93},
+        {"kernels/gemm/scheduler.cuh", file_94},
+        {"kernels/gemm/slabs.cuh", file_95},
+        {"kernels/gemm/stages.cuh", file_96},
+        {"kernels/gemm/stream/blocks.cuh", file_97},
+        {"kernels/gemm/stream/chunks.cuh", file_98},
+        {"kernels/gemm/stream/groups.cuh", file_99},
+        {"kernels/gemm/stream/streaming.cuh", file_100},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_101},
+        {"kernels/indexing/casts.cuh", file_102},
+        {"kernels/indexing/digits.cuh", file_103},
+        {"kernels/indexing/indices.cuh", file_104},
+        {"kernels/indexing/look_back.cuh", file_105},
+        {"kernels/indexing/moves.cuh", file_106},
+        {"kernels/indexing/order.cuh", file_107},
+        {"kernels/indexing/rows.cuh", file_108},
+        {"kernels/indexing/slots.cuh", file_109},
+        {"kernels/map/epilogue.cuh", file_110},
+        {"kernels/map/operands.cuh", file_111},
+        {"kernels/map/partials.cuh", file_112},
+        {"kernels/map/tiles.cuh", file_113},
+        {"kernels/reduce/complex.cuh", file_114},
+        {"kernels/reduce/held.cuh", file_115},
+        {"kernels/reduce/integers.cuh", file_116},
+        {"kernels/reduce/log_sum_exp.cuh", file_117},
+        {"kernels/reduce/moments.cuh", file_118},
+        {"kernels/reduce/operators.cuh", file_119},
+        {"kernels/reduce/order.cuh", file_120},
+        {"kernels/reduce/picks.cuh", file_121},
+        {"kernels/reduce/product.cuh", file_122},
+        {"kernels/reduce/scales.cuh", file_123},
+        {"kernels/reduce/sums.cuh", file_124},
+        {"kernels/reduce/teams.cuh", file_125},
+        {"kernels/tile/async_copy.cuh", file_126},
+        {"kernels/tile/barriers.cuh", file_127},
+        {"kernels/tile/blocks.cuh", file_128},
+        {"kernels/tile/engine.cuh", file_129},
+        {"kernels/tile/global.cuh", file_130},
+        {"kernels/tile/loader.cuh", file_131},
+        {"kernels/tile/multiply.cuh", file_132},
+        {"kernels/tile/registers.cuh", file_133},
+        {"kernels/tile/shared.cuh", file_134},
+        {"kernels/tile/tma.cuh", file_135},
+        {"kernels/tile/unpack.cuh", file_136},
+        {"kernels/training/groups.cuh", file_137},
+        {"kernels/training/statistics.cuh", file_138},
+        {"kernels/window/walk.cuh", file_139},
+        {"kernels/attention/layouts.h", file_140},
+        {"kernels/attention_gradient/layouts.h", file_141},
+        {"kernels/engines/layouts.h", file_142},
+        {"kernels/gemm/layouts.h", file_143},
         {NULL, NULL}};
     return files;
 }
@@ -52527,6 +54015,265 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_product_class gpucore_product_classify(con
     return problem;
 }
 
+/* ======== src/ops/compact.c ======== */
+/* gpucore_compact and gpucore_nonzero, through kernels/compact.cu. */
+
+/* ======== src/ops/indexing.h ======== */
+/* What the scans, sorts and indexing operations share. */
+#ifndef GPUCORE_OPS_INDEXING_H
+#define GPUCORE_OPS_INDEXING_H
+
+
+/* ======== src/ops/job.h ======== */
+/* An operation of any number of launches, which may call on others and needs memory between them. It is plain code that
+ * runs twice: first to compile its kernels and measure its workspace, so that a failure queues nothing, then to queue.
+ */
+#ifndef GPUCORE_OPS_JOB_H
+#define GPUCORE_OPS_JOB_H
+
+
+typedef struct gpucore_job {
+    gpucore_queue *queue;
+    gpucore_hardware hardware;
+    gpucore_pass pass;
+    gpucore_buffer *workspace; /* NULL in the first pass */
+    size_t taken, most_taken;  /* bytes of it. Setting `taken` back frees what was taken since */
+    int launches;
+} gpucore_job;
+
+typedef gpucore_status (*gpucore_job_body)(gpucore_job *job, const void *call);
+/* `name` is for the queue's plan, and `bytes`, which it moves, for predictions. */
+GPUCORE_INTERNAL gpucore_status gpucore_job_run(gpucore_queue *queue, const char *name, int64_t bytes,
+                                                gpucore_job_body body, const void *call);
+
+/* These take a tensor from the workspace. The second has the model's shape but for one axis, which is contiguous. */
+GPUCORE_INTERNAL gpucore_tensor gpucore_job_take(gpucore_job *job, gpucore_type type, int64_t rows, int64_t columns);
+GPUCORE_INTERNAL gpucore_tensor gpucore_job_take_rows(gpucore_job *job, gpucore_type type, const gpucore_tensor *model,
+                                                      int axis, int64_t length);
+
+GPUCORE_INTERNAL gpucore_status gpucore_job_launch(gpucore_job *job, const gpucore_step *step);
+/* Of a contiguous tensor of whole 32-bit words. */
+GPUCORE_INTERNAL gpucore_status gpucore_job_clear(gpucore_job *job, const gpucore_tensor *tensor);
+
+#endif
+
+static const gpucore_tensor gpucore_no_tensor = {NULL, 0, (gpucore_type)0, 0, {0}, {0}, NULL, NULL, 0};
+
+/* ---- Checks (indexing.c) ---- */
+
+/* Makes the axis count from the first. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_axis_of(const gpucore_tensor *tensor, const char *name, int *axis);
+GPUCORE_INTERNAL gpucore_status gpucore_check_shape_matches(const gpucore_tensor *tensor, const char *name,
+                                                            const gpucore_tensor *model, const char *model_name);
+GPUCORE_INTERNAL gpucore_status gpucore_check_type_matches(const gpucore_tensor *tensor, const char *name,
+                                                           const gpucore_tensor *model, const char *model_name);
+GPUCORE_INTERNAL gpucore_status gpucore_check_rank_one(const gpucore_tensor *tensor, const char *name);
+/* An input whose elements have an order. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_keys(gpucore_queue *queue, const gpucore_tensor *keys, const char *name);
+/* An output for indices or counts of up to `most`. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_counter(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                      const char *name, int64_t most);
+/* y's type can hold a sum of x's elements. */
+GPUCORE_INTERNAL gpucore_status gpucore_check_accumulates(const gpucore_tensor *y, const gpucore_tensor *x);
+
+/* ---- Types (indexing.c) ---- */
+
+/* The unsigned type of 1, 2, 4 or 8 bytes. */
+GPUCORE_INTERNAL gpucore_type gpucore_unsigned_type(int bytes);
+/* Likewise, as a macro, and uint4 for 16. */
+GPUCORE_INTERNAL void gpucore_define_bits(gpucore_instance *instance, const char *name, int bytes);
+/* What sums and products are computed in. For integers it is unsigned, so that they wrap around. */
+GPUCORE_INTERNAL gpucore_type gpucore_running_type(gpucore_type y, gpucore_type x);
+
+/* Of kernels/common/index.cuh. */
+static inline gpucore_type gpucore_unsigned_index_type(int is_wide) { return is_wide ? GPUCORE_U64 : GPUCORE_U32; }
+
+static inline int64_t gpucore_dense_bytes(const gpucore_tensor *tensor) {
+    return gpucore_tensor_is_absent(tensor) ? 0
+                                            : (int64_t)gpucore_type_bytes(tensor->type, gpucore_tensor_count(tensor));
+}
+
+/* The least shift of 1 that reaches the value. */
+static inline int gpucore_shift_for(int64_t value) {
+    int shift = 0;
+    while ((int64_t)1 << shift < value) shift++;
+    return shift;
+}
+
+/* ---- The structs of kernels/indexing/rows.cuh and order.cuh (indexing.c) ---- */
+
+enum { GPUCORE_JOINT_TENSORS = 4 };
+/* The first tensor's axes in `mask`, joined where they can be. They stay in row-major order unless `may_reorder`. */
+GPUCORE_INTERNAL gpucore_axes gpucore_joint_axes(const gpucore_tensor *tensors, int count, unsigned mask,
+                                                 int may_reorder);
+GPUCORE_INTERNAL void gpucore_set_joint_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes);
+/* Any may be absent. */
+GPUCORE_INTERNAL int gpucore_any_is_wide(const gpucore_tensor *tensors, int count);
+
+typedef struct gpucore_joint_rows {
+    int64_t count;
+    gpucore_axis along;
+    gpucore_axes others;
+    int is_wide;
+} gpucore_joint_rows;
+GPUCORE_INTERNAL gpucore_joint_rows gpucore_joint_rows_of(const gpucore_tensor *tensors, int count, int axis);
+/* Begins a step with AXES, and gives its parameter `problem`, with `rows` set. */
+GPUCORE_INTERNAL gpucore_fields gpucore_begin_on_rows(gpucore_step *step, const gpucore_template *source, int threads,
+                                                      const gpucore_joint_rows *rows);
+
+typedef struct gpucore_key_order {
+    int is_descending, has_nan_first;
+} gpucore_key_order;
+/* Defines the macros of order.cuh, and sets `order`. */
+GPUCORE_INTERNAL void gpucore_set_key_order(gpucore_fields problem, gpucore_type type, gpucore_key_order order);
+
+/* ---- Parts that other jobs call on. Their tensors have passed the checks, and have elements. ---- */
+
+/* Turns each row of a matrix into its exclusive sums (scan.c). */
+GPUCORE_INTERNAL gpucore_status gpucore_job_sum_up(gpucore_job *job, const gpucore_tensor *matrix);
+
+/* Either output may be absent. With no values, sorted ones are the keys' positions (sort.c, radix_sort.c). */
+enum { GPUCORE_KEYS, GPUCORE_SORTED_KEYS, GPUCORE_VALUES, GPUCORE_SORTED_VALUES };
+typedef struct gpucore_sorting {
+    gpucore_tensor tensors[GPUCORE_JOINT_TENSORS];
+    int axis;
+    gpucore_key_order order;
+    int is_in_place; /* an output may be its input */
+    int key_bits;    /* no key has a higher one set; 0 for all */
+} gpucore_sorting;
+/* The outputs may be shorter than the inputs, and then get the start of each sorted row. */
+GPUCORE_INTERNAL gpucore_status gpucore_job_sort(gpucore_job *job, const gpucore_sorting *sorting);
+GPUCORE_INTERNAL gpucore_status gpucore_job_radix_sort(gpucore_job *job, const gpucore_sorting *sorting);
+/* y = x, bit for bit if their sizes are equal, and otherwise as unsigned integers (indexing.c). */
+GPUCORE_INTERNAL gpucore_status gpucore_job_copy(gpucore_job *job, const gpucore_tensor *y, const gpucore_tensor *x);
+
+#endif
+
+static const gpucore_template gpucore_compact_template = {"kernels/compact.cu", "compact"};
+
+enum { GPUCORE_COMPACT_MASK, GPUCORE_COMPACT_X, GPUCORE_COMPACT_Y, GPUCORE_COMPACT_COUNT };
+typedef struct gpucore_compaction {
+    gpucore_tensor tensors[4];
+    int gives_positions; /* and has no x */
+} gpucore_compaction;
+
+typedef struct gpucore_compact_tiling {
+    gpucore_axes axes;
+    int is_wide, threads, rounds, run, is_aligned;
+    int64_t tiles;
+} gpucore_compact_tiling;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_compact_tiling gpucore_compact_tiling_of(const gpucore_device_info *info,
+                                                        const gpucore_compaction *call) {
+    const gpucore_tensor *tensors = call->tensors;
+    gpucore_compact_tiling tiling;
+    tiling.axes = gpucore_joint_axes(tensors, 2, ~0u, 0);
+    tiling.is_wide = gpucore_any_is_wide(tensors, 3);
+    tiling.threads = gpucore_streaming_threads(info);
+    tiling.run = (int)gpucore_smaller(4, gpucore_smaller(gpucore_chunk_elements(tensors[GPUCORE_COMPACT_MASK].type),
+                                                         gpucore_chunk_elements(tensors[GPUCORE_COMPACT_Y].type)));
+    tiling.is_aligned = tiling.axes.count == 1;
+    for (int i = 0; i < (call->gives_positions ? 1 : 2); i++)
+        tiling.is_aligned &= tiling.axes.at[0].strides[i] == 1 &&
+                             gpucore_offset_keeps_runs(tensors[i].offset, tensors[i].type, tiling.run);
+    tiling.rounds = info->kind == GPUCORE_DEVICE_CPU || info->max_shared_bytes < 32 << 10 ? 2 : 4;
+    int64_t length = gpucore_tensor_count(&tensors[GPUCORE_COMPACT_MASK]);
+    tiling.tiles = gpucore_divide_up(length, tiling.threads * tiling.rounds * tiling.run);
+    return tiling;
+}
+
+/* At most one of the last two is present. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_compact_launch(gpucore_job *job, const gpucore_compaction *call,
+                                             const gpucore_compact_tiling *tiling, const gpucore_tensor *totals,
+                                             const gpucore_tensor *carries) {
+    const gpucore_tensor *mask = &call->tensors[GPUCORE_COMPACT_MASK], *y = &call->tensors[GPUCORE_COMPACT_Y];
+    const gpucore_tensor *count = &call->tensors[GPUCORE_COMPACT_COUNT];
+    gpucore_step step;
+    gpucore_instance *instance = &step.instance;
+    gpucore_step_begin(&step, &gpucore_compact_template, tiling->threads, tiling->is_wide);
+    gpucore_define_bits(instance, "ELEMENT_TYPE", gpucore_type_size(y->type));
+    gpucore_define_bits(instance, "MASK_TYPE", gpucore_type_size(mask->type));
+    gpucore_define_number(instance, "AXES", tiling->axes.count);
+    gpucore_define_number(instance, "ROUNDS", tiling->rounds);
+    gpucore_define_number(instance, "RUN", tiling->run);
+    gpucore_define_number(instance, "ALIGNED", tiling->is_aligned);
+    gpucore_define_number(instance, "FLOAT_MASK", !gpucore_type_is_whole(mask->type));
+    gpucore_define_number(instance, "POSITIONS", call->gives_positions);
+    gpucore_set_tensor(&step, "mask", mask);
+    gpucore_set_tensor(&step, "x", &call->tensors[GPUCORE_COMPACT_X]);
+    gpucore_set_tensor(&step, "y", y);
+    gpucore_set_tensor(&step, "count", count);
+    gpucore_set_tensor(&step, "totals", totals);
+    gpucore_set_tensor(&step, "carries", carries);
+    gpucore_fields problem = gpucore_struct_parameter(&step, "problem");
+    gpucore_set_integer(problem, "length", gpucore_tensor_count(mask));
+    gpucore_set_integer(problem, "room", y->shape[0]);
+    gpucore_set_integer(problem, "y_step", gpucore_stride_of(y, 0));
+    gpucore_set_integer(problem, "count_words", gpucore_type_size(count->type) / 4);
+    gpucore_set_joint_axes(problem, "axes", &tiling->axes);
+    step.blocks = tiling->tiles;
+    return gpucore_job_launch(job, &step);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_compact_job(gpucore_job *job, const void *compaction) {
+    const gpucore_compaction *call = (const gpucore_compaction *)compaction;
+    const gpucore_compact_tiling tiling = gpucore_compact_tiling_of(job->hardware.info, call);
+    const gpucore_tensor *none = &gpucore_no_tensor;
+    if (tiling.tiles == 0) return gpucore_job_clear(job, &call->tensors[GPUCORE_COMPACT_COUNT]);
+    if (tiling.tiles == 1) return gpucore_compact_launch(job, call, &tiling, none, none);
+
+    const gpucore_tensor sums = gpucore_job_take(job, gpucore_unsigned_index_type(tiling.is_wide), 1, tiling.tiles);
+    GPUCORE_TRY(gpucore_compact_launch(job, call, &tiling, &sums, none));
+    GPUCORE_TRY(gpucore_job_sum_up(job, &sums));
+    return gpucore_compact_launch(job, call, &tiling, none, &sums);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_compact_tensors(gpucore_queue *queue, gpucore_compaction *call) {
+    gpucore_tensor *mask = &call->tensors[GPUCORE_COMPACT_MASK];
+    const gpucore_tensor *x = &call->tensors[GPUCORE_COMPACT_X], *y = &call->tensors[GPUCORE_COMPACT_Y];
+    const gpucore_tensor *count = &call->tensors[GPUCORE_COMPACT_COUNT];
+    const char *const names[] = {"mask", "x", call->gives_positions ? "indices" : "y", "count"};
+    GPUCORE_TRY(gpucore_check_keys(queue, mask, "mask"));
+    if (call->gives_positions) {
+        GPUCORE_TRY(gpucore_check_counter(queue, y, "indices", gpucore_tensor_count(mask) - 1));
+    } else {
+        GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+        GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+        GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+        GPUCORE_TRY(gpucore_check_type_matches(y, "y", x, "x"));
+        GPUCORE_TRY(gpucore_broadcast(mask, "mask", x, "x", 0));
+    }
+    GPUCORE_TRY(gpucore_check_rank_one(y, names[GPUCORE_COMPACT_Y]));
+    GPUCORE_TRY(gpucore_check_counter(queue, count, "count", gpucore_tensor_count(mask)));
+    if (gpucore_tensor_count(count) != 1)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "count is %s, but must have one element",
+                            gpucore_shape_text_of(count).text);
+    for (int output = GPUCORE_COMPACT_Y; output <= GPUCORE_COMPACT_COUNT; output++)
+        for (int other = 0; other < output; other++)
+            if (!gpucore_tensor_is_absent(&call->tensors[other]))
+                GPUCORE_TRY(
+                    gpucore_check_apart(&call->tensors[output], names[output], &call->tensors[other], names[other], 0));
+    int64_t bytes = gpucore_dense_bytes(mask) + gpucore_dense_bytes(x) + gpucore_dense_bytes(y);
+    return gpucore_job_run(queue, "compact", bytes, gpucore_compact_job, call);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_compact(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor count,
+                                           gpucore_tensor x, gpucore_tensor mask,
+                                           const gpucore_compact_options *options) {
+    gpucore_compaction call = {{mask, x, y, count}, 0};
+    (void)options;
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_compact_tensors(queue, &call));
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_nonzero(gpucore_queue *queue, gpucore_tensor indices, gpucore_tensor count,
+                                           gpucore_tensor mask, const gpucore_compact_options *options) {
+    gpucore_compaction call = {{mask, gpucore_no_tensor, indices, count}, 1};
+    (void)options;
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_compact_tensors(queue, &call));
+}
+
 /* ======== src/ops/conv.c ======== */
 /* gpucore_conv and its two gradients, which are convolutions too, with the tensors in other roles. */
 
@@ -54243,6 +55990,315 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_fusion_blame_brackets(const gpucore_f
     }
 }
 
+/* ======== src/ops/gather.c ======== */
+/* gpucore_gather, gpucore_scatter and gpucore_scatter_add, through kernels/gather.cu and kernels/scatter.cu. */
+
+enum { GPUCORE_INDICES = 2, GPUCORE_TARGETS, GPUCORE_FAN_SHIFT = 5, GPUCORE_DECODED_RUN = 8 };
+typedef enum gpucore_indexed_kind { GPUCORE_GATHERS, GPUCORE_SCATTERS, GPUCORE_ADDS } gpucore_indexed_kind;
+
+static const gpucore_template gpucore_move_indexed_template = {"kernels/gather.cu", "move_indexed"};
+static const gpucore_template gpucore_number_targets_template = {"kernels/scatter.cu", "number_targets"};
+static const gpucore_template gpucore_store_last_template = {"kernels/scatter.cu", "store_last"};
+static const gpucore_template gpucore_add_spans_template = {"kernels/scatter.cu", "add_spans"};
+static const gpucore_template gpucore_add_all_template = {"kernels/scatter.cu", "add_all"};
+
+/* Both forms become one: all three tensors have the shape of the elements that move, and the indexed one has stride 0
+ * along `picked`, the axes that stand for its own. */
+typedef struct gpucore_indexed {
+    gpucore_indexed_kind kind;
+    gpucore_tensor tensors[3];
+    unsigned picked;
+    int64_t extent, step; /* of the axis that is indexed */
+    int is_wide;
+    gpucore_index_options options;
+} gpucore_indexed;
+
+/* ---- Runs ---- */
+
+/* What a thread moves at once: `run` elements or, where only bits are copied, one word of `word_bytes`. */
+typedef struct gpucore_indexed_run {
+    int run, word_bytes;
+    int64_t step;
+} gpucore_indexed_run;
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_indexed_has_runs(const gpucore_indexed *call, const gpucore_axes *inner, const gpucore_axes *outer,
+                                    int run) {
+    int fits = inner->at[0].strides[GPUCORE_INDICES] == 0 && call->step % run == 0;
+    for (int i = GPUCORE_X; i <= GPUCORE_Y; i++) {
+        const gpucore_tensor *tensor = &call->tensors[i];
+        fits &=
+            gpucore_axes_have_runs(inner, i, run) && gpucore_axes_keep_runs(outer, 0, i, run) &&
+            (gpucore_type_is_quantised(tensor->type) || gpucore_offset_keeps_runs(tensor->offset, tensor->type, run));
+    }
+    return fits;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_axes_count_words(gpucore_axes *axes, int run) {
+    for (int i = 0; i < axes->count; i++)
+        for (int tensor = GPUCORE_X; tensor <= GPUCORE_Y; tensor++) axes->at[i].strides[tensor] /= run;
+}
+
+/* Takes runs along the first of the inner axes if it can, and rewrites the axes to suit. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_indexed_run gpucore_indexed_take_runs(const gpucore_indexed *call, gpucore_axes *inner,
+                                                     gpucore_axes *outer) {
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
+    int run = gpucore_type_is_quantised(x->type) ? (int)GPUCORE_DECODED_RUN : gpucore_shared_run(x, y);
+    if (call->kind == GPUCORE_ADDS)
+        run = (int)gpucore_smaller(run, gpucore_chunk_elements(gpucore_running_type(y->type, x->type)));
+    if (call->kind == GPUCORE_ADDS && run * gpucore_type_size(y->type) < 4) run = 1;
+    if (!gpucore_indexed_has_runs(call, inner, outer, run)) run = 1;
+    gpucore_axes_count_runs(inner, run);
+    gpucore_indexed_run taken = {run, 0, call->step};
+    if (call->kind == GPUCORE_ADDS || x->type != y->type) return taken;
+
+    gpucore_axes_count_words(inner, run);
+    gpucore_axes_count_words(outer, run);
+    const gpucore_indexed_run word = {1, run * gpucore_type_size(x->type), call->step / run};
+    return word;
+}
+
+/* Defines the macros of kernels/indexing/moves.cuh, and gives the parameter `problem` with what says where an index
+ * leads. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_fields gpucore_indexed_begin(gpucore_step *step, const gpucore_template *source, const gpucore_job *job,
+                                            const gpucore_indexed *call, const gpucore_indexed_run *run) {
+    const gpucore_type x_type = call->tensors[GPUCORE_X].type;
+    gpucore_instance *instance = &step->instance;
+    gpucore_step_begin(step, source, gpucore_streaming_threads(job->hardware.info), call->is_wide);
+    if (run->word_bytes) {
+        gpucore_define_bits(instance, "X_TYPE", run->word_bytes);
+        gpucore_define_bits(instance, "Y_TYPE", run->word_bytes);
+    } else {
+        gpucore_define_type(instance, "X_TYPE", gpucore_type_is_quantised(x_type) ? GPUCORE_U16 : x_type);
+        gpucore_define_type(instance, "Y_TYPE", call->tensors[GPUCORE_Y].type);
+    }
+    gpucore_define_number(instance, "RUN", run->run);
+    gpucore_define_type(instance, "INDEX_TYPE", call->tensors[GPUCORE_INDICES].type);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_integer(problem, "extent", call->extent);
+    gpucore_set_integer(problem, "step", run->step);
+    gpucore_set_integer(problem, "wraps", call->options.wrap_negative != 0);
+    return problem;
+}
+
+/* ---- Where no place is written twice ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_move_indexed_job(gpucore_job *job, const void *indexed) {
+    const gpucore_indexed *call = (const gpucore_indexed *)indexed;
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X];
+    gpucore_axes axes, none = gpucore_joint_axes(x, 1, 0, 0);
+    gpucore_axes_gather(&axes, call->tensors, 3, ~0u);
+    gpucore_axes_sort(&axes, call->kind == GPUCORE_GATHERS ? GPUCORE_Y : GPUCORE_X);
+    gpucore_axes_merge(&axes);
+    gpucore_axes_pad(&axes);
+    const gpucore_indexed_run run = gpucore_indexed_take_runs(call, &axes, &none);
+
+    gpucore_step step;
+    gpucore_fields problem = gpucore_indexed_begin(&step, &gpucore_move_indexed_template, job, call, &run);
+    gpucore_define_number(&step.instance, "AXES", axes.count);
+    gpucore_define_number(&step.instance, "SCATTERS", call->kind != GPUCORE_GATHERS);
+    if (gpucore_type_is_quantised(x->type)) gpucore_define_format(&step.instance, x->type);
+    gpucore_set_tensor(&step, "x", x);
+    gpucore_set_tensor(&step, "y", &call->tensors[GPUCORE_Y]);
+    gpucore_set_tensor(&step, "indices", &call->tensors[GPUCORE_INDICES]);
+    gpucore_set_integer(problem, "count", gpucore_axes_size(&axes));
+    gpucore_set_joint_axes(problem, "axes", &axes);
+    step.blocks = gpucore_divide_up(gpucore_axes_size(&axes), step.instance.threads);
+    return gpucore_job_launch(job, &step);
+}
+
+/* ---- Where indices may repeat ---- */
+
+typedef struct gpucore_scattering {
+    const gpucore_indexed *call;
+    gpucore_axes entries, columns;
+    gpucore_indexed_run run;
+    int64_t target_count;
+    gpucore_tensor targets, origins, partial_sums;
+} gpucore_scattering;
+
+/* An axis along which only the indices' batch changes gives each batch its own range of targets. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_scattering_divide_axes(gpucore_scattering *scatter) {
+    const gpucore_indexed *call = scatter->call;
+    gpucore_tensor tensors[] = {call->tensors[0], call->tensors[1], call->tensors[2], call->tensors[0]};
+    unsigned of_entries = call->picked;
+    scatter->target_count = call->extent;
+    for (int i = tensors->rank - 1; i >= 0; i--) {
+        int is_batch = !(call->picked >> i & 1) && gpucore_stride_of(&tensors[GPUCORE_INDICES], i) != 0;
+        tensors[GPUCORE_TARGETS].strides[i] = is_batch ? scatter->target_count : 0;
+        if (is_batch) scatter->target_count *= tensors->shape[i];
+        of_entries |= (unsigned)is_batch << i;
+    }
+    scatter->entries = gpucore_joint_axes(tensors, 4, of_entries, 0);
+    scatter->columns = gpucore_joint_axes(tensors, 4, ~of_entries, 1);
+    scatter->run = gpucore_indexed_take_runs(call, &scatter->columns, &scatter->entries);
+}
+
+/* Each kernel takes its own few of the pointers. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_scattering_launch(gpucore_job *job, const gpucore_scattering *scatter,
+                                                const gpucore_template *source, int level, int64_t threads) {
+    const gpucore_indexed *call = scatter->call;
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
+    gpucore_step step;
+    gpucore_fields problem = gpucore_indexed_begin(&step, source, job, call, &scatter->run);
+    gpucore_define_type(&step.instance, "VALUE_TYPE",
+                        call->kind == GPUCORE_ADDS ? scatter->partial_sums.type : GPUCORE_U32);
+    gpucore_define_number(&step.instance, "AXES", scatter->entries.count);
+    gpucore_define_number(&step.instance, "COLUMN_AXES", scatter->columns.count);
+    gpucore_set_tensor(&step, "targets", &scatter->targets);
+    if (source == &gpucore_number_targets_template) {
+        gpucore_set_tensor(&step, "indices", &call->tensors[GPUCORE_INDICES]);
+    } else {
+        gpucore_set_tensor(&step, "x", x);
+        gpucore_set_tensor(&step, "entries", &scatter->origins);
+        if (source != &gpucore_add_spans_template) gpucore_set_tensor(&step, "y", y);
+        if (source != &gpucore_store_last_template) gpucore_set_tensor(&step, "partial_sums", &scatter->partial_sums);
+    }
+    gpucore_set_integer(problem, "entries", gpucore_axes_size(&scatter->entries));
+    gpucore_set_integer(problem, "nowhere", scatter->target_count);
+    gpucore_set_integer(problem, "level", level);
+    gpucore_set_divisor(problem, "columns", gpucore_axes_size(&scatter->columns));
+    gpucore_set_joint_axes(problem, "entry_axes", &scatter->entries);
+    gpucore_set_joint_axes(problem, "column_axes", &scatter->columns);
+    step.blocks = gpucore_divide_up(threads, step.instance.threads);
+    return gpucore_job_launch(job, &step);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_scatter_job(gpucore_job *job, const void *indexed) {
+    const gpucore_indexed *call = (const gpucore_indexed *)indexed;
+    gpucore_scattering scatter;
+    scatter.call = call;
+    gpucore_scattering_divide_axes(&scatter);
+    const int64_t entries = gpucore_axes_size(&scatter.entries), columns = gpucore_axes_size(&scatter.columns);
+    scatter.targets = gpucore_job_take(job, gpucore_unsigned_index_type(call->is_wide), 1, entries);
+    scatter.origins = gpucore_job_take(job, scatter.targets.type, 1, entries);
+    if (call->kind == GPUCORE_ADDS)
+        scatter.partial_sums =
+            gpucore_job_take(job, gpucore_running_type(call->tensors[GPUCORE_Y].type, call->tensors[GPUCORE_X].type),
+                             entries / ((1 << GPUCORE_FAN_SHIFT) - 1), columns * scatter.run.run);
+    const gpucore_sorting sorting = {{scatter.targets, scatter.targets, gpucore_no_tensor, scatter.origins},
+                                     1,
+                                     {0, 0},
+                                     1,
+                                     gpucore_shift_for(scatter.target_count + 2)};
+    GPUCORE_TRY(gpucore_scattering_launch(job, &scatter, &gpucore_number_targets_template, 0, entries));
+    GPUCORE_TRY(gpucore_job_sort(job, &sorting));
+    if (call->kind == GPUCORE_SCATTERS)
+        return gpucore_scattering_launch(job, &scatter, &gpucore_store_last_template, 0, entries * columns);
+
+    int level = 0;
+    for (int64_t spans = entries >> GPUCORE_FAN_SHIFT; spans > 0; spans >>= GPUCORE_FAN_SHIFT)
+        GPUCORE_TRY(gpucore_scattering_launch(job, &scatter, &gpucore_add_spans_template, ++level, spans * columns));
+    return gpucore_scattering_launch(job, &scatter, &gpucore_add_all_template, level, entries * columns);
+}
+
+/* ---- Checks ---- */
+
+/* Gives `table` the indices' axes in the place of its own, and the indices its other axes, all of one element. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_indexed_splice(gpucore_indexed *call, gpucore_tensor *table, int axis) {
+    gpucore_tensor *indices = &call->tensors[GPUCORE_INDICES];
+    const gpucore_tensor old_table = *table, old_indices = *indices;
+    table->rank = indices->rank = old_table.rank - 1 + old_indices.rank;
+    if (table->rank > GPUCORE_MAX_RANK)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the indices' %d axes in the place of one would make a rank of %d",
+                            old_indices.rank, table->rank);
+    call->picked = ((1u << old_indices.rank) - 1) << axis;
+    for (int i = 0; i < table->rank; i++) {
+        int is_picked = call->picked >> i & 1, own = i < axis ? i : i + 1 - old_indices.rank;
+        table->shape[i] = is_picked ? old_indices.shape[i - axis] : old_table.shape[own];
+        table->strides[i] = is_picked ? 0 : old_table.strides[own];
+        indices->shape[i] = is_picked ? table->shape[i] : 1;
+        indices->strides[i] = is_picked ? old_indices.strides[i - axis] : 0;
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_indexed_align(gpucore_indexed *call, int axis) {
+    gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y],
+                   *indices = &call->tensors[GPUCORE_INDICES];
+    const int gathers = call->kind == GPUCORE_GATHERS;
+    gpucore_tensor *table = gathers ? x : y, *moved = gathers ? y : x;
+    GPUCORE_TRY(gpucore_check_axis_of(table, gathers ? "x" : "y", &axis));
+    call->extent = table->shape[axis];
+    call->step = gpucore_stride_of(table, axis);
+    if (indices->rank == table->rank && moved->rank <= table->rank) {
+        call->picked = 1u << axis;
+        table->shape[axis] =
+            indices->shape[axis] == 1 && moved->rank == table->rank ? moved->shape[axis] : indices->shape[axis];
+        table->strides[axis] = 0;
+        if (gathers && moved->rank == table->rank)
+            GPUCORE_TRY(gpucore_broadcast(x, "x, once it is indexed", y, "y", 0));
+    } else {
+        GPUCORE_TRY(gpucore_indexed_splice(call, table, axis));
+    }
+    if (gpucore_tensor_fault(table))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the indices name too many elements: %s",
+                            gpucore_shape_text_of(table).text);
+    GPUCORE_TRY(gathers ? gpucore_check_shape_matches(y, "y", x, "x[indices]")
+                        : gpucore_broadcast(x, "x", y, "y[indices]", 0));
+    return gpucore_broadcast(indices, "indices", y, gathers ? "y" : "y[indices]", 0);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_indexed_check_types(const gpucore_indexed *call) {
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y];
+    const gpucore_type index_type = call->tensors[GPUCORE_INDICES].type;
+    if (!gpucore_type_is_whole(index_type) || index_type == GPUCORE_BOOL)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "indices is %s, but must have an integer type%s",
+                            gpucore_type_name(index_type),
+                            index_type == GPUCORE_BOOL ? "; gpucore_nonzero makes indices of a mask" : "");
+    if (call->kind == GPUCORE_ADDS) return gpucore_check_accumulates(y, x);
+    if (call->kind == GPUCORE_SCATTERS) GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
+    return gpucore_type_is_complex(x->type) && !gpucore_type_is_complex(y->type)
+               ? gpucore_check_type_matches(y, "y", x, "x")
+               : GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_indexed_tensors(gpucore_queue *queue, gpucore_indexed *call, int axis, const char *name) {
+    const gpucore_tensor *x = &call->tensors[GPUCORE_X], *y = &call->tensors[GPUCORE_Y],
+                         *indices = &call->tensors[GPUCORE_INDICES];
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, indices, "indices"));
+    GPUCORE_TRY(gpucore_indexed_check_types(call));
+    GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 0));
+    GPUCORE_TRY(gpucore_check_apart(y, "y", indices, "indices", 0));
+    call->is_wide = gpucore_any_is_wide(call->tensors, 3);
+    GPUCORE_TRY(gpucore_indexed_align(call, axis));
+    if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
+    call->is_wide |= gpucore_any_is_wide(y, 1);
+
+    const gpucore_axes picked = gpucore_joint_axes(y, 1, call->picked, 0);
+    int may_repeat = call->kind == GPUCORE_ADDS ||
+                     (call->kind == GPUCORE_SCATTERS && !call->options.distinct && gpucore_axes_size(&picked) > 1);
+    return gpucore_job_run(queue, name, 2 * gpucore_dense_bytes(y),
+                           may_repeat ? gpucore_scatter_job : gpucore_move_indexed_job, call);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_indexed_call(gpucore_queue *queue, const char *caller, gpucore_indexed_kind kind,
+                                           const gpucore_tensor *y, const gpucore_tensor *x,
+                                           const gpucore_tensor *indices, int axis,
+                                           const gpucore_index_options *options) {
+    gpucore_indexed call = {kind, {*x, *y, *indices}, 0, 0, 0, 0, {0, 0}};
+    if (options) call.options = *options;
+    GPUCORE_TRY(gpucore_operation_begin(queue, caller));
+    return gpucore_operation_end(caller, gpucore_indexed_tensors(queue, &call, axis, caller + strlen("gpucore_")));
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_gather(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                          gpucore_tensor indices, int axis, const gpucore_index_options *options) {
+    return gpucore_indexed_call(queue, __func__, GPUCORE_GATHERS, &y, &x, &indices, axis, options);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_scatter(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                           gpucore_tensor indices, int axis, const gpucore_index_options *options) {
+    return gpucore_indexed_call(queue, __func__, GPUCORE_SCATTERS, &y, &x, &indices, axis, options);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_scatter_add(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+                                               gpucore_tensor indices, int axis, const gpucore_index_options *options) {
+    return gpucore_indexed_call(queue, __func__, GPUCORE_ADDS, &y, &x, &indices, axis, options);
+}
+
 /* ======== src/ops/gemm.c ======== */
 /* gpucore_gemm: from matrices to a product. */
 
@@ -54627,6 +56683,288 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_step *gpucore_groups_add_sums(const gpucor
     return first;
 }
 
+/* ======== src/ops/histogram.c ======== */
+/* gpucore_histogram, through kernels/histogram.cu. */
+
+#include <float.h>
+
+enum { GPUCORE_BY_INDEX, GPUCORE_EVENLY, GPUCORE_BY_EDGES };
+enum { GPUCORE_BIN_READS = 8, GPUCORE_MOST_BIN_ROUNDS = 64, GPUCORE_FEW_BINS = 2048, GPUCORE_MANY_BINS = 8192 };
+
+static const gpucore_template gpucore_count_bins_template = {"kernels/histogram.cu", "count_bins"};
+
+typedef struct gpucore_binning {
+    gpucore_tensor x, counts, edges;
+    int how;
+    double low, high;
+} gpucore_binning;
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_shared_bins(const gpucore_device_info *info, int64_t bins) {
+    if (bins <= GPUCORE_FEW_BINS) return GPUCORE_FEW_BINS;
+    return bins <= GPUCORE_MANY_BINS && info->max_shared_bytes >= 48 << 10 ? (int)GPUCORE_MANY_BINS : 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_histogram_step(const gpucore_device_info *info, const gpucore_binning *binning,
+                                   gpucore_step *step) {
+    const gpucore_tensor tensors[] = {binning->x, binning->counts, binning->edges}, *x = tensors;
+    const gpucore_axes axes = gpucore_joint_axes(x, 1, ~0u, 1);
+    const gpucore_key_order ascending = {0, 0};
+    const int64_t length = gpucore_tensor_count(x), bins = binning->counts.shape[0];
+    const int threads = gpucore_streaming_threads(info), words = gpucore_type_size(binning->counts.type) / 4;
+    const int64_t reads = gpucore_divide_up(length, (int64_t)threads * GPUCORE_BIN_READS);
+    const int64_t rounds =
+        gpucore_smaller(reads / gpucore_larger(info->compute_units * 8, 1) + 1, GPUCORE_MOST_BIN_ROUNDS);
+    const int is_even = binning->how == GPUCORE_EVENLY;
+    const double width = is_even ? (binning->high - binning->low) / (double)bins : 1;
+
+    gpucore_step_begin(step, &gpucore_count_bins_template, threads, gpucore_any_is_wide(tensors, 3));
+    gpucore_define_type(&step->instance, "X_TYPE",
+                        binning->how == GPUCORE_BY_EDGES ? gpucore_unsigned_type(gpucore_type_size(x->type)) : x->type);
+    gpucore_define_number(&step->instance, "AXES", axes.count);
+    gpucore_define_number(&step->instance, "BINNING", binning->how);
+    gpucore_define_type(&step->instance, "REAL_TYPE",
+                        is_even && info->capabilities & GPUCORE_CAPABILITY_F64 ? GPUCORE_F64 : GPUCORE_F32);
+    gpucore_define_number(&step->instance, "SHARED_BINS", gpucore_shared_bins(info, bins));
+    gpucore_set_tensor(step, "x", x);
+    gpucore_set_tensor(step, "edges", &binning->edges);
+    gpucore_set_tensor(step, "counts", &binning->counts);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem");
+    gpucore_set_key_order(problem, x->type, ascending);
+    gpucore_set_integer(problem, "length", length);
+    gpucore_set_integer(problem, "bins", bins);
+    gpucore_set_integer(problem, "count_step", gpucore_stride_of(&binning->counts, 0) * words);
+    gpucore_set_integer(problem, "rounds", rounds);
+    gpucore_set_real(problem, "low", binning->low);
+    gpucore_set_real(problem, "high", binning->high);
+    gpucore_set_real(problem, "width", width);
+    gpucore_set_real(problem, "bins_per_unit", 1 / width);
+    gpucore_set_integer(problem, "edge_step", gpucore_stride_of(&binning->edges, 0));
+    gpucore_set_joint_axes(problem, "axes", &axes);
+    step->blocks = gpucore_divide_up(reads, rounds);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_clear_bins(gpucore_job *job, const gpucore_tensor *counts) {
+    if (counts->strides[0] == 1) return gpucore_job_clear(job, counts);
+    gpucore_tensor zeros = gpucore_job_take_rows(job, counts->type, counts, 0, 1);
+    GPUCORE_TRY(gpucore_job_clear(job, &zeros));
+    GPUCORE_TRY(gpucore_broadcast(&zeros, "zeros", counts, "counts", 0));
+    return gpucore_job_copy(job, counts, &zeros);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_histogram_job(gpucore_job *job, const void *call) {
+    const gpucore_binning *binning = (const gpucore_binning *)call;
+    GPUCORE_TRY(gpucore_clear_bins(job, &binning->counts));
+    if (gpucore_tensor_count(&binning->x) == 0) return GPUCORE_OK;
+    gpucore_step step;
+    gpucore_histogram_step(job->hardware.info, binning, &step);
+    return gpucore_job_launch(job, &step);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_histogram_check_bins(gpucore_queue *queue, gpucore_binning *binning) {
+    const gpucore_tensor *x = &binning->x, *edges = &binning->edges;
+    const int has_range = binning->low != 0 || binning->high != 0;
+    if (!gpucore_tensor_is_absent(edges)) {
+        gpucore_tensor wanted = binning->counts;
+        wanted.shape[0]++;
+        binning->how = GPUCORE_BY_EDGES;
+        if (has_range) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the options have both a range and edges: give one");
+        GPUCORE_TRY(gpucore_check_tensor(queue, edges, "edges"));
+        GPUCORE_TRY(gpucore_check_type_matches(edges, "edges", x, "x"));
+        GPUCORE_TRY(gpucore_check_shape_matches(edges, "edges", &wanted, "the bins of counts"));
+        return gpucore_check_apart(&binning->counts, "counts", edges, "edges", 0);
+    }
+    binning->how = has_range ? GPUCORE_EVENLY : GPUCORE_BY_INDEX;
+    if (!has_range && !gpucore_type_is_whole(x->type))
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "x is %s, so the options need a range or edges",
+                            gpucore_type_name(x->type));
+    unsigned capabilities = gpucore_device_describe(gpucore_queue_device(queue))->capabilities;
+    double extent = binning->high - binning->low, most = capabilities & GPUCORE_CAPABILITY_F64 ? DBL_MAX : FLT_MAX;
+    if (!has_range || (extent > 0 && extent <= most)) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the range is from %g to %g, but must be finite and rise", binning->low,
+                        binning->high);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_histogram_tensors(gpucore_queue *queue, gpucore_binning *binning) {
+    const gpucore_tensor *x = &binning->x, *counts = &binning->counts;
+    GPUCORE_TRY(gpucore_check_keys(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_counter(queue, counts, "counts", gpucore_tensor_count(x)));
+    GPUCORE_TRY(gpucore_check_rank_one(counts, "counts"));
+    GPUCORE_TRY(gpucore_check_apart(counts, "counts", x, "x", 0));
+    GPUCORE_TRY(gpucore_histogram_check_bins(queue, binning));
+    if (counts->shape[0] == 0) return GPUCORE_OK;
+    return gpucore_job_run(queue, "histogram", gpucore_dense_bytes(x), gpucore_histogram_job, binning);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_histogram(gpucore_queue *queue, gpucore_tensor counts, gpucore_tensor x,
+                                             const gpucore_histogram_options *options) {
+    gpucore_binning binning = {x,
+                               counts,
+                               options ? options->edges : gpucore_no_tensor,
+                               0,
+                               options ? options->low : 0,
+                               options ? options->high : 0};
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_histogram_tensors(queue, &binning));
+}
+
+/* ======== src/ops/indexing.c ======== */
+
+/* ---- Checks ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_axis_of(const gpucore_tensor *tensor, const char *name, int *axis) {
+    int number = gpucore_axis_number(tensor, *axis);
+    if (number < 0)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "axis is %d, but %s has rank %d", *axis, name, tensor->rank);
+    *axis = number;
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_shape_matches(const gpucore_tensor *tensor, const char *name,
+                                                            const gpucore_tensor *model, const char *model_name) {
+    int fits = tensor->rank == model->rank;
+    for (int i = 0; fits && i < model->rank; i++) fits = tensor->shape[i] == model->shape[i];
+    if (fits) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be %s, to match %s", name,
+                        gpucore_shape_text_of(tensor).text, gpucore_shape_text_of(model).text, model_name);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_type_matches(const gpucore_tensor *tensor, const char *name,
+                                                           const gpucore_tensor *model, const char *model_name) {
+    if (tensor->type == model->type) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be %s, to match %s", name,
+                        gpucore_type_name(tensor->type), gpucore_type_name(model->type), model_name);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_rank_one(const gpucore_tensor *tensor, const char *name) {
+    if (tensor->rank == 1) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must have rank 1", name,
+                        gpucore_shape_text_of(tensor).text);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_keys(gpucore_queue *queue, const gpucore_tensor *keys, const char *name) {
+    GPUCORE_TRY(gpucore_check_tensor(queue, keys, name));
+    return gpucore_check_real(keys, name);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_counter(gpucore_queue *queue, const gpucore_tensor *tensor,
+                                                      const char *name, int64_t most) {
+    GPUCORE_TRY(gpucore_check_output(queue, tensor, name));
+    gpucore_type type = tensor->type;
+    if (!gpucore_type_is_whole(type) || gpucore_type_size(type) < 4)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be I32, I64, U32 or U64", name,
+                            gpucore_type_name(type));
+    if (gpucore_type_size(type) == 8 || most <= (type == GPUCORE_I32 ? (int64_t)INT32_MAX : (int64_t)UINT32_MAX))
+        return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but may have to hold %lld: make it I64", name,
+                        gpucore_type_name(type), (long long)most);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_accumulates(const gpucore_tensor *y, const gpucore_tensor *x) {
+    GPUCORE_TRY(gpucore_check_unquantised(x, "x"));
+    GPUCORE_TRY(gpucore_check_unquantised(y, "y"));
+    const char *wanted = NULL;
+    if (y->type == GPUCORE_BOOL) wanted = "a number";
+    if (gpucore_type_is_whole(y->type) && !gpucore_type_is_whole(x->type)) wanted = "floating-point";
+    if (gpucore_type_is_complex(x->type) && !gpucore_type_is_complex(y->type)) wanted = "complex";
+    if (!wanted) return GPUCORE_OK;
+    return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "y is %s, but must be %s, since x is %s", gpucore_type_name(y->type),
+                        wanted, gpucore_type_name(x->type));
+}
+
+/* ---- Types ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_type gpucore_unsigned_type(int bytes) {
+    return bytes == 1 ? GPUCORE_U8 : bytes == 2 ? GPUCORE_U16 : bytes == 4 ? GPUCORE_U32 : GPUCORE_U64;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_define_bits(gpucore_instance *instance, const char *name, int bytes) {
+    if (bytes == GPUCORE_CHUNK_BYTES)
+        gpucore_define_word(instance, name, 0, "uint4");
+    else
+        gpucore_define_type(instance, name, gpucore_unsigned_type(bytes));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_type gpucore_running_type(gpucore_type y, gpucore_type x) {
+    if (gpucore_type_is_whole(y)) return gpucore_unsigned_index_type(gpucore_type_size(y) == 8);
+    int is_double = y == GPUCORE_F64 || x == GPUCORE_F64 || y == GPUCORE_COMPLEX128 || x == GPUCORE_COMPLEX128;
+    if (gpucore_type_is_complex(y)) return is_double ? GPUCORE_COMPLEX128 : GPUCORE_COMPLEX64;
+    return is_double ? GPUCORE_F64 : GPUCORE_F32;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_job_copy(gpucore_job *job, const gpucore_tensor *y, const gpucore_tensor *x) {
+    gpucore_tensor tensors[2] = {*x, *y};
+    for (gpucore_tensor *tensor = tensors; tensor < tensors + 2; tensor++)
+        if (!gpucore_type_is_complex(tensor->type))
+            tensor->type = gpucore_unsigned_type(gpucore_type_size(tensor->type));
+    gpucore_step step;
+    gpucore_convert_step(job->hardware.info, &tensors[GPUCORE_Y], &tensors[GPUCORE_X], &step);
+    return gpucore_job_launch(job, &step);
+}
+
+/* ---- The kernels' structs ---- */
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_axes gpucore_joint_axes(const gpucore_tensor *tensors, int count, unsigned mask,
+                                                 int may_reorder) {
+    gpucore_axes axes;
+    gpucore_axes_gather(&axes, tensors, count, mask);
+    if (may_reorder) gpucore_axes_sort(&axes, 0);
+    gpucore_axes_merge(&axes);
+    gpucore_axes_pad(&axes);
+    return axes;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_joint_axes(gpucore_fields fields, const char *name, const gpucore_axes *axes) {
+    for (int i = 0; i < axes->count; i++) {
+        gpucore_fields axis = gpucore_struct_field(fields, name, i);
+        gpucore_set_divisor(axis, "extent", axes->at[i].extent);
+        for (int tensor = 0; tensor < GPUCORE_JOINT_TENSORS; tensor++)
+            gpucore_set_element(axis, "strides", tensor, axes->at[i].strides[tensor]);
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_any_is_wide(const gpucore_tensor *tensors, int count) {
+    int is_wide = 0;
+    for (int i = 0; i < count; i++) is_wide |= gpucore_tensors_are_wide(&tensors[i], &tensors[i]);
+    return is_wide;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_joint_rows gpucore_joint_rows_of(const gpucore_tensor *tensors, int count, int axis) {
+    gpucore_joint_rows rows;
+    rows.along = gpucore_joint_axes(tensors, count, 1u << axis, 0).at[0];
+    rows.others = gpucore_joint_axes(tensors, count, ~(1u << axis), 1);
+    rows.count = gpucore_axes_size(&rows.others);
+    rows.is_wide = gpucore_any_is_wide(tensors, count);
+    return rows;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_fields gpucore_begin_on_rows(gpucore_step *step, const gpucore_template *source, int threads,
+                                                      const gpucore_joint_rows *rows) {
+    gpucore_step_begin(step, source, threads, rows->is_wide);
+    gpucore_define_number(&step->instance, "AXES", rows->others.count);
+    gpucore_fields problem = gpucore_struct_parameter(step, "problem"),
+                   fields = gpucore_struct_field(problem, "rows", 0);
+    gpucore_set_integer(fields, "count", rows->count);
+    gpucore_set_integer(fields, "length", rows->along.extent);
+    for (int tensor = 0; tensor < GPUCORE_JOINT_TENSORS; tensor++)
+        gpucore_set_element(fields, "steps", tensor, rows->along.strides[tensor]);
+    gpucore_set_joint_axes(fields, "axes", &rows->others);
+    return problem;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_key_order(gpucore_fields problem, gpucore_type type, gpucore_key_order order) {
+    gpucore_define_bits(&problem.step->instance, "KEY_TYPE", gpucore_type_size(type));
+    gpucore_define_number(&problem.step->instance, "FLOAT_KEYS", !gpucore_type_is_whole(type));
+    gpucore_fields fields = gpucore_struct_field(problem, "order", 0);
+    gpucore_set_integer(fields, "is_signed", gpucore_type_facts_of(type)->kind == GPUCORE_NUMBER_SIGNED);
+    gpucore_set_integer(fields, "fraction_bits",
+                        type == GPUCORE_F64   ? 52
+                        : type == GPUCORE_F32 ? 23
+                        : type == GPUCORE_F16 ? 10
+                                              : 7);
+    gpucore_set_integer(fields, "is_descending", order.is_descending != 0);
+    gpucore_set_integer(fields, "has_nan_first", order.has_nan_first != 0);
+}
+
 /* ======== src/ops/instance.c ======== */
 /* From a template and its macros to a request for the front end. */
 
@@ -54707,6 +57045,64 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_instance_request(const gpuc
     if (instance->fusion && !gpucore_fusion_write(instance->fusion, arena, headers, &request->source))
         return GPUCORE_FAIL_HOST_MEMORY();
     return GPUCORE_OK;
+}
+
+/* ======== src/ops/job.c ======== */
+
+enum { GPUCORE_WORKSPACE_ALIGNMENT = 256 };
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_job_run(gpucore_queue *queue, const char *name, int64_t bytes,
+                                                gpucore_job_body body, const void *call) {
+    gpucore_job job = {queue, gpucore_hardware_of(gpucore_queue_device(queue)), GPUCORE_PASS_PREPARE, NULL, 0, 0, 0};
+    const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
+    GPUCORE_TRY(body(&job, call));
+    int launches = job.launches;
+    if (!watcher || !watcher->is_dry) {
+        if (job.most_taken > 0) GPUCORE_TRY(gpucore_workspace_create(queue, job.most_taken, &job.workspace));
+        job.pass = GPUCORE_PASS_QUEUE;
+        job.taken = 0;
+        gpucore_status status = body(&job, call);
+        gpucore_buffer_destroy(job.workspace);
+        GPUCORE_TRY(status);
+    }
+    gpucore_operation_report(queue, name, launches, (double)bytes);
+    return GPUCORE_OK;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_tensor gpucore_job_take_rows(gpucore_job *job, gpucore_type type, const gpucore_tensor *model,
+                                                      int axis, int64_t length) {
+    gpucore_tensor tensor = *model;
+    int64_t count = tensor.shape[axis] = length;
+    tensor.strides[axis] = 1;
+    for (int i = tensor.rank - 1; i >= 0; i--) {
+        if (i == axis) continue;
+        tensor.strides[i] = count;
+        count *= tensor.shape[i];
+    }
+    tensor.buffer = job->workspace;
+    tensor.offset = job->taken;
+    tensor.type = type;
+    job->taken += (size_t)gpucore_round_up(count * gpucore_type_size(type), GPUCORE_WORKSPACE_ALIGNMENT);
+    if (job->most_taken < job->taken) job->most_taken = job->taken;
+    return tensor;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_tensor gpucore_job_take(gpucore_job *job, gpucore_type type, int64_t rows, int64_t columns) {
+    const gpucore_tensor model = gpucore_matrix(NULL, type, rows, columns);
+    return gpucore_job_take_rows(job, type, &model, 1, columns);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_job_launch(gpucore_job *job, const gpucore_step *step) {
+    job->launches++;
+    return gpucore_steps_run(job->queue, step, 1, job->pass);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_job_clear(gpucore_job *job, const gpucore_tensor *tensor) {
+    const uint32_t zero = 0;
+    job->launches++;
+    if (job->pass == GPUCORE_PASS_PREPARE) return GPUCORE_OK;
+    return gpucore_fill(job->queue, tensor->buffer, tensor->offset, (size_t)gpucore_tensor_bytes(tensor), &zero,
+                        sizeof zero);
 }
 
 /* ======== src/ops/map.c ======== */
@@ -57550,6 +59946,149 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_quantise_step(const gpucore_device_in
     step->blocks = gpucore_divide_up(gpucore_axes_size(&axes), threads / sharers);
 }
 
+/* ======== src/ops/radix_sort.c ======== */
+/* Sorting long rows, through kernels/radix_sort.cu. The passes go to and fro between the outputs and one spare copy. */
+
+enum { GPUCORE_MOST_GROUP_SHIFT = 3, GPUCORE_FEW_TILES = 1024 };
+
+static const gpucore_template gpucore_count_digits_template = {"kernels/radix_sort.cu", "count_digits"};
+static const gpucore_template gpucore_move_keys_template = {"kernels/radix_sort.cu", "move_keys"};
+
+typedef struct gpucore_radix_tiling {
+    int threads, items, staged_bytes, digit_bits, group_shift;
+    int64_t tiles, groups; /* of one row */
+} gpucore_radix_tiling;
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_size_if_present(const gpucore_tensor *tensor) {
+    return gpucore_tensor_is_absent(tensor) ? 0 : gpucore_type_size(tensor->type);
+}
+
+/* Large tiles make long runs of each digit. The counts stay under 5% of the data if a tile has 16 KiB of it, in groups
+ * of the most tiles, or 28 KiB in groups of two. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_radix_tiling gpucore_radix_tiling_of(const gpucore_device_info *info, const gpucore_sorting *sorting,
+                                                    int value_bytes) {
+    const gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS];
+    gpucore_radix_tiling tiling;
+    int key_bytes = gpucore_type_size(keys->type),
+        staged_bytes = (int)gpucore_larger(key_bytes, gpucore_smaller(value_bytes, 8));
+    int is_roomy = info->kind != GPUCORE_DEVICE_CPU && info->max_shared_bytes >= 48 << 10;
+    tiling.threads =
+        (int)gpucore_smaller(gpucore_streaming_threads(info), info->max_shared_bytes >= 32 << 10 ? 256 : 128);
+    tiling.digit_bits = gpucore_shift_for(tiling.threads);
+    tiling.items = (int)gpucore_smaller((is_roomy ? 128 : 64) / staged_bytes, 32);
+    if (key_bytes + value_bytes == 1 && sorting->is_in_place) tiling.digit_bits = 4; /* two passes, with few counts */
+
+    int tile = tiling.threads * tiling.items;
+    tiling.staged_bytes = tile * staged_bytes;
+    tiling.tiles = gpucore_divide_up(keys->shape[sorting->axis], tile);
+    int needs_blocks = gpucore_tensor_count(keys) / tile < GPUCORE_FEW_TILES;
+    tiling.group_shift = needs_blocks && tile * (key_bytes + value_bytes) >= 28 << 10 ? 1 : GPUCORE_MOST_GROUP_SHIFT;
+    while (((1 << tiling.group_shift) - 1) * tile > UINT16_MAX) tiling.group_shift--;
+    tiling.groups = gpucore_divide_up(tiling.tiles, (int64_t)1 << tiling.group_shift);
+    return tiling;
+}
+
+/* The bits in which an integer key differs from its code. */
+GPUCORE_LOCAL GPUCORE_COLD uint64_t gpucore_integer_flips(const gpucore_sorting *sorting) {
+    const gpucore_type_facts *facts = gpucore_type_facts_of(sorting->tensors[GPUCORE_KEYS].type);
+    const uint64_t sign = (uint64_t)1 << (8 * facts->block_bytes - 1);
+    return (facts->kind == GPUCORE_NUMBER_SIGNED ? sign : 0) ^ (sorting->order.is_descending ? sign - 1 + sign : 0);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_radix_step(gpucore_step *step, const gpucore_template *source, const gpucore_sorting *pass,
+                               const gpucore_joint_rows *rows, const gpucore_radix_tiling *tiling, int shift) {
+    int is_contiguous = 1;
+    for (int i = 0; i < GPUCORE_JOINT_TENSORS; i++)
+        is_contiguous &= gpucore_tensor_is_absent(&pass->tensors[i]) || rows->along.strides[i] == 1;
+    gpucore_fields problem = gpucore_begin_on_rows(step, source, tiling->threads, rows);
+    gpucore_set_key_order(problem, pass->tensors[GPUCORE_KEYS].type, pass->order);
+    gpucore_define_number(&step->instance, "DIGIT_BITS", tiling->digit_bits);
+    gpucore_define_number(&step->instance, "ITEMS", tiling->items);
+    gpucore_define_number(&step->instance, "CONTIGUOUS", is_contiguous);
+    gpucore_set_tensor(step, "keys", &pass->tensors[GPUCORE_KEYS]);
+    gpucore_set_divisor(problem, "tiles", tiling->tiles);
+    gpucore_set_divisor(problem, "groups", tiling->groups);
+    gpucore_set_integer(problem, "group_shift", tiling->group_shift);
+    gpucore_set_integer(problem, "shift", shift);
+    gpucore_set_integer(problem, "same_shift", shift);
+    gpucore_set_integer(problem, "digit_flips", (int64_t)(gpucore_integer_flips(pass) >> shift & 0xff));
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_radix_pass(gpucore_job *job, const gpucore_sorting *pass,
+                                         const gpucore_radix_tiling *tiling, int value_bytes, int shift) {
+    const gpucore_tensor *values = &pass->tensors[GPUCORE_VALUES],
+                         *sorted_values = &pass->tensors[GPUCORE_SORTED_VALUES];
+    const gpucore_joint_rows rows = gpucore_joint_rows_of(pass->tensors, GPUCORE_JOINT_TENSORS, pass->axis);
+    const size_t taken = job->taken;
+    const gpucore_tensor of_groups = gpucore_job_take(job, gpucore_unsigned_index_type(rows.is_wide), rows.count,
+                                                      tiling->groups << tiling->digit_bits);
+    const gpucore_tensor of_tiles = gpucore_job_take(job, GPUCORE_U16, rows.count, tiling->tiles << tiling->digit_bits);
+
+    gpucore_step step;
+    gpucore_radix_step(&step, &gpucore_count_digits_template, pass, &rows, tiling, shift);
+    gpucore_set_tensor(&step, "group_counts", &of_groups);
+    gpucore_set_tensor(&step, "tile_starts", &of_tiles);
+    step.blocks = rows.count * tiling->groups;
+    GPUCORE_TRY(gpucore_job_launch(job, &step));
+    GPUCORE_TRY(gpucore_job_sum_up(job, &of_groups));
+
+    gpucore_radix_step(&step, &gpucore_move_keys_template, pass, &rows, tiling, shift);
+    step.instance.shared_bytes = tiling->staged_bytes;
+    gpucore_define_number(&step.instance, "STORES_KEYS",
+                          !gpucore_tensor_is_absent(&pass->tensors[GPUCORE_SORTED_KEYS]));
+    gpucore_define_number(&step.instance, "VALUE_WORDS", (int)gpucore_divide_up(value_bytes, 8));
+    gpucore_define_bits(&step.instance, "VALUE_TYPE",
+                        (int)gpucore_smaller(gpucore_larger(gpucore_size_if_present(values), value_bytes), 8));
+    gpucore_define_bits(&step.instance, "SORTED_VALUE_TYPE",
+                        (int)gpucore_smaller(gpucore_size_if_present(sorted_values), 8));
+    gpucore_set_tensor(&step, "sorted_keys", &pass->tensors[GPUCORE_SORTED_KEYS]);
+    gpucore_set_tensor(&step, "values", values);
+    gpucore_set_tensor(&step, "sorted_values", sorted_values);
+    gpucore_set_tensor(&step, "group_starts", &of_groups);
+    gpucore_set_tensor(&step, "tile_starts", &of_tiles);
+    step.blocks = rows.count * tiling->tiles;
+    job->taken = taken;
+    return gpucore_job_launch(job, &step);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_job_radix_sort(gpucore_job *job, const gpucore_sorting *sorting) {
+    const gpucore_tensor *tensors = sorting->tensors, *keys = &tensors[GPUCORE_KEYS];
+    const int axis = sorting->axis;
+    const int64_t length = keys->shape[axis];
+    int value_bytes = gpucore_size_if_present(&tensors[GPUCORE_VALUES]);
+    if (value_bytes == 0 && !gpucore_tensor_is_absent(&tensors[GPUCORE_SORTED_VALUES]))
+        value_bytes = length <= UINT32_MAX ? 4 : 8;
+    const gpucore_radix_tiling tiling = gpucore_radix_tiling_of(job->hardware.info, sorting, value_bytes);
+    const int bits = sorting->key_bits ? sorting->key_bits : 8 * gpucore_type_size(keys->type);
+    const int passes = (int)gpucore_divide_up(bits, tiling.digit_bits);
+
+    /* The last pass ends in the outputs. If the first does too, what is sorted in place must start from the spare. */
+    gpucore_sorting pass = *sorting;
+    gpucore_tensor ends[2][GPUCORE_JOINT_TENSORS];
+    for (int i = GPUCORE_KEYS; i <= GPUCORE_VALUES; i += 2) {
+        int is_copied = passes % 2 == 1 && sorting->is_in_place && !gpucore_tensor_is_absent(&tensors[i]);
+        gpucore_type type =
+            i == GPUCORE_KEYS || value_bytes == 16 ? tensors[i].type : gpucore_unsigned_type(value_bytes);
+        ends[0][i] = tensors[i + 1];
+        ends[1][i] = gpucore_no_tensor;
+        if (i == GPUCORE_VALUES && value_bytes == 0) continue;
+        if (passes > 1 || is_copied) ends[1][i] = gpucore_job_take_rows(job, type, keys, axis, length);
+        if (passes > 2 && gpucore_tensor_is_absent(&ends[0][i]))
+            ends[0][i] = gpucore_job_take_rows(job, type, keys, axis, length);
+        if (!is_copied) continue;
+        GPUCORE_TRY(gpucore_job_copy(job, &ends[1][i], &tensors[i]));
+        pass.tensors[i] = ends[1][i];
+    }
+
+    for (int left = passes - 1; left >= 0; left--) {
+        for (int i = GPUCORE_KEYS; i <= GPUCORE_VALUES; i += 2)
+            pass.tensors[i + 1] = left ? ends[left % 2][i] : tensors[i + 1];
+        GPUCORE_TRY(gpucore_radix_pass(job, &pass, &tiling, value_bytes, (passes - 1 - left) * tiling.digit_bits));
+        for (int i = GPUCORE_KEYS; i <= GPUCORE_VALUES; i += 2) pass.tensors[i] = pass.tensors[i + 1];
+    }
+    return GPUCORE_OK;
+}
+
 /* ======== src/ops/random.c ======== */
 /* The gpucore_random_ functions, through kernels/random.cu. */
 
@@ -58637,6 +61176,238 @@ GPUCORE_INTERNAL GPUCORE_LONG int64_t gpucore_rows_step(const gpucore_device_inf
     return pieces;
 }
 
+/* ======== src/ops/scan.c ======== */
+/* gpucore_scan, through kernels/scan.cu. */
+
+enum {
+    GPUCORE_LOOK_BACK_THREADS = 128,
+    GPUCORE_MOST_TREE_LEAVES = (1 << 20) - 1,
+    GPUCORE_ROWS_ACROSS_SHIFT = 5,
+    GPUCORE_LONG_SCAN = 1 << 24
+};
+
+static const gpucore_template gpucore_scan_template = {"kernels/scan.cu", "scan"};
+
+typedef struct gpucore_scanning {
+    gpucore_tensor tensors[2];
+    int axis;
+    gpucore_reduction how;
+    int is_exclusive;
+} gpucore_scanning;
+
+/* How it is cut into tiles. */
+typedef struct gpucore_scan_tiling {
+    gpucore_joint_rows rows;
+    gpucore_type value_type;
+    int threads, rounds, run, is_aligned, is_across, row_shift, span_shift;
+    int64_t tiles; /* of one row */
+} gpucore_scan_tiling;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_type gpucore_scan_value_type(const gpucore_scanning *scan) {
+    gpucore_type y = scan->tensors[GPUCORE_Y].type, type = gpucore_running_type(y, scan->tensors[GPUCORE_X].type);
+    int compares = scan->how == GPUCORE_REDUCE_MIN || scan->how == GPUCORE_REDUCE_MAX;
+    if (!compares || gpucore_type_facts_of(y)->kind != GPUCORE_NUMBER_SIGNED) return type;
+    return type == GPUCORE_U64 ? GPUCORE_I64 : GPUCORE_I32;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_scan_is_aligned(const gpucore_scanning *scan, const gpucore_joint_rows *rows, int run) {
+    int is_aligned = run > 1;
+    for (int i = GPUCORE_X; i <= GPUCORE_Y; i++)
+        is_aligned &= rows->along.strides[i] == 1 && run * gpucore_type_size(scan->tensors[i].type) >= 4 &&
+                      gpucore_axes_keep_runs(&rows->others, 0, i, run) &&
+                      gpucore_offset_keeps_runs(scan->tensors[i].offset, scan->tensors[i].type, run);
+    return is_aligned;
+}
+
+/* Larger tiles wait less for each other, and smaller ones fill the device sooner. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_scan_rounds(const gpucore_device_info *info, const gpucore_scan_tiling *tiling) {
+    if (info->kind == GPUCORE_DEVICE_CPU) return 2;
+    const int64_t room = gpucore_smaller((int64_t)info->max_shared_bytes, 48 << 10) / 2;
+    int rounds = tiling->run == 1 || (tiling->is_aligned && tiling->rows.along.extent >= GPUCORE_LONG_SCAN) ? 16 : 8;
+    while (rounds > 1 && rounds * tiling->threads * gpucore_type_size(tiling->value_type) > room) rounds /= 2;
+    return rounds;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_scan_tiling gpucore_scan_tiling_of(const gpucore_device_info *info, const gpucore_scanning *scan) {
+    gpucore_scan_tiling tiling;
+    const gpucore_joint_rows *rows = &tiling.rows;
+    tiling.rows = gpucore_joint_rows_of(scan->tensors, 2, scan->axis);
+    tiling.value_type = gpucore_scan_value_type(scan);
+    tiling.threads = gpucore_streaming_threads(info);
+    int run = (int)gpucore_smaller(gpucore_chunk_elements(tiling.value_type),
+                                   gpucore_chunk_elements(scan->tensors[GPUCORE_X].type));
+    tiling.is_aligned = gpucore_scan_is_aligned(scan, rows, run);
+    tiling.is_across = gpucore_stride_is_finer(rows->others.at[0].strides[GPUCORE_X], rows->along.strides[GPUCORE_X]);
+    tiling.run = tiling.is_aligned || tiling.is_across ? run : 1;
+    tiling.rounds = gpucore_scan_rounds(info, &tiling);
+
+    int64_t runs = gpucore_divide_up(rows->along.extent, tiling.run);
+    int slot_shift = gpucore_shift_for(tiling.rounds * tiling.threads);
+    int least_row_shift =
+        tiling.is_across ? (int)gpucore_smaller(gpucore_shift_for(rows->others.at[0].extent), GPUCORE_ROWS_ACROSS_SHIFT)
+                         : 0;
+    tiling.span_shift = slot_shift - least_row_shift;
+    if (rows->count > 1) tiling.span_shift = (int)gpucore_smaller(tiling.span_shift, gpucore_shift_for(runs));
+    tiling.row_shift = slot_shift - tiling.span_shift;
+    tiling.tiles = gpucore_divide_up(runs, (int64_t)1 << tiling.span_shift);
+    return tiling;
+}
+
+/* At most one of the last three is present. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_scan_launch(gpucore_job *job, const gpucore_scanning *scan,
+                                          const gpucore_scan_tiling *tiling, const gpucore_tensor *totals,
+                                          const gpucore_tensor *carries, const gpucore_tensor *trees) {
+    gpucore_step step;
+    gpucore_instance *instance = &step.instance;
+    gpucore_fields problem = gpucore_begin_on_rows(&step, &gpucore_scan_template, tiling->threads, &tiling->rows);
+    gpucore_define_type(instance, "X_TYPE", scan->tensors[GPUCORE_X].type);
+    gpucore_define_type(instance, "Y_TYPE", scan->tensors[GPUCORE_Y].type);
+    gpucore_define_type(instance, "VALUE_TYPE", tiling->value_type);
+    gpucore_define_number(instance, "HOW", (int)scan->how);
+    gpucore_define_number(instance, "ROUNDS", tiling->rounds);
+    gpucore_define_number(instance, "RUN", tiling->run);
+    gpucore_define_number(instance, "ALIGNED", tiling->is_aligned);
+    gpucore_define_number(instance, "ONE_ROW", tiling->row_shift == 0);
+    gpucore_define_number(instance, "ACROSS", tiling->is_across);
+    gpucore_define_number(instance, "LOOKS_BACK", !gpucore_tensor_is_absent(trees));
+    gpucore_set_tensor(&step, "x", &scan->tensors[GPUCORE_X]);
+    gpucore_set_tensor(&step, "y", &scan->tensors[GPUCORE_Y]);
+    gpucore_set_tensor(&step, "totals", totals);
+    gpucore_set_tensor(&step, "carries", carries);
+    gpucore_set_tensor(&step, "trees", trees);
+    gpucore_set_divisor(problem, "tiles", tiling->tiles);
+    gpucore_set_integer(problem, "row_shift", tiling->row_shift);
+    gpucore_set_integer(problem, "span_shift", tiling->span_shift);
+    gpucore_set_integer(problem, "is_exclusive", scan->is_exclusive);
+    step.blocks = tiling->tiles * gpucore_divide_up(tiling->rows.count, (int64_t)1 << tiling->row_shift);
+    return gpucore_job_launch(job, &step);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_scan_can_look_back(gpucore_hardware hardware, const gpucore_scan_tiling *tiling) {
+    return hardware.traits->language.starts_blocks_in_order && tiling->row_shift == 0 &&
+           tiling->threads >= GPUCORE_LOOK_BACK_THREADS && tiling->tiles <= GPUCORE_MOST_TREE_LEAVES;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_scan_job(gpucore_job *job, const void *call) {
+    const gpucore_scanning *scan = (const gpucore_scanning *)call;
+    const gpucore_scan_tiling tiling = gpucore_scan_tiling_of(job->hardware.info, scan);
+    const gpucore_tensor *none = &gpucore_no_tensor;
+    if (tiling.tiles == 1) return gpucore_scan_launch(job, scan, &tiling, none, none, none);
+
+    gpucore_tensor sums;
+    if (gpucore_scan_can_look_back(job->hardware, &tiling)) {
+        sums = gpucore_job_take(job, GPUCORE_U64, tiling.rows.count,
+                                2 * tiling.tiles * (gpucore_type_size(tiling.value_type) / 4));
+        GPUCORE_TRY(gpucore_job_clear(job, &sums));
+        return gpucore_scan_launch(job, scan, &tiling, none, none, &sums);
+    }
+    sums = gpucore_job_take(job, tiling.value_type, tiling.rows.count, tiling.tiles);
+    const gpucore_scanning of_tiles = {{sums, sums}, 1, scan->how, 1};
+    GPUCORE_TRY(gpucore_scan_launch(job, scan, &tiling, &sums, none, none));
+    GPUCORE_TRY(gpucore_scan_job(job, &of_tiles));
+    return gpucore_scan_launch(job, scan, &tiling, none, &sums, none);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_job_sum_up(gpucore_job *job, const gpucore_tensor *matrix) {
+    const gpucore_scanning scan = {{*matrix, *matrix}, 1, GPUCORE_REDUCE_SUM, 1};
+    return gpucore_scan_job(job, &scan);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_scan_check_types(const gpucore_tensor *y, const gpucore_tensor *x,
+                                               gpucore_reduction how) {
+    GPUCORE_TRY(gpucore_check_accumulates(y, x));
+    if (how == GPUCORE_REDUCE_SUM || how == GPUCORE_REDUCE_PRODUCT) return GPUCORE_OK;
+    if (how != GPUCORE_REDUCE_MIN && how != GPUCORE_REDUCE_MAX)
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, but a scan takes SUM, PRODUCT, MIN or MAX", (int)how);
+    GPUCORE_TRY(gpucore_check_real(y, "y"));
+    return gpucore_type_is_whole(y->type) && x->type != GPUCORE_BOOL ? gpucore_check_type_matches(y, "y", x, "x")
+                                                                     : GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_scan_tensors(gpucore_queue *queue, gpucore_scanning *scan, int is_reversed) {
+    gpucore_tensor *x = &scan->tensors[GPUCORE_X], *y = &scan->tensors[GPUCORE_Y];
+    GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+    GPUCORE_TRY(gpucore_check_tensor(queue, x, "x"));
+    GPUCORE_TRY(gpucore_scan_check_types(y, x, scan->how));
+    GPUCORE_TRY(gpucore_check_shape_matches(y, "y", x, "x"));
+    GPUCORE_TRY(gpucore_check_axis_of(x, "x", &scan->axis));
+    GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
+    if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
+    int64_t bytes = gpucore_dense_bytes(x) + gpucore_dense_bytes(y);
+    if (is_reversed) {
+        *x = gpucore_flip(*x, scan->axis);
+        *y = gpucore_flip(*y, scan->axis);
+    }
+    return gpucore_job_run(queue, "scan", bytes, gpucore_scan_job, scan);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_scan(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                        gpucore_reduction how, const gpucore_scan_options *options) {
+    gpucore_scanning scan = {{x, y}, axis, how, options && options->exclusive};
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_scan_tensors(queue, &scan, options && options->reverse));
+}
+
+/* ======== src/ops/search.c ======== */
+/* gpucore_search_sorted, through kernels/search.cu. */
+
+static const gpucore_template gpucore_search_template = {"kernels/search.cu", "search"};
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_search_launch(gpucore_queue *queue, const gpucore_tensor *indices,
+                                            const gpucore_tensor *sorted, const gpucore_tensor *x,
+                                            const gpucore_search_options *options) {
+    const int last = sorted->rank - 1;
+    gpucore_tensor tensors[] = {*x, *indices, *sorted};
+    tensors[2].shape[last] = 1; /* all of a row of x shares a sorted row */
+    const gpucore_axes axes = gpucore_joint_axes(tensors, 3, ~0u, 1);
+    const gpucore_key_order order = {options->descending, options->nan_first};
+    const int threads = gpucore_streaming_threads(gpucore_device_describe(gpucore_queue_device(queue)));
+    tensors[2] = *sorted;
+
+    gpucore_step step;
+    gpucore_step_begin(&step, &gpucore_search_template, threads, gpucore_any_is_wide(tensors, 3));
+    gpucore_define_number(&step.instance, "AXES", axes.count);
+    gpucore_define_bits(&step.instance, "POSITION_TYPE", gpucore_type_size(indices->type));
+    gpucore_set_tensor(&step, "x", x);
+    gpucore_set_tensor(&step, "positions", indices);
+    gpucore_set_tensor(&step, "sorted", sorted);
+    gpucore_fields problem = gpucore_struct_parameter(&step, "problem");
+    gpucore_set_key_order(problem, x->type, order);
+    gpucore_set_integer(problem, "count", gpucore_tensor_count(x));
+    gpucore_set_integer(problem, "length", sorted->shape[last]);
+    gpucore_set_integer(problem, "step", gpucore_stride_of(sorted, last));
+    gpucore_set_integer(problem, "takes_equal", options->right != 0);
+    gpucore_set_joint_axes(problem, "axes", &axes);
+    step.blocks = gpucore_divide_up(gpucore_tensor_count(x), threads);
+    GPUCORE_TRY(gpucore_steps_run(queue, &step, 1, GPUCORE_PASS_QUEUE));
+    gpucore_operation_report(queue, "search_sorted", 1,
+                             (double)(gpucore_dense_bytes(x) + gpucore_dense_bytes(indices)));
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_search_tensors(gpucore_queue *queue, const gpucore_tensor *indices,
+                                             gpucore_tensor *sorted, const gpucore_tensor *x,
+                                             const gpucore_search_options *options) {
+    GPUCORE_TRY(gpucore_check_keys(queue, sorted, "sorted"));
+    GPUCORE_TRY(gpucore_check_keys(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_type_matches(x, "x", sorted, "sorted"));
+    if (sorted->rank == 0) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "sorted has rank 0, but needs an axis to search");
+    GPUCORE_TRY(gpucore_check_counter(queue, indices, "indices", sorted->shape[sorted->rank - 1]));
+    GPUCORE_TRY(gpucore_check_shape_matches(indices, "indices", x, "x"));
+    GPUCORE_TRY(gpucore_check_apart(indices, "indices", x, "x", 1));
+    GPUCORE_TRY(gpucore_check_apart(indices, "indices", sorted, "sorted", 0));
+    if (x->rank > 0 || sorted->rank > 1) GPUCORE_TRY(gpucore_broadcast(sorted, "sorted", x, "x", 1));
+    return gpucore_tensor_count(x) > 0 ? gpucore_search_launch(queue, indices, sorted, x, options) : GPUCORE_OK;
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_search_sorted(gpucore_queue *queue, gpucore_tensor indices, gpucore_tensor sorted,
+                                                 gpucore_tensor x, const gpucore_search_options *options) {
+    static const gpucore_search_options usual = {0, 0, 0};
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__,
+                                 gpucore_search_tensors(queue, &indices, &sorted, &x, options ? options : &usual));
+}
+
 /* ======== src/ops/softmax.c ======== */
 /* gpucore_softmax and gpucore_log_softmax, through kernels/softmax.cu. */
 
@@ -58756,6 +61527,238 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_log_softmax(gpucore_queue *q
                                                const gpucore_softmax_options *options) {
     GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_softmax_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_softmax_tensors(queue, &y, &x, axis, options, 1));
+}
+
+/* ======== src/ops/sort.c ======== */
+/* The sorts: their checks, and the choice of a method that keeps within one spare copy of the data. */
+
+enum { GPUCORE_LONG_ROW = 1 << 19 };
+
+static const gpucore_template gpucore_bitonic_template = {"kernels/bitonic_sort.cu", "sort_rows"};
+static const gpucore_template gpucore_halving_template = {"kernels/key_halves.cu", "halve_keys"};
+
+/* One that is present. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_tensor *gpucore_sorting_output(const gpucore_sorting *sorting) {
+    const gpucore_tensor *keys = &sorting->tensors[GPUCORE_SORTED_KEYS];
+    return gpucore_tensor_is_absent(keys) ? &sorting->tensors[GPUCORE_SORTED_VALUES] : keys;
+}
+
+/* The keys of one thread, from a few choices; 0 if a row doesn't fit a block. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_bitonic_items(const gpucore_device_info *info, const gpucore_tensor *keys, int axis) {
+    int threads = gpucore_streaming_threads(info), slot_bytes = gpucore_type_size(keys->type) == 8 ? 12 : 8;
+    for (int items = 4; items <= (info->kind == GPUCORE_DEVICE_CPU ? 4 : 16); items *= 2)
+        if (threads * items >= keys->shape[axis] &&
+            threads * items * slot_bytes <= gpucore_smaller((int64_t)info->max_shared_bytes - 1024, 32 << 10))
+            return items;
+    return 0;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_job_bitonic_sort(gpucore_job *job, const gpucore_sorting *sorting, int items) {
+    const gpucore_tensor *tensors = sorting->tensors, *values = &tensors[GPUCORE_VALUES], *sorted_values = values + 1;
+    const gpucore_joint_rows rows = gpucore_joint_rows_of(tensors, GPUCORE_JOINT_TENSORS, sorting->axis);
+    int threads = gpucore_streaming_threads(job->hardware.info), span_shift = gpucore_shift_for(rows.along.extent);
+    int sorted_bytes = gpucore_tensor_is_absent(sorted_values) ? 4 : gpucore_type_size(sorted_values->type);
+    gpucore_step step;
+    gpucore_fields problem = gpucore_begin_on_rows(&step, &gpucore_bitonic_template, threads, &rows);
+    gpucore_set_key_order(problem, tensors[GPUCORE_KEYS].type, sorting->order);
+    gpucore_define_number(&step.instance, "ITEMS", items);
+    gpucore_define_bits(&step.instance, "VALUE_TYPE",
+                        gpucore_tensor_is_absent(values) ? 4 : gpucore_type_size(values->type));
+    gpucore_define_bits(&step.instance, "SORTED_VALUE_TYPE", sorted_bytes);
+    gpucore_set_tensor(&step, "keys", &tensors[GPUCORE_KEYS]);
+    gpucore_set_tensor(&step, "sorted_keys", &tensors[GPUCORE_SORTED_KEYS]);
+    gpucore_set_tensor(&step, "values", values);
+    gpucore_set_tensor(&step, "sorted_values", sorted_values);
+    gpucore_set_integer(problem, "span_shift", span_shift);
+    gpucore_set_integer(problem, "kept", gpucore_sorting_output(sorting)->shape[sorting->axis]);
+    step.blocks = gpucore_divide_up(rows.count, threads * items >> span_shift);
+    return gpucore_job_launch(job, &step);
+}
+
+/* Sorts whole rows in the workspace, and copies their starts. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_job_sort_and_trim(gpucore_job *job, const gpucore_sorting *sorting) {
+    const gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS];
+    const int axis = sorting->axis;
+    gpucore_sorting whole = *sorting;
+    for (int i = GPUCORE_SORTED_KEYS; i <= GPUCORE_SORTED_VALUES; i += 2)
+        if (!gpucore_tensor_is_absent(&whole.tensors[i]))
+            whole.tensors[i] = gpucore_job_take_rows(job, whole.tensors[i].type, keys, axis, keys->shape[axis]);
+    GPUCORE_TRY(gpucore_job_sort(job, &whole));
+    for (int i = GPUCORE_SORTED_KEYS; i <= GPUCORE_SORTED_VALUES; i += 2) {
+        if (gpucore_tensor_is_absent(&whole.tensors[i])) continue;
+        whole.tensors[i].shape[axis] = sorting->tensors[i].shape[axis];
+        GPUCORE_TRY(gpucore_job_copy(job, &sorting->tensors[i], &whole.tensors[i]));
+    }
+    return GPUCORE_OK;
+}
+
+/* With no output for the keys, a radix sort would need two copies of them. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_sorting_needs_halves(const gpucore_sorting *sorting) {
+    const gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS];
+    if (!gpucore_tensor_is_absent(&sorting->tensors[GPUCORE_SORTED_KEYS]) ||
+        !gpucore_tensor_is_absent(&sorting->tensors[GPUCORE_VALUES]))
+        return 0;
+    int key_bytes = gpucore_type_size(keys->type), spare_bytes = keys->shape[sorting->axis] <= UINT32_MAX ? 4 : 8;
+    return key_bytes > 2 && key_bytes + spare_bytes > gpucore_type_size(sorting->tensors[GPUCORE_SORTED_VALUES].type);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_job_argsort_by_halves(gpucore_job *job, const gpucore_sorting *sorting) {
+    const gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS], *indices = &sorting->tensors[GPUCORE_SORTED_VALUES];
+    const int axis = sorting->axis, half_bytes = gpucore_type_size(keys->type) / 2;
+    const gpucore_tensor halves =
+        gpucore_job_take_rows(job, gpucore_unsigned_type(half_bytes), keys, axis, keys->shape[axis]);
+    const gpucore_tensor tensors[] = {*keys, halves, *indices};
+    const gpucore_joint_rows rows = gpucore_joint_rows_of(tensors, 3, axis);
+    const int threads = gpucore_streaming_threads(job->hardware.info);
+    for (int is_upper = 0; is_upper <= 1; is_upper++) {
+        const gpucore_tensor *so_far = is_upper ? indices : &gpucore_no_tensor;
+        gpucore_step step;
+        gpucore_fields problem = gpucore_begin_on_rows(&step, &gpucore_halving_template, threads, &rows);
+        gpucore_set_key_order(problem, keys->type, sorting->order);
+        gpucore_define_bits(&step.instance, "HALF_TYPE", half_bytes);
+        gpucore_define_bits(&step.instance, "POSITION_TYPE", gpucore_type_size(indices->type));
+        gpucore_set_tensor(&step, "keys", keys);
+        gpucore_set_tensor(&step, "halves", &halves);
+        gpucore_set_tensor(&step, "positions", so_far);
+        gpucore_set_divisor(problem, "length", rows.along.extent);
+        step.blocks = gpucore_divide_up(gpucore_tensor_count(keys), threads);
+        GPUCORE_TRY(gpucore_job_launch(job, &step));
+        const gpucore_sorting of_halves = {{halves, halves, *so_far, *indices}, axis, {0, 0}, 1, 0};
+        GPUCORE_TRY(gpucore_job_sort(job, &of_halves));
+    }
+    return GPUCORE_OK;
+}
+
+/* The longest but for that of the rows, or -1 if there is one row. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_sorting_batch_axis(const gpucore_sorting *sorting) {
+    const gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS];
+    int longest = -1;
+    for (int i = 0; i < keys->rank; i++)
+        if (i != sorting->axis && keys->shape[i] > (longest < 0 ? 1 : keys->shape[longest])) longest = i;
+    return longest;
+}
+
+/* Sorts at most half of the rows at a time, in half the workspace. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_job_sort_in_turns(gpucore_job *job, const gpucore_sorting *sorting, int batch_axis) {
+    const int64_t extent = sorting->tensors[GPUCORE_KEYS].shape[batch_axis], batch = extent / 2;
+    const size_t taken = job->taken;
+    for (int64_t first = 0; first < extent; first += batch, job->taken = taken) {
+        gpucore_sorting turn = *sorting;
+        for (gpucore_tensor *tensor = turn.tensors; tensor < turn.tensors + GPUCORE_JOINT_TENSORS; tensor++)
+            if (!gpucore_tensor_is_absent(tensor))
+                *tensor = gpucore_slice(*tensor, batch_axis, first, gpucore_smaller(batch, extent - first));
+        GPUCORE_TRY(gpucore_job_radix_sort(job, &turn));
+    }
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_job_sort_long_rows(gpucore_job *job, const gpucore_sorting *sorting) {
+    const gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS];
+    const int batch_axis = gpucore_sorting_batch_axis(sorting), needs_halves = gpucore_sorting_needs_halves(sorting);
+    /* A row's last tile has all its counts, however few keys it has. */
+    const int has_many_counts =
+        keys->shape[sorting->axis] < GPUCORE_LONG_ROW && gpucore_dense_bytes(keys) > GPUCORE_LONG_ROW;
+    if (batch_axis >= 0 && (needs_halves || has_many_counts))
+        return gpucore_job_sort_in_turns(job, sorting, batch_axis);
+    return needs_halves ? gpucore_job_argsort_by_halves(job, sorting) : gpucore_job_radix_sort(job, sorting);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_job_sort(gpucore_job *job, const gpucore_sorting *sorting) {
+    const gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS];
+    const int items = gpucore_bitonic_items(job->hardware.info, keys, sorting->axis);
+    if (items) return gpucore_job_bitonic_sort(job, sorting, items);
+    const size_t taken = job->taken;
+    int is_trimmed = gpucore_sorting_output(sorting)->shape[sorting->axis] < keys->shape[sorting->axis];
+    GPUCORE_TRY(is_trimmed ? gpucore_job_sort_and_trim(job, sorting) : gpucore_job_sort_long_rows(job, sorting));
+    job->taken = taken;
+    return GPUCORE_OK;
+}
+
+/* ---- The public calls ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_sort_job(gpucore_job *job, const void *call) {
+    return gpucore_job_sort(job, (const gpucore_sorting *)call);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_tensors_start_together(const gpucore_tensor *a, const gpucore_tensor *b) {
+    const gpucore_origin of_a = gpucore_buffer_origin(a->buffer), of_b = gpucore_buffer_origin(b->buffer);
+    return of_a.space == of_b.space && of_a.address + a->offset == of_b.address + b->offset;
+}
+
+/* `names` has NULL for each tensor that the call lacks. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_sort_check_output(gpucore_queue *queue, gpucore_sorting *sorting,
+                                                const char *const *names, int output) {
+    const gpucore_tensor *tensors = sorting->tensors, *keys = &tensors[GPUCORE_KEYS];
+    const int input = output - 1;
+    if (names[input]) {
+        GPUCORE_TRY(gpucore_check_output(queue, &tensors[output], names[output]));
+        GPUCORE_TRY(gpucore_check_type_matches(&tensors[output], names[output], &tensors[input], names[input]));
+    } else {
+        GPUCORE_TRY(gpucore_check_counter(queue, &tensors[output], names[output], keys->shape[sorting->axis] - 1));
+    }
+    GPUCORE_TRY(gpucore_check_shape_matches(&tensors[output], names[output], keys, names[GPUCORE_KEYS]));
+    for (int other = 0; other <= GPUCORE_VALUES; other++)
+        if (names[other] && other != output)
+            GPUCORE_TRY(
+                gpucore_check_apart(&tensors[output], names[output], &tensors[other], names[other], other == input));
+    sorting->is_in_place |= names[input] && gpucore_tensors_start_together(&tensors[output], &tensors[input]);
+    return GPUCORE_OK;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_sort_tensors(gpucore_queue *queue, gpucore_sorting *sorting, const char *const *names) {
+    gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS], *values = &sorting->tensors[GPUCORE_VALUES];
+    GPUCORE_TRY(gpucore_check_keys(queue, keys, names[GPUCORE_KEYS]));
+    GPUCORE_TRY(gpucore_check_axis_of(keys, names[GPUCORE_KEYS], &sorting->axis));
+    if (names[GPUCORE_VALUES]) {
+        GPUCORE_TRY(gpucore_check_tensor(queue, values, "values"));
+        GPUCORE_TRY(gpucore_check_unquantised(values, "values"));
+        GPUCORE_TRY(gpucore_broadcast(values, "values", keys, "keys", 0));
+    }
+    for (int output = GPUCORE_SORTED_KEYS; output <= GPUCORE_SORTED_VALUES; output += 2)
+        if (names[output]) GPUCORE_TRY(gpucore_sort_check_output(queue, sorting, names, output));
+    if (gpucore_tensor_count(keys) == 0) return GPUCORE_OK;
+    int64_t pass_bytes = 3 * gpucore_dense_bytes(keys) + 2 * gpucore_dense_bytes(values + 1);
+    return gpucore_job_run(queue, "sort", pass_bytes * gpucore_type_size(keys->type), gpucore_sort_job, sorting);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_sort_call(gpucore_queue *queue, const char *caller, const gpucore_tensor *tensors,
+                                        const char *const *names, int axis, const gpucore_sort_options *options) {
+    gpucore_sorting sorting = {{tensors[0], tensors[1], tensors[2], tensors[3]},
+                               axis,
+                               {options && options->descending, options && options->nan_first},
+                               0,
+                               0};
+    const char *all_names[] = {names[0], names[1], names[2], names[3]};
+    GPUCORE_TRY(gpucore_operation_begin(queue, caller));
+    if (options && !gpucore_tensor_is_absent(&options->indices)) {
+        if (names[GPUCORE_SORTED_VALUES])
+            return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: only gpucore_sort takes options->indices", caller);
+        sorting.tensors[GPUCORE_SORTED_VALUES] = options->indices;
+        all_names[GPUCORE_SORTED_VALUES] = "indices";
+    }
+    return gpucore_operation_end(caller, gpucore_sort_tensors(queue, &sorting, all_names));
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_sort(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
+                                        const gpucore_sort_options *options) {
+    const gpucore_tensor tensors[] = {x, y, gpucore_no_tensor, gpucore_no_tensor};
+    const char *const names[] = {"x", "y", NULL, NULL};
+    return gpucore_sort_call(queue, __func__, tensors, names, axis, options);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_argsort(gpucore_queue *queue, gpucore_tensor indices, gpucore_tensor x, int axis,
+                                           const gpucore_sort_options *options) {
+    const gpucore_tensor tensors[] = {x, gpucore_no_tensor, gpucore_no_tensor, indices};
+    const char *const names[] = {"x", NULL, NULL, "indices"};
+    return gpucore_sort_call(queue, __func__, tensors, names, axis, options);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_sort_by_key(gpucore_queue *queue, gpucore_tensor sorted_keys,
+                                               gpucore_tensor sorted_values, gpucore_tensor keys, gpucore_tensor values,
+                                               int axis, const gpucore_sort_options *options) {
+    const gpucore_tensor tensors[] = {keys, sorted_keys, values, sorted_values};
+    const char *const names[] = {"keys", "sorted_keys", "values", "sorted_values"};
+    return gpucore_sort_call(queue, __func__, tensors, names, axis, options);
 }
 
 /* ======== src/ops/step.c ======== */
@@ -59094,6 +62097,104 @@ GPUCORE_API GPUCORE_COLD_API gpucore_tensor gpucore_reshape(gpucore_tensor tenso
         if (stretch->extent == 1) stretch++;
     }
     return reshaped;
+}
+
+/* ======== src/ops/top_k.c ======== */
+/* gpucore_top_k: rounds of kernels/top_k.cu shorten the rows, and a sort finishes. */
+
+enum { GPUCORE_TOP_K_RUN = 4, GPUCORE_FEW_FINALISTS = 1024 };
+
+static const gpucore_template gpucore_top_k_template = {"kernels/top_k.cu", "select_winners"};
+
+/* Makes the winners the keys, and their positions the values. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_top_k_round(gpucore_job *job, gpucore_sorting *sorting, int threads, int rounds,
+                                          int64_t k, int is_wide) {
+    gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS], *positions = &sorting->tensors[GPUCORE_VALUES];
+    const int axis = sorting->axis, tile = threads * rounds * GPUCORE_TOP_K_RUN;
+    const int64_t length = keys->shape[axis], left = length / tile * k + gpucore_smaller(length % tile, k);
+    const gpucore_tensor winners = gpucore_job_take_rows(job, keys->type, keys, axis, left);
+    const gpucore_tensor winner_positions =
+        gpucore_job_take_rows(job, gpucore_unsigned_index_type(is_wide), keys, axis, left);
+    const gpucore_tensor tensors[] = {*keys, winners, *positions};
+    gpucore_joint_rows rows = gpucore_joint_rows_of(tensors, 3, axis);
+    rows.is_wide = is_wide;
+
+    gpucore_step step;
+    gpucore_fields problem = gpucore_begin_on_rows(&step, &gpucore_top_k_template, threads, &rows);
+    gpucore_set_key_order(problem, keys->type, sorting->order);
+    gpucore_define_number(&step.instance, "DIGIT_BITS", (int)gpucore_smaller(8, gpucore_shift_for(threads)));
+    gpucore_define_number(&step.instance, "ROUNDS", rounds);
+    gpucore_define_number(&step.instance, "RUN", GPUCORE_TOP_K_RUN);
+    gpucore_set_tensor(&step, "keys", keys);
+    gpucore_set_tensor(&step, "winners", &winners);
+    gpucore_set_tensor(&step, "positions", positions);
+    gpucore_set_tensor(&step, "winner_positions", &winner_positions);
+    gpucore_set_divisor(problem, "tiles", gpucore_divide_up(length, tile));
+    gpucore_set_integer(problem, "k", k);
+    step.blocks = rows.count * gpucore_divide_up(length, tile);
+    *keys = winners;
+    *positions = winner_positions;
+    return gpucore_job_launch(job, &step);
+}
+
+typedef struct gpucore_top_k_call {
+    gpucore_sorting sorting;
+    int64_t k;
+} gpucore_top_k_call;
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_top_k_job(gpucore_job *job, const void *top_k) {
+    const gpucore_top_k_call *call = (const gpucore_top_k_call *)top_k;
+    const gpucore_device_info *info = job->hardware.info;
+    gpucore_sorting sorting = call->sorting;
+    const gpucore_tensor *keys = &sorting.tensors[GPUCORE_KEYS];
+    const int threads = gpucore_streaming_threads(info), is_wide = gpucore_any_is_wide(keys, 1);
+    const int rounds = info->kind == GPUCORE_DEVICE_CPU ? 2 : gpucore_type_size(keys->type) == 8 ? 4 : 8;
+    const int shortens = call->k * 4 <= threads * rounds * GPUCORE_TOP_K_RUN;
+    while (shortens && keys->shape[sorting.axis] > gpucore_larger(GPUCORE_FEW_FINALISTS, 2 * call->k))
+        GPUCORE_TRY(gpucore_top_k_round(job, &sorting, threads, rounds, call->k, is_wide));
+    if (gpucore_tensor_is_absent(&sorting.tensors[GPUCORE_SORTED_VALUES]))
+        sorting.tensors[GPUCORE_VALUES] = gpucore_no_tensor;
+    return gpucore_job_sort(job, &sorting);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_top_k_tensors(gpucore_queue *queue, gpucore_top_k_call *call) {
+    const gpucore_tensor *tensors = call->sorting.tensors, *x = &tensors[GPUCORE_KEYS];
+    const gpucore_tensor *y = &tensors[GPUCORE_SORTED_KEYS], *indices = &tensors[GPUCORE_SORTED_VALUES];
+    const int has_y = !gpucore_tensor_is_absent(y), has_indices = !gpucore_tensor_is_absent(indices);
+    GPUCORE_TRY(gpucore_check_keys(queue, x, "x"));
+    GPUCORE_TRY(gpucore_check_axis_of(x, "x", &call->sorting.axis));
+    const int axis = call->sorting.axis;
+    if (has_y || !has_indices) {
+        GPUCORE_TRY(gpucore_check_output(queue, y, "y"));
+        GPUCORE_TRY(gpucore_check_type_matches(y, "y", x, "x"));
+        GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 0));
+    }
+    if (has_indices) {
+        GPUCORE_TRY(gpucore_check_counter(queue, indices, "indices", x->shape[axis] - 1));
+        GPUCORE_TRY(gpucore_check_apart(indices, "indices", x, "x", 0));
+    }
+    if (has_y && has_indices) {
+        GPUCORE_TRY(gpucore_check_shape_matches(indices, "indices", y, "y"));
+        GPUCORE_TRY(gpucore_check_apart(indices, "indices", y, "y", 0));
+    }
+    const gpucore_tensor *output = has_y ? y : indices;
+    gpucore_tensor wanted = *x;
+    if (output->rank == x->rank) wanted.shape[axis] = output->shape[axis];
+    GPUCORE_TRY(gpucore_check_shape_matches(output, has_y ? "y" : "indices", &wanted, "x"));
+    call->k = wanted.shape[axis];
+    if (call->k > x->shape[axis])
+        return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the outputs ask for %lld elements of rows that have %lld",
+                            (long long)call->k, (long long)x->shape[axis]);
+    if (gpucore_tensor_count(output) == 0) return GPUCORE_OK;
+    return gpucore_job_run(queue, "top_k", gpucore_dense_bytes(x), gpucore_top_k_job, call);
+}
+
+GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_top_k(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor indices,
+                                         gpucore_tensor x, int axis, const gpucore_top_k_options *options) {
+    const gpucore_key_order order = {!options || !options->smallest, options && options->nan_first};
+    gpucore_top_k_call call = {{{x, y, gpucore_no_tensor, indices}, axis, order, 0, 0}, 0};
+    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    return gpucore_operation_end(__func__, gpucore_top_k_tensors(queue, &call));
 }
 
 /* ======== src/ops/training.c ======== */
