@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 66788
+#line 66782
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -41030,6 +41030,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "template <typename Real> __device__ Complex<Real> cos(Complex<Real> z) {",
         "    return Complex<Real>(cos(z.real) * cosh(z.imag), -sin(z.real) * sinh(z.imag));",
         "}",
+        "",
+        "template <typename Real> __device__ Complex<Real> tanh(Complex<Real> z) {",
+        "    Real level = tanh(z.real), slope = tan(z.imag);",
+        "    return Complex<Real>(level, slope) / Complex<Real>(1, level * slope);",
+        "}",
         NULL};
     static const char *const file_55[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
@@ -42915,7 +42920,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    typedef RESIDUAL_TYPE Residual;",
         "    static constexpr bool IS_ALIGNED = GEMM_C_ALIGNED; // C, the bias and the residual move in whole chunks along N",
         "    static constexpr bool ADDS_C = GEMM_HAS_BETA, ADDS_RESIDUAL = HAS_RESIDUAL;",
-        "    static constexpr int BIAS_ALONG = GEMM_BIAS_ALONG, FUNCTION = ACTIVATION;",
+        "    static constexpr int BIAS_ALONG = GEMM_BIAS_ALONG;",
         "    static constexpr int SCATTERED_ALONG = GEMM_SCATTERED_ALONG; // the pixels, where one stride doesn't describe them",
         "};",
         "",
@@ -42982,8 +42987,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static constexpr int RUN = Options::IS_ALIGNED ? 16 / (int)sizeof(Element) : 1;",
         "    static constexpr bool READS =",
         "        fused::Hook::READS || Options::ADDS_C || Options::ADDS_RESIDUAL || Options::BIAS_ALONG != ALONG_NEITHER;",
-        "    static constexpr bool ONLY_SCALES =",
-        "        !READS && Options::FUNCTION == 0 && Options::IS_ALIGNED && Options::SCATTERED_ALONG == ALONG_NEITHER;",
         "",
         "    Element *c;",
         "    const typename Options::Bias *bias;",
@@ -50770,8 +50773,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_plain_pair(gpucore_queue *queue, c
 GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const gpucore_tensor *vector,
                                                      const char *name, const gpucore_tensor *output,
                                                      const char *output_name, int axis);
-/* The device can take an exponential in this type. */
-GPUCORE_INTERNAL gpucore_status gpucore_check_exponential(gpucore_queue *queue, gpucore_type type);
 /* The output shares no element with the input. With `may_coincide`, it may instead be exactly that view. */
 GPUCORE_INTERNAL int gpucore_tensors_are_apart(const gpucore_tensor *output, const gpucore_tensor *input,
                                                int may_coincide);
@@ -52964,8 +52965,8 @@ GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpuco
 GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, const char *name, gpucore_type x,
                                                            gpucore_reduction how);
 /* That, and all else that `how` asks of an output y, each of whose elements is made from so many of type x. */
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduction(gpucore_queue *queue, const gpucore_tensor *y, const char *name,
-                                                        gpucore_type x, gpucore_reduction how, int64_t terms);
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduction(const gpucore_tensor *y, const char *name, gpucore_type x,
+                                                        gpucore_reduction how, int64_t terms);
 GPUCORE_INTERNAL void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer);
 
 /* ---- reduce.c ---- */
@@ -53738,13 +53739,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be [%lld], to match axis %d of %s", name,
                             gpucore_shape_text_of(vector).text, (long long)output->shape[axis], axis, output_name);
     return gpucore_check_apart(output, output_name, vector, name, 0);
-}
-
-GPUCORE_INTERNAL gpucore_status gpucore_check_exponential(gpucore_queue *queue, gpucore_type type) {
-    const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
-    if (type != GPUCORE_F64 || info->capabilities & GPUCORE_CAPABILITY_F64_MATHS) return GPUCORE_OK;
-    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "in F64 this needs GPUCORE_CAPABILITY_F64_MATHS, which %s lacks",
-                        info->name);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_tensors_coincide(const gpucore_tensor *a, const gpucore_tensor *b) {
@@ -55644,7 +55638,6 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_product_begin(gpucore_queue
         GPUCORE_TRY(gpucore_check_apart(output, names[GPUCORE_C], tensors[i], names[i], 0));
 
     GPUCORE_TRY(gpucore_check_activation(epilogue->activation, output->type));
-    if (epilogue->activation > GPUCORE_ACTIVATION_RELU) GPUCORE_TRY(gpucore_check_exponential(queue, output->type));
     product->activation = epilogue->activation;
     product->alpha = 1;
     product->bias_operand = GPUCORE_B;
@@ -55904,6 +55897,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_write_function(const gpucore_fusion *fus
 }
 
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_write_functions(const gpucore_fusion *fusion, gpucore_text *out) {
+    /* The template has done with its macros. */
+    gpucore_text_append(out, "#undef MIN\n#undef MAX\n#undef SUM\n#undef MEAN\n");
+    for (int i = 0; i < fusion->count; i++) gpucore_text_format(out, "#undef %s\n", fusion->given[i].name);
     gpucore_text_append(out, "namespace user {\n#include \"definitions\"\n");
     for (int which = GPUCORE_STATEMENTS; which <= (fusion->is_reduction ? GPUCORE_FINISH : GPUCORE_STATEMENTS); which++)
         gpucore_write_function(fusion, which, out);
@@ -57435,7 +57431,8 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_map_reduce_plan(gpucore_hardware hardware
     const int own_results[] = {1, tiling.run, tiling.most_rows};
     int64_t split_bytes = tiling.numbers[0] * own_results[deal.keeps] * partial_bytes;
     for (deal.lanes = gpucore_tile_lanes(hardware.info, &tiling, &deal);; deal.lanes *= 2) {
-        gpucore_split_tiles(hardware.info, tiling.numbers[0], (int64_t)scratch_limit / split_bytes, &deal);
+        gpucore_split_tiles(hardware.info, tiling.numbers[0], (int64_t)scratch_limit / gpucore_larger(split_bytes, 1),
+                            &deal);
         if (deal.rounds <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
     }
     gpucore_map_reduce_step(reduction, &tiling, &deal, 0, launches->steps);
@@ -57491,7 +57488,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_type gpucore_compared_type(const gpucore_fusi
     return type;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_reduce_types(gpucore_queue *queue, gpucore_map_reduction *reduction) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_reduce_types(gpucore_map_reduction *reduction) {
     gpucore_fusion *fusion = &reduction->fusion;
     gpucore_reduction how = reduction->how;
     gpucore_type compared = gpucore_compared_type(fusion);
@@ -57499,7 +57496,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_reduce_types(gpucore_queue
         gpucore_fused_operand *output = &fusion->operands[i];
         if (output->kind != GPUCORE_FUSED_OUTPUT) continue;
         if (gpucore_reduction_gives_position(how)) output->value = compared;
-        GPUCORE_TRY(gpucore_check_reduction(queue, &fusion->given[i].tensor, fusion->given[i].name, output->value, how,
+        GPUCORE_TRY(gpucore_check_reduction(&fusion->given[i].tensor, fusion->given[i].name, output->value, how,
                                             reduction->terms));
         gpucore_type value = gpucore_reduction_value_type(output->value, output->value, how);
         if (i > fusion->first_output && value != reduction->value)
@@ -57539,7 +57536,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_map_reduce_operands(gpucore_qu
     GPUCORE_TRY(gpucore_fusion_check_has_output(fusion));
     GPUCORE_TRY(gpucore_map_reduce_texts(fusion, how, options));
     GPUCORE_TRY(gpucore_map_reduce_shape(&reduction));
-    if (how) GPUCORE_TRY(gpucore_map_reduce_types(queue, &reduction));
+    if (how) GPUCORE_TRY(gpucore_map_reduce_types(&reduction));
     const gpucore_tensor *output = &operands[fusion->first_output].tensor;
     if (gpucore_tensor_count(output) == 0) return GPUCORE_OK;
 
@@ -60621,7 +60618,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_reduce_tensors(gpucore_queue *
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
     int64_t terms = 1;
     for (int i = 0; i < x->rank; i++) terms *= y->shape[i] == 1 ? x->shape[i] : 1;
-    GPUCORE_TRY(gpucore_check_reduction(queue, y, "y", x->type, how, terms));
+    GPUCORE_TRY(gpucore_check_reduction(y, "y", x->type, how, terms));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
     gpucore_op_call call;
     gpucore_reduce_call(&call, y, x, how);
@@ -60680,8 +60677,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_position_type(gpucore_ty
                         (long long)terms);
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_reduction(gpucore_queue *queue, const gpucore_tensor *y, const char *name,
-                                                        gpucore_type x, gpucore_reduction how, int64_t terms) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_reduction(const gpucore_tensor *y, const char *name, gpucore_type x,
+                                                        gpucore_reduction how, int64_t terms) {
     if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
     GPUCORE_TRY(gpucore_reduction_gives_position(how) ? gpucore_check_position_type(y->type, name, x, terms)
@@ -60689,8 +60686,7 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_reduction(gpucore_que
     if (terms == 0 && how >= GPUCORE_REDUCE_MIN && how <= GPUCORE_REDUCE_ARGMAX && gpucore_tensor_count(y) > 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             "an axis to reduce is empty, and no elements have no minimum or maximum");
-    if (how != GPUCORE_REDUCE_LOG_SUM_EXP) return GPUCORE_OK;
-    return gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x, how));
+    return GPUCORE_OK;
 }
 
 /* See kernels/reduce/scales.cuh. A sum of magnitudes overflows only where its result does. */
@@ -61505,8 +61501,6 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_softmax_tensors(gpucore_queue 
     if (options.scale == 0) options.scale = 1;
     GPUCORE_TRY(gpucore_check_rows(queue, y, x, &axis));
     GPUCORE_TRY(gpucore_check_positive(options.scale, "the scale"));
-    GPUCORE_TRY(
-        gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x->type, GPUCORE_REDUCE_LOG_SUM_EXP)));
     if (options.causal && axis == 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the mask is causal, but axis 0 has no axis of queries before it");
     if (!gpucore_tensor_is_absent(&options.length))

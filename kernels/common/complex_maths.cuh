@@ -98,3 +98,8 @@ template <typename Real> __device__ Complex<Real> sin(Complex<Real> z) {
 template <typename Real> __device__ Complex<Real> cos(Complex<Real> z) {
     return Complex<Real>(cos(z.real) * cosh(z.imag), -sin(z.real) * sinh(z.imag));
 }
+
+template <typename Real> __device__ Complex<Real> tanh(Complex<Real> z) {
+    Real level = tanh(z.real), slope = tan(z.imag);
+    return Complex<Real>(level, slope) / Complex<Real>(1, level * slope);
+}

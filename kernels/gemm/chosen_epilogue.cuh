@@ -9,7 +9,7 @@ struct EpilogueOptions {
     typedef RESIDUAL_TYPE Residual;
     static constexpr bool IS_ALIGNED = GEMM_C_ALIGNED; // C, the bias and the residual move in whole chunks along N
     static constexpr bool ADDS_C = GEMM_HAS_BETA, ADDS_RESIDUAL = HAS_RESIDUAL;
-    static constexpr int BIAS_ALONG = GEMM_BIAS_ALONG, FUNCTION = ACTIVATION;
+    static constexpr int BIAS_ALONG = GEMM_BIAS_ALONG;
     static constexpr int SCATTERED_ALONG = GEMM_SCATTERED_ALONG; // the pixels, where one stride doesn't describe them
 };
 

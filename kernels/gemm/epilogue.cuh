@@ -15,8 +15,6 @@ template <typename Options> struct Epilogue {
     static constexpr int RUN = Options::IS_ALIGNED ? 16 / (int)sizeof(Element) : 1;
     static constexpr bool READS =
         fused::Hook::READS || Options::ADDS_C || Options::ADDS_RESIDUAL || Options::BIAS_ALONG != ALONG_NEITHER;
-    static constexpr bool ONLY_SCALES =
-        !READS && Options::FUNCTION == 0 && Options::IS_ALIGNED && Options::SCATTERED_ALONG == ALONG_NEITHER;
 
     Element *c;
     const typename Options::Bias *bias;

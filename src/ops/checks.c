@@ -126,13 +126,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const
     return gpucore_check_apart(output, output_name, vector, name, 0);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_exponential(gpucore_queue *queue, gpucore_type type) {
-    const gpucore_device_info *info = gpucore_device_describe(gpucore_queue_device(queue));
-    if (type != GPUCORE_F64 || info->capabilities & GPUCORE_CAPABILITY_F64_MATHS) return GPUCORE_OK;
-    return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "in F64 this needs GPUCORE_CAPABILITY_F64_MATHS, which %s lacks",
-                        info->name);
-}
-
 static int gpucore_tensors_coincide(const gpucore_tensor *a, const gpucore_tensor *b) {
     if (a->offset != b->offset || a->rank != b->rank || gpucore_type_size(a->type) != gpucore_type_size(b->type))
         return 0;

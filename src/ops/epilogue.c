@@ -87,7 +87,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_product_begin(gpucore_queue *queue, cons
         GPUCORE_TRY(gpucore_check_apart(output, names[GPUCORE_C], tensors[i], names[i], 0));
 
     GPUCORE_TRY(gpucore_check_activation(epilogue->activation, output->type));
-    if (epilogue->activation > GPUCORE_ACTIVATION_RELU) GPUCORE_TRY(gpucore_check_exponential(queue, output->type));
     product->activation = epilogue->activation;
     product->alpha = 1;
     product->bias_operand = GPUCORE_B;

@@ -53,6 +53,9 @@ static void gpucore_write_function(const gpucore_fusion *fusion, int which, gpuc
 }
 
 static void gpucore_write_functions(const gpucore_fusion *fusion, gpucore_text *out) {
+    /* The template has done with its macros. */
+    gpucore_text_append(out, "#undef MIN\n#undef MAX\n#undef SUM\n#undef MEAN\n");
+    for (int i = 0; i < fusion->count; i++) gpucore_text_format(out, "#undef %s\n", fusion->given[i].name);
     gpucore_text_append(out, "namespace user {\n#include \"definitions\"\n");
     for (int which = GPUCORE_STATEMENTS; which <= (fusion->is_reduction ? GPUCORE_FINISH : GPUCORE_STATEMENTS); which++)
         gpucore_write_function(fusion, which, out);

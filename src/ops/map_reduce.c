@@ -128,7 +128,8 @@ static int gpucore_map_reduce_plan(gpucore_hardware hardware, const gpucore_op_c
     const int own_results[] = {1, tiling.run, tiling.most_rows};
     int64_t split_bytes = tiling.numbers[0] * own_results[deal.keeps] * partial_bytes;
     for (deal.lanes = gpucore_tile_lanes(hardware.info, &tiling, &deal);; deal.lanes *= 2) {
-        gpucore_split_tiles(hardware.info, tiling.numbers[0], (int64_t)scratch_limit / split_bytes, &deal);
+        gpucore_split_tiles(hardware.info, tiling.numbers[0], (int64_t)scratch_limit / gpucore_larger(split_bytes, 1),
+                            &deal);
         if (deal.rounds <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
     }
     gpucore_map_reduce_step(reduction, &tiling, &deal, 0, launches->steps);
@@ -184,7 +185,7 @@ static gpucore_type gpucore_compared_type(const gpucore_fusion *fusion) {
     return type;
 }
 
-static gpucore_status gpucore_map_reduce_types(gpucore_queue *queue, gpucore_map_reduction *reduction) {
+static gpucore_status gpucore_map_reduce_types(gpucore_map_reduction *reduction) {
     gpucore_fusion *fusion = &reduction->fusion;
     gpucore_reduction how = reduction->how;
     gpucore_type compared = gpucore_compared_type(fusion);
@@ -192,7 +193,7 @@ static gpucore_status gpucore_map_reduce_types(gpucore_queue *queue, gpucore_map
         gpucore_fused_operand *output = &fusion->operands[i];
         if (output->kind != GPUCORE_FUSED_OUTPUT) continue;
         if (gpucore_reduction_gives_position(how)) output->value = compared;
-        GPUCORE_TRY(gpucore_check_reduction(queue, &fusion->given[i].tensor, fusion->given[i].name, output->value, how,
+        GPUCORE_TRY(gpucore_check_reduction(&fusion->given[i].tensor, fusion->given[i].name, output->value, how,
                                             reduction->terms));
         gpucore_type value = gpucore_reduction_value_type(output->value, output->value, how);
         if (i > fusion->first_output && value != reduction->value)
@@ -232,7 +233,7 @@ static gpucore_status gpucore_map_reduce_operands(gpucore_queue *queue, const ch
     GPUCORE_TRY(gpucore_fusion_check_has_output(fusion));
     GPUCORE_TRY(gpucore_map_reduce_texts(fusion, how, options));
     GPUCORE_TRY(gpucore_map_reduce_shape(&reduction));
-    if (how) GPUCORE_TRY(gpucore_map_reduce_types(queue, &reduction));
+    if (how) GPUCORE_TRY(gpucore_map_reduce_types(&reduction));
     const gpucore_tensor *output = &operands[fusion->first_output].tensor;
     if (gpucore_tensor_count(output) == 0) return GPUCORE_OK;
 

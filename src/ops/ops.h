@@ -34,8 +34,6 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_plain_pair(gpucore_queue *queue, c
 GPUCORE_INTERNAL gpucore_status gpucore_check_vector(gpucore_queue *queue, const gpucore_tensor *vector,
                                                      const char *name, const gpucore_tensor *output,
                                                      const char *output_name, int axis);
-/* The device can take an exponential in this type. */
-GPUCORE_INTERNAL gpucore_status gpucore_check_exponential(gpucore_queue *queue, gpucore_type type);
 /* The output shares no element with the input. With `may_coincide`, it may instead be exactly that view. */
 GPUCORE_INTERNAL int gpucore_tensors_are_apart(const gpucore_tensor *output, const gpucore_tensor *input,
                                                int may_coincide);

@@ -214,7 +214,7 @@ static gpucore_status gpucore_reduce_tensors(gpucore_queue *queue, const gpucore
     GPUCORE_TRY(gpucore_check_apart(y, "y", x, "x", 1));
     int64_t terms = 1;
     for (int i = 0; i < x->rank; i++) terms *= y->shape[i] == 1 ? x->shape[i] : 1;
-    GPUCORE_TRY(gpucore_check_reduction(queue, y, "y", x->type, how, terms));
+    GPUCORE_TRY(gpucore_check_reduction(y, "y", x->type, how, terms));
     if (gpucore_tensor_count(y) == 0) return GPUCORE_OK;
     gpucore_op_call call;
     gpucore_reduce_call(&call, y, x, how);

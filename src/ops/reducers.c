@@ -43,8 +43,8 @@ static gpucore_status gpucore_check_position_type(gpucore_type y, const char *na
                         (long long)terms);
 }
 
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduction(gpucore_queue *queue, const gpucore_tensor *y, const char *name,
-                                                        gpucore_type x, gpucore_reduction how, int64_t terms) {
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduction(const gpucore_tensor *y, const char *name, gpucore_type x,
+                                                        gpucore_reduction how, int64_t terms) {
     if (how < GPUCORE_REDUCE_SUM || how > GPUCORE_REDUCE_LOG_SUM_EXP)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "how is %d, which is not a gpucore_reduction", (int)how);
     GPUCORE_TRY(gpucore_reduction_gives_position(how) ? gpucore_check_position_type(y->type, name, x, terms)
@@ -52,8 +52,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_reduction(gpucore_queue *queue, co
     if (terms == 0 && how >= GPUCORE_REDUCE_MIN && how <= GPUCORE_REDUCE_ARGMAX && gpucore_tensor_count(y) > 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID,
                             "an axis to reduce is empty, and no elements have no minimum or maximum");
-    if (how != GPUCORE_REDUCE_LOG_SUM_EXP) return GPUCORE_OK;
-    return gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x, how));
+    return GPUCORE_OK;
 }
 
 /* See kernels/reduce/scales.cuh. A sum of magnitudes overflows only where its result does. */

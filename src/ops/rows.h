@@ -22,8 +22,8 @@ GPUCORE_INTERNAL gpucore_type gpucore_reduction_value_type(gpucore_type y, gpuco
 GPUCORE_INTERNAL gpucore_status gpucore_check_reduced_type(gpucore_type y, const char *name, gpucore_type x,
                                                            gpucore_reduction how);
 /* That, and all else that `how` asks of an output y, each of whose elements is made from so many of type x. */
-GPUCORE_INTERNAL gpucore_status gpucore_check_reduction(gpucore_queue *queue, const gpucore_tensor *y, const char *name,
-                                                        gpucore_type x, gpucore_reduction how, int64_t terms);
+GPUCORE_INTERNAL gpucore_status gpucore_check_reduction(const gpucore_tensor *y, const char *name, gpucore_type x,
+                                                        gpucore_reduction how, int64_t terms);
 GPUCORE_INTERNAL void gpucore_define_reducer(gpucore_step *step, const gpucore_reducer *reducer);
 
 /* ---- reduce.c ---- */

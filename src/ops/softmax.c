@@ -96,8 +96,6 @@ static gpucore_status gpucore_softmax_tensors(gpucore_queue *queue, const gpucor
     if (options.scale == 0) options.scale = 1;
     GPUCORE_TRY(gpucore_check_rows(queue, y, x, &axis));
     GPUCORE_TRY(gpucore_check_positive(options.scale, "the scale"));
-    GPUCORE_TRY(
-        gpucore_check_exponential(queue, gpucore_reduction_value_type(y->type, x->type, GPUCORE_REDUCE_LOG_SUM_EXP)));
     if (options.causal && axis == 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the mask is causal, but axis 0 has no axis of queries before it");
     if (!gpucore_tensor_is_absent(&options.length))

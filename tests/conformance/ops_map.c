@@ -108,7 +108,7 @@ static void many_operands_of_many_types(void **state) {
     (void)state;
     const gpucore_type types[] = {GPUCORE_BOOL, GPUCORE_I8,  GPUCORE_U8,  GPUCORE_I16, GPUCORE_U16,  GPUCORE_I32,
                                   GPUCORE_U32,  GPUCORE_I64, GPUCORE_U64, GPUCORE_F16, GPUCORE_BF16, GPUCORE_F32};
-    const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "x", "Index", "RUN", "SUM"};
+    const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "x", "Index", "RUN", "THREADS"};
     const int64_t *shape = SHAPE(6, 22);
     mirror inputs[12], total = whole_numbers(GPUCORE_I16, shape, (layout){0});
     mirror odd = mirror_create(GPUCORE_BOOL, shape, (layout){.order = "10"}),
@@ -126,7 +126,7 @@ static void many_operands_of_many_types(void **state) {
     }
     assert_ok(gpucore_map(
         queue,
-        "total += twice(a + b + c + d + e + f + g + h + x + Index + RUN + SUM) + less;\n"
+        "total += twice(a + b + c + d + e + f + g + h + x + Index + RUN + THREADS) + less;\n"
         "odd = b % 2;\n"
         "if (odd) place = big * row + i // the others keep their values",
         operands, sizeof operands / sizeof operands[0],
@@ -155,7 +155,7 @@ static void complex_numbers(void **state) {
     assert_ok(gpucore_map(
         queue,
         "y = (z * w - 1) / (conj(w) + turn) + 2 / z; y *= z.imag; f = exp(z) + sqrt(z) * abs(z) + pow(z, 2) - sin(z) * "
-        "cos(z)",
+        "cos(z) + tanh(z)",
         GPUCORE_OPERANDS(gpucore_output("y", mirror_as_complex(&y)), gpucore_output("f", mirror_as_complex(&f)),
                          gpucore_input("z", mirror_as_complex(&z)), gpucore_input("w", mirror_as_complex(&w)),
                          gpucore_scalar("turn", GPUCORE_COMPLEX64, &turn)),
@@ -163,7 +163,7 @@ static void complex_numbers(void **state) {
     for (int64_t i = 0; i < z.count; i += 2) {
         double complex a = z.values[i] + z.values[i + 1] * I, b = w.values[i] + w.values[i + 1] * I;
         double complex results[2] = {((a * b - 1) / (conj(b) + turn) + 2 / a) * cimag(a),
-                                     cexp(a) + csqrt(a) * cabs(a) + a * a - csin(a) * ccos(a)};
+                                     cexp(a) + csqrt(a) * cabs(a) + a * a - csin(a) * ccos(a) + ctanh(a)};
         memcpy(&y.values[i], &results[0], sizeof *results);
         memcpy(&f.values[i], &results[1], sizeof *results);
     }
@@ -333,8 +333,9 @@ static void a_combining_function_of_several_types(void **state) {
     const gpucore_operand operands[] = {gpucore_output("n", n.view), gpucore_output("mean", mean.view),
                                         gpucore_output("spread", spread.view), gpucore_input("x", x.view)};
     gpucore_map_reduce_options options = {
+        .definitions = "#define MAX(a, b) ((a) > (b) ? (a) : (b))",
         .identity = "n = 0",
-        .combine = "float gap = other.mean - mean, share = (float)other.n / max(n + other.n, 1);"
+        .combine = "float gap = other.mean - mean, share = (float)other.n / MAX(n + other.n, 1);"
                    "spread += other.spread + gap * gap * share * n;"
                    "mean += gap * share;"
                    "n += other.n",

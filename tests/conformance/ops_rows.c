@@ -196,15 +196,7 @@ static void layer_norm_far_from_zero(void **state) {
 static void doubles(void **state) {
     (void)state;
     if (!device_has(GPUCORE_CAPABILITY_F64)) skip_because("the device has no f64");
-    if (device_has(GPUCORE_CAPABILITY_F64_MATHS)) {
-        check_softmax(GPUCORE_F64, SHAPE(5, 300, 1), 1, 0);
-    } else {
-        mirror x = mirror_create(GPUCORE_F64, SHAPE(1), (layout){0});
-        assert_refused(gpucore_softmax(queue, x.view, x.view, 0, NULL), GPUCORE_ERROR_UNSUPPORTED, "F64_MATHS");
-        assert_refused(gpucore_reduce(queue, x.view, x.view, GPUCORE_REDUCE_LOG_SUM_EXP, NULL),
-                       GPUCORE_ERROR_UNSUPPORTED, "F64_MATHS");
-        mirror_destroy(&x);
-    }
+    check_softmax(GPUCORE_F64, SHAPE(5, 300, 1), 1, 0);
     check_norm((norm_case){GPUCORE_F64, GPUCORE_F64, .shape = SHAPE(4, 300, 1), .epsilon = 1e-3, .tolerance = 1e-12},
                1);
 }
