@@ -30087,11 +30087,19 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_begin_with_arguments(gpucor
     return GPUCORE_OK;
 }
 
+GPUCORE_LOCAL double gpucore_vk_work_of(const gpucore_dispatch *dispatch, double work_per_thread) {
+    const uint32_t *blocks = dispatch->blocks, *threads = dispatch->threads;
+    double work = work_per_thread * blocks[0] * blocks[1] * blocks[2] * threads[0] * threads[1] * threads[2];
+    return work > (double)dispatch->work ? work : (double)dispatch->work;
+}
+
 /* How many of the grid's blocks along x one dispatch takes, so that it is short enough for the driver's watchdog. */
-GPUCORE_LOCAL uint32_t gpucore_vk_piece_blocks(const gpucore_vk_device *device, uint32_t blocks, double work) {
-    if (work <= (double)device->most_work) return blocks;
-    uint32_t piece = (uint32_t)((double)blocks * (double)device->most_work / work);
-    uint32_t units = (uint32_t)(device->most_work / GPUCORE_VK_UNIT_WORK);
+GPUCORE_LOCAL uint32_t gpucore_vk_piece_blocks(const gpucore_vk_device *device, const gpucore_dispatch *dispatch) {
+    /* A plain thread is most often far quicker than its share, and cutting its grid would cost time. */
+    double pieces = gpucore_vk_work_of(dispatch, 1.0 / 16) / (double)device->most_work;
+    if (pieces <= 1) return dispatch->blocks[0];
+    uint32_t piece = (uint32_t)(dispatch->blocks[0] / pieces),
+             units = (uint32_t)(device->most_work / GPUCORE_VK_UNIT_WORK);
     uint32_t wave = piece < 12 * units ? units : 12 * units; /* whole waves, whether a unit holds 1, 2, 3, 4 or 6 */
     return piece < wave ? wave : piece / wave * wave;
 }
@@ -30099,17 +30107,16 @@ GPUCORE_LOCAL uint32_t gpucore_vk_piece_blocks(const gpucore_vk_device *device, 
 GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
                                           gpucore_VkPipeline pipeline, const gpucore_dispatch *dispatch) {
     const gpucore_vk_device_api *api = &queue->device->api;
-    const uint32_t *blocks = dispatch->blocks, *threads = dispatch->threads;
+    const uint32_t *blocks = dispatch->blocks;
     const uint32_t most = queue->device->facts.properties.limits.maxComputeWorkGroupCount[0];
     if (gpucore_vk_is_native(kernel) && blocks[0] > most)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "blocks[0] is %u, but a native shader may have %u here",
                             (unsigned)blocks[0], (unsigned)most);
 
-    /* A plain thread is most often far quicker than its share, and cutting its grid would cost time. */
-    double all_threads = (double)blocks[0] * blocks[1] * blocks[2] * threads[0] * threads[1] * threads[2];
-    double known = (double)dispatch->work, work = known > all_threads ? known : all_threads;
-    uint32_t piece =
-        gpucore_vk_piece_blocks(queue->device, blocks[0], known > all_threads / 16 ? known : all_threads / 16);
+    /* Each piece counts for the whole, so that it ends its batch. */
+    double whole = gpucore_vk_work_of(dispatch, 1);
+    uint64_t work = whole < (double)queue->device->most_work ? (uint64_t)whole : queue->device->most_work;
+    uint32_t piece = gpucore_vk_piece_blocks(queue->device, dispatch);
     if (piece > most || gpucore_vk_is_native(kernel)) piece = most;
     int prints = gpucore_vk_prints(kernel->shader.source);
     if (prints)
@@ -30125,7 +30132,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *
         queue->bound = pipeline;
         queue->writes_to_host |= dispatch->uses_host_memory | prints;
         api->vkCmdDispatch(commands, count, blocks[1], blocks[2]);
-        GPUCORE_TRY(gpucore_vk_end(queue, (uint64_t)(work * count / blocks[0])));
+        GPUCORE_TRY(gpucore_vk_end(queue, work));
     }
     return GPUCORE_OK;
 }
@@ -48556,17 +48563,10 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_matrix_units *gpucore_matrix_units_for(
     return type == GPUCORE_I8 ? &traits->i8 : type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_cooperative_refuses_types(const gpucore_product_class *problem) {
-    gpucore_type type = problem->operands[GPUCORE_A].type;
-    int suits = gpucore_type_is_16_bit(type) || type == GPUCORE_I8;
-    if (suits && type == problem->operands[GPUCORE_B].type && problem->k > 0) return NULL;
-    return "it multiplies F16, BF16 or I8 operands";
-}
-
 /* ---- coopmat ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    const char *reason = gpucore_cooperative_refuses_types(problem);
+    const char *reason = gpucore_refuses_all_but_packed(problem);
     if (reason) return reason;
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->subgroup;
     if (unit.m == 0 || unit.m % 8 || unit.n % 8 || unit.k % 8)
@@ -48634,7 +48634,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat_engine(void)
 /* ---- coopmat2 ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    const char *reason = gpucore_cooperative_refuses_types(problem);
+    const char *reason = gpucore_refuses_all_but_packed(problem);
     if (reason) return reason;
     if (gpucore_matrix_units_for(traits, problem)->workgroup.m == 0)
         return "it needs VK_NV_cooperative_matrix2 for this type";

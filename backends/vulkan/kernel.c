@@ -209,11 +209,19 @@ static gpucore_status gpucore_vk_begin_with_arguments(gpucore_vk_queue *queue, c
     return GPUCORE_OK;
 }
 
+static double gpucore_vk_work_of(const gpucore_dispatch *dispatch, double work_per_thread) {
+    const uint32_t *blocks = dispatch->blocks, *threads = dispatch->threads;
+    double work = work_per_thread * blocks[0] * blocks[1] * blocks[2] * threads[0] * threads[1] * threads[2];
+    return work > (double)dispatch->work ? work : (double)dispatch->work;
+}
+
 /* How many of the grid's blocks along x one dispatch takes, so that it is short enough for the driver's watchdog. */
-static uint32_t gpucore_vk_piece_blocks(const gpucore_vk_device *device, uint32_t blocks, double work) {
-    if (work <= (double)device->most_work) return blocks;
-    uint32_t piece = (uint32_t)((double)blocks * (double)device->most_work / work);
-    uint32_t units = (uint32_t)(device->most_work / GPUCORE_VK_UNIT_WORK);
+static uint32_t gpucore_vk_piece_blocks(const gpucore_vk_device *device, const gpucore_dispatch *dispatch) {
+    /* A plain thread is most often far quicker than its share, and cutting its grid would cost time. */
+    double pieces = gpucore_vk_work_of(dispatch, 1.0 / 16) / (double)device->most_work;
+    if (pieces <= 1) return dispatch->blocks[0];
+    uint32_t piece = (uint32_t)(dispatch->blocks[0] / pieces),
+             units = (uint32_t)(device->most_work / GPUCORE_VK_UNIT_WORK);
     uint32_t wave = piece < 12 * units ? units : 12 * units; /* whole waves, whether a unit holds 1, 2, 3, 4 or 6 */
     return piece < wave ? wave : piece / wave * wave;
 }
@@ -221,17 +229,16 @@ static uint32_t gpucore_vk_piece_blocks(const gpucore_vk_device *device, uint32_
 static gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *queue, const gpucore_vk_kernel *kernel,
                                           gpucore_VkPipeline pipeline, const gpucore_dispatch *dispatch) {
     const gpucore_vk_device_api *api = &queue->device->api;
-    const uint32_t *blocks = dispatch->blocks, *threads = dispatch->threads;
+    const uint32_t *blocks = dispatch->blocks;
     const uint32_t most = queue->device->facts.properties.limits.maxComputeWorkGroupCount[0];
     if (gpucore_vk_is_native(kernel) && blocks[0] > most)
         return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "blocks[0] is %u, but a native shader may have %u here",
                             (unsigned)blocks[0], (unsigned)most);
 
-    /* A plain thread is most often far quicker than its share, and cutting its grid would cost time. */
-    double all_threads = (double)blocks[0] * blocks[1] * blocks[2] * threads[0] * threads[1] * threads[2];
-    double known = (double)dispatch->work, work = known > all_threads ? known : all_threads;
-    uint32_t piece =
-        gpucore_vk_piece_blocks(queue->device, blocks[0], known > all_threads / 16 ? known : all_threads / 16);
+    /* Each piece counts for the whole, so that it ends its batch. */
+    double whole = gpucore_vk_work_of(dispatch, 1);
+    uint64_t work = whole < (double)queue->device->most_work ? (uint64_t)whole : queue->device->most_work;
+    uint32_t piece = gpucore_vk_piece_blocks(queue->device, dispatch);
     if (piece > most || gpucore_vk_is_native(kernel)) piece = most;
     int prints = gpucore_vk_prints(kernel->shader.source);
     if (prints)
@@ -247,7 +254,7 @@ static gpucore_status gpucore_vk_dispatch(gpucore_vk_queue *queue, const gpucore
         queue->bound = pipeline;
         queue->writes_to_host |= dispatch->uses_host_memory | prints;
         api->vkCmdDispatch(commands, count, blocks[1], blocks[2]);
-        GPUCORE_TRY(gpucore_vk_end(queue, (uint64_t)(work * count / blocks[0])));
+        GPUCORE_TRY(gpucore_vk_end(queue, work));
     }
     return GPUCORE_OK;
 }

@@ -7,17 +7,10 @@ static const gpucore_matrix_units *gpucore_matrix_units_for(const gpucore_device
     return type == GPUCORE_I8 ? &traits->i8 : type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
 }
 
-static const char *gpucore_cooperative_refuses_types(const gpucore_product_class *problem) {
-    gpucore_type type = problem->operands[GPUCORE_A].type;
-    int suits = gpucore_type_is_16_bit(type) || type == GPUCORE_I8;
-    if (suits && type == problem->operands[GPUCORE_B].type && problem->k > 0) return NULL;
-    return "it multiplies F16, BF16 or I8 operands";
-}
-
 /* ---- coopmat ---- */
 
 static const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    const char *reason = gpucore_cooperative_refuses_types(problem);
+    const char *reason = gpucore_refuses_all_but_packed(problem);
     if (reason) return reason;
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->subgroup;
     if (unit.m == 0 || unit.m % 8 || unit.n % 8 || unit.k % 8)
@@ -85,7 +78,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat_engine(void) {
 /* ---- coopmat2 ---- */
 
 static const char *gpucore_coopmat2_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
-    const char *reason = gpucore_cooperative_refuses_types(problem);
+    const char *reason = gpucore_refuses_all_but_packed(problem);
     if (reason) return reason;
     if (gpucore_matrix_units_for(traits, problem)->workgroup.m == 0)
         return "it needs VK_NV_cooperative_matrix2 for this type";

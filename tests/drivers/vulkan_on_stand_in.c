@@ -117,6 +117,18 @@ static void long_work_is_split_over_submissions(void **state) {
     }
 }
 
+/* It would take 9 s at 1 TFLOP/s. Its operands repeat one line, so they take no room. */
+static void one_long_product_is_split_too(void **state) {
+    open_device("");
+    create_matrices();
+    gpucore_tensor wide = gpucore_matrix(a.buffer, GPUCORE_F32, SIDE, 1 << 20);
+    wide.strides[0] = 0;
+    vulkan->submissions = 0;
+    assert_ok(gpucore_gemm(queue, c, wide, gpucore_transpose(wide, 0, 1), 1, 0, NULL));
+    assert_in_range(vulkan->submissions, 20, 400);
+    close_without_a_trace();
+}
+
 static void a_reset_by_the_watchdog_is_reported_for_good(void **state) {
     gpucore_cost cost;
     gpucore_buffer *buffer = NULL;
@@ -174,6 +186,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_setup(the_driver_is_loaded_once_however_often_a_device_opens, reset),
         cmocka_unit_test_setup(only_an_integrated_gpu_goes_on_into_the_host_s_heap, reset),
         cmocka_unit_test_setup(long_work_is_split_over_submissions, reset),
+        cmocka_unit_test_setup(one_long_product_is_split_too, reset),
         cmocka_unit_test_setup(a_reset_by_the_watchdog_is_reported_for_good, reset),
         test_in_folder(no_timing_is_saved_from_a_lost_device),
         cmocka_unit_test_setup(buffers_and_queues_keep_to_the_count_of_allocations, reset),
