@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 66782
+#line 66784
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -35587,6 +35587,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                       const float2 *__restrict__ statistics, const MASK_TYPE *__restrict__ mask,",
         "                       const float *__restrict__ slopes, const int *__restrict__ query_lengths,",
         "                       const int *__restrict__ key_lengths, unsigned *tickets, Problem problem, Backward backward) {",
+        "    __block_keeps_together();",
         "    Mainloop<Gradient>::run({problem, backward, q, k, v, dy, key_sums, value_sums, statistics, mask, slopes,",
         "                             query_lengths, key_lengths, tickets});",
         "}",
@@ -35617,6 +35618,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    row_statistics(float2 *statistics, uint4 *tickets, const Y_TYPE *__restrict__ y, const DY_TYPE *__restrict__ dy,",
         "                   const float *__restrict__ log_sum_exp, const int *__restrict__ query_lengths, Problem problem,",
         "                   Layout layout) {",
+        "    __block_keeps_together();",
         "    Index number = (Index)blockIdx.x * (THREADS / ROW_LANES) + (Index)(threadIdx.x / ROW_LANES);",
         "    int lane = (int)(threadIdx.x % ROW_LANES);",
         "    if (number == 0 && lane == 0) *tickets = make_uint4(0, 0, 0, 0);",

@@ -115,3 +115,4 @@ install_symlink('gpucore-report', pointing_to: report_dir / 'report.py', install
 
 subdir('translate')
 subdir('map')
+subdir('indexing')

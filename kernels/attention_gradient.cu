@@ -38,6 +38,7 @@ __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
                        const float2 *__restrict__ statistics, const MASK_TYPE *__restrict__ mask,
                        const float *__restrict__ slopes, const int *__restrict__ query_lengths,
                        const int *__restrict__ key_lengths, unsigned *tickets, Problem problem, Backward backward) {
+    __block_keeps_together();
     Mainloop<Gradient>::run({problem, backward, q, k, v, dy, key_sums, value_sums, statistics, mask, slopes,
                              query_lengths, key_lengths, tickets});
 }

@@ -23,6 +23,7 @@ __global__ void __launch_bounds__(THREADS)
     row_statistics(float2 *statistics, uint4 *tickets, const Y_TYPE *__restrict__ y, const DY_TYPE *__restrict__ dy,
                    const float *__restrict__ log_sum_exp, const int *__restrict__ query_lengths, Problem problem,
                    Layout layout) {
+    __block_keeps_together();
     Index number = (Index)blockIdx.x * (THREADS / ROW_LANES) + (Index)(threadIdx.x / ROW_LANES);
     int lane = (int)(threadIdx.x % ROW_LANES);
     if (number == 0 && lane == 0) *tickets = make_uint4(0, 0, 0, 0);

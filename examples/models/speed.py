@@ -22,7 +22,7 @@ from torch.fx.experimental.optimization import fuse
 # The share of the memory's bound that f16 decoding must reach.
 DECODING_TARGETS = {"cuda": 0.65, "hip": 0.65, "opencl": 0.5, "vulkan": 0.5}
 Q4_0_TARGET = 1.8
-CONTEXT, GENERATED = 512, 33
+CONTEXT, LONG_CONTEXT, GENERATED = 512, 8192, 33
 
 LAYERS, WIDTH, INNER_WIDTH, KV_WIDTH, VOCABULARY = 32, 4096, 14336, 1024, 128256
 LLAMA_3_8B = {
@@ -33,7 +33,7 @@ LLAMA_3_8B = {
     "num_attention_heads": WIDTH // 128,
     "num_key_value_heads": KV_WIDTH // 128,
     "vocab_size": VOCABULARY,
-    "max_position_embeddings": 8192,
+    "max_position_embeddings": 131072,
     "rope_theta": 500000,
 }
 # Decoding reads every matrix but the embedding table, and the cache.
@@ -62,17 +62,23 @@ def peak_bytes_per_second() -> float:
     return float(2 * card.memory_clock_rate * 1e3 * card.memory_bus_width / 8)
 
 
+def time_llama_at(build: Path, folder: Path, backend: str, weight_type: str, context: int) -> float:
+    """Gives the tokens decoded in a second."""
+    options = ["--random-weights", f"--type={weight_type}", f"--tokens={GENERATED}", "--rounds=4", folder]
+    output = run(build, "llama", backend, *options, prompt=" ".join(map(str, range(context))))
+    prefill, decoding = (
+        statistics.median(map(float, re.findall(rf"{phase}: .* (\S+) tokens/s", output)[1:]))
+        for phase in ("prefill", "decoding")
+    )
+    print(f"Llama, {backend}, {weight_type}, {context} tokens in: decoding {decoding}, prefill {prefill:.0f} tokens/s")
+    return decoding
+
+
 def time_llama(build: Path, folder: Path, backend: str) -> bool:
     (folder / "config.json").write_text(json.dumps(LLAMA_3_8B))
-    decoding = {}
-    for weight_type in ("f16", "q8_0", "q4_0"):
-        options = ["--random-weights", f"--type={weight_type}", f"--tokens={GENERATED}", "--rounds=4", folder]
-        output = run(build, "llama", backend, *options, prompt=" ".join(map(str, range(CONTEXT))))
-        prefill, decoding[weight_type] = (
-            statistics.median(map(float, re.findall(rf"{phase}: .* (\S+) tokens/s", output)[1:]))
-            for phase in ("prefill", "decoding")
-        )
-        print(f"Llama, {backend}, {weight_type}: decoding {decoding[weight_type]}, prefill {prefill:.0f} tokens/s")
+    decoding = {name: time_llama_at(build, folder, backend, name, CONTEXT) for name in ("f16", "q8_0", "q4_0")}
+    for name in ("f16", "q4_0"):
+        time_llama_at(build, folder, backend, name, LONG_CONTEXT)
     share = decoding["f16"] * F16_BYTES_PER_TOKEN / peak_bytes_per_second()
     f16_is_fast = judge("f16 over the memory's bound", share, DECODING_TARGETS[backend])
     return judge("q4_0 over f16", decoding["q4_0"] / decoding["f16"], Q4_0_TARGET) and f16_is_fast

@@ -162,6 +162,9 @@ static void every_option_on_every_engine(void **state) {
         test.query_lengths = LENGTHS(150, 77);
         test.key_lengths = LENGTHS(149, 140);
         plain.options.config = test.options.config = *engine;
+        /* lavapipe takes minutes to compile a larger tile. */
+        if (is_on_cpu() && strcmp(*engine, "coopmat") == 0)
+            test.options.config = "coopmat rows=16 warp_rows=8 columns=16 depth=16";
         if (!is_on_cpu()) check_gradient(plain);
         check_gradient(test);
         assert_string_equal(gpucore_queue_last_plan(queue).engine, *engine);
