@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 66784
+#line 66785
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -47311,7 +47311,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void) {
         "dot rate=128 fragments=8 load=2 window=1 gather=0.3",
         NULL};
     static const char *const file_1[] = {
-        "for vendor Apple",
+        "for family apple",
         "# An M1, whose threads have 128 registers at most.",
         "unit count=8 registers=53248 threads=1024 held_words=80",
         "device memory_bytes=7",
@@ -49390,6 +49390,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_amd_family_name(const gpucore_dev
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_family_name(gpucore_hardware hardware) {
     const gpucore_device_traits *traits = hardware.traits;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return NULL;
+    if (strncmp(hardware.info->name, "Apple ", 6) == 0) return "apple"; /* under Honeykrisp its vendor is Mesa */
     if (traits->xmx_lanes) return traits->xmx_lanes == 8 ? "xe-hpg" : "xe2";
     return hardware.info->vendor && strcmp(hardware.info->vendor, "AMD") == 0 ? gpucore_amd_family_name(traits) : NULL;
 }

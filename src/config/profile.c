@@ -23,6 +23,7 @@ static const char *gpucore_amd_family_name(const gpucore_device_traits *traits) 
 static const char *gpucore_family_name(gpucore_hardware hardware) {
     const gpucore_device_traits *traits = hardware.traits;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return NULL;
+    if (strncmp(hardware.info->name, "Apple ", 6) == 0) return "apple"; /* under Honeykrisp its vendor is Mesa */
     if (traits->xmx_lanes) return traits->xmx_lanes == 8 ? "xe-hpg" : "xe2";
     return hardware.info->vendor && strcmp(hardware.info->vendor, "AMD") == 0 ? gpucore_amd_family_name(traits) : NULL;
 }

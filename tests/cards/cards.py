@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import listings
-from compilers import Card, Hiprtc, Honeykrisp, Nvrtc, Ocloc, Radv, Verdict
+from compilers import Card, Hiprtc, Honeykrisp, Nvrtc, Ocloc, Radv, SpirvCross, Verdict
 
 SKIPPED = 77
 
@@ -43,6 +43,7 @@ CARDS = [
     Card("ocloc.arc-b", Ocloc(), "bmg", "xe2", 20, 128),
     Card("ocloc.lunar-lake", Ocloc(), "lnl", "xe2", 8, 128),
     Card("honeykrisp.m1", Honeykrisp(), "g13g", "apple"),
+    Card("spirv-cross.m1", SpirvCross(), "msl", "metal"),
     Card("nvrtc.sm_75", Nvrtc(), "sm_75", "turing", 68, 64),
     Card("nvrtc.sm_86", Nvrtc(), "sm_86", "ampere", 82, 99),
     Card("nvrtc.sm_89", Nvrtc(), "sm_89", "ampere", 128, 99),
@@ -77,6 +78,8 @@ def multiplies_tiles(operation: str, file: str) -> bool:
 def fast_opcodes(card: Card, type_name: str) -> str | None:
     if card.family in DOTS:
         return listings.DOT if type_name in DOTS[card.family] else None
+    if card.family == "metal":
+        return listings.MATRIX if type_name == "f16" else None
     # RADV offers no bf16 matrices on RDNA 3, and Turing has none.
     lacks_bf16 = card.family == "turing" or (card.family == "rdna3" and isinstance(card.compiler, Radv))
     return listings.MATRIX if type_name in ("f16", "i8") or (type_name == "bf16" and not lacks_bf16) else None
@@ -128,7 +131,7 @@ def verdict_on(card: Card, kernel: Path, options: str, wants_loop: bool, keeps: 
     if saved.exists():
         return Verdict(**json.loads(saved.read_text()))
     verdict = card.compiler.read(card, kernel, options, wants_loop or keeps)
-    if wants_loop:
+    if wants_loop and not verdict.loop:
         verdict.loop = dict(listings.main_loop(verdict.listing, card.compiler.syntax))
     if keeps:
         kernel.with_suffix(".asm").write_text(verdict.listing)
@@ -143,7 +146,7 @@ def verdict_on(card: Card, kernel: Path, options: str, wants_loop: bool, keeps: 
 
 def kernels_of(card: Card, arguments: argparse.Namespace, cache: Path) -> list[Kernel]:
     folder = cache_folder(card, cache)
-    words = [str(folder), "all" if arguments.all else "usual", arguments.operations, arguments.config]
+    words = [str(folder), arguments.list, arguments.operations, arguments.config]
     command = card.compiler.command(card, arguments.kernels.resolve(), words)
     # The library's own cache would keep a driver from printing its code.
     run = subprocess.run(command, capture_output=True, text=True, check=False, env=os.environ | {"GPUCORE_CACHE_DIR": ""})
@@ -152,6 +155,10 @@ def kernels_of(card: Card, arguments: argparse.Namespace, cache: Path) -> list[K
     kernels: list[Kernel] = []
     launches: dict[str, list[str]] = {}
     for kind, name, *fields in (line.split("\t") for line in run.stdout.splitlines() if "\t" in line):
+        if kind == "missing":
+            if arguments.operations == "*":
+                raise RuntimeError(f"{name} needs a call in operations.c, or a line that starts '// Example: '")
+            continue
         if kind == "kernel":
             launches[name] = fields
             continue
@@ -188,7 +195,12 @@ def main() -> int:
     parser.add_argument("kernels", type=Path, help="the program that kernels.c makes")
     parser.add_argument("cards", nargs="+", help=f"patterns for these: {' '.join(card.name for card in CARDS)}")
     parser.add_argument("--operations", default="*", help="a pattern for the names in operations.c")
-    parser.add_argument("--all", action="store_true", help="also the further shapes and types")
+    parser.add_argument(
+        "--list",
+        choices=("products", "usual", "all"),
+        default="usual",
+        help="large GEMMs and attention; each operation; or also further shapes and types",
+    )
     parser.add_argument("--config", default="", help="for GEMM, convolution and attention, in place of the default")
     parser.add_argument("--mix", type=int, default=0, metavar="N", help="show a main loop's N commonest opcodes")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave sources and disassemblies there")

@@ -6,6 +6,7 @@ import shutil
 import struct
 import subprocess
 import tempfile
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,7 +26,7 @@ EXTRAS = Path(output_of(WITHIN, "--extras").strip())
 ROOT = EXTRAS / "cards"  # see install.sh
 LIBRARIES = ROOT / "usr/lib/x86_64-linux-gnu"
 # Those packages need their own C library.
-LOADER: list[str | Path] = [LIBRARIES / "ld-linux-x86-64.so.2", "--library-path", f"{LIBRARIES}:{EXTRAS}/vulkan/lib"]
+LOADER: list[str | Path] = [LIBRARIES / "ld-linux-x86-64.so.2", "--library-path", LIBRARIES]
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class Compiler:
 class Mesa(Compiler):
     driver: str
     shim: str
+    backend = "vulkan"
 
     def settings(self, card: Card) -> list[str]:
         raise NotImplementedError
@@ -82,7 +84,7 @@ class Mesa(Compiler):
         manifest = ROOT / f"usr/share/vulkan/icd.d/{self.driver}_icd.json"
         settings = [f"VK_DRIVER_FILES={manifest}", "VK_LOADER_LAYERS_DISABLE=~all~", "MESA_SHADER_CACHE_DISABLE=true"]
         loader = [*LOADER, "--preload", self.files()[1]]
-        return ["env", *settings, *self.settings(card), *loader, program, *arguments, "vulkan"]
+        return ["env", *settings, *self.settings(card), *loader, program, *arguments, self.backend]
 
 
 class Radv(Mesa):
@@ -98,7 +100,7 @@ class Radv(Mesa):
 
 
 class Honeykrisp(Mesa):
-    """Its SPIR-V must also become Metal's language, as under MoltenVK."""
+    """Its SPIR-V must also become Metal's language."""
 
     driver, shim, syntax = "asahi", "asahi", listings.APPLE
 
@@ -108,11 +110,24 @@ class Honeykrisp(Mesa):
     def settings(self, card: Card) -> list[str]:
         return ["AGX_MESA_DEBUG=shaderdb,shaders"]
 
+    def in_metal(self, kernel: Path) -> str:
+        return output_of(*LOADER, self.files()[-1], "--msl", "--msl-version", "30100", kernel.with_suffix(".source"))
+
     def read(self, card: Card, kernel: Path, options: str, wants_listing: bool) -> Verdict:
-        output_of(*LOADER, self.files()[-1], "--msl", "--msl-version", "30100", kernel.with_suffix(".source"))
+        self.in_metal(kernel)
         text = kernel.with_suffix(".output").read_text()
         halves, scratch, spills = re.findall(r"(\d+) gprs,.* (\d+) scratch,.* (\d+):\d+ spills", text)[-1]
         return Verdict((int(halves) + 1) // 2, int(scratch) or 4 * int(spills), listing=listings.with_labels(text))
+
+
+class SpirvCross(Honeykrisp):
+    """As under MoltenVK, which has matrices of 8 by 8. Metal's own compiler can't run here, so nothing is counted."""
+
+    backend = "metal"
+
+    def read(self, card: Card, kernel: Path, options: str, wants_listing: bool) -> Verdict:
+        text = self.in_metal(kernel)
+        return Verdict(0, 0, dict(Counter(re.findall("simdgroup_multiply_accumulate", text))), text)
 
 
 class Hiprtc(Compiler):

@@ -1,11 +1,12 @@
 /* Calls the operations as if on a card that is absent, and keeps the kernels that they launch. cards.py runs it:
  *
- *   kernels FOLDER usual|all FILTER CONFIG vulkan
- *   kernels FOLDER usual|all FILTER CONFIG cuda|hip|opencl TARGET UNITS SHARED_KIB [SUBGROUP_SIZE EXTENSIONS]
+ *   kernels FOLDER LIST FILTER CONFIG vulkan|metal
+ *   kernels FOLDER LIST FILTER CONFIG cuda|hip|opencl TARGET UNITS SHARED_KIB [SUBGROUP_SIZE EXTENSIONS]
  *
- * Under Vulkan the driver is the card's own, on a shim. For the others any OpenCL device is opened, and described anew.
- * Each launch prints a line of tab-separated fields. Unless FOLDER has a HASH.json for its kernel, it gets HASH.source
- * and HASH.output: hiprtc's or NVRTC's code, or what a Vulkan driver printed. Intel's compiler is left to cards.py. */
+ * Under Vulkan the driver is the card's own, on a shim; `metal` adds MoltenVK's matrices, and builds nothing. For the
+ * others any OpenCL device is opened, and described anew. Each launch prints a line of tab-separated fields. Unless
+ * FOLDER has a HASH.json for its kernel, it gets HASH.source and HASH.output: hiprtc's or NVRTC's code, or what a
+ * Vulkan driver printed. Intel's compiler is left to cards.py. */
 #define _POSIX_C_SOURCE 200809L
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -21,6 +22,7 @@ gpucore_queue *queue;
 const char *forced_config;
 
 static const char *folder, *target, *running;
+static int is_for_metal;
 static gpucore_backend driver;
 
 static void must(gpucore_status status, const char *what) {
@@ -59,14 +61,11 @@ static void print_to(int output, int errors) {
 
 static gpucore_status build_pipeline(const kept_kernel *kernel) {
     gpucore_loaded_kernel loaded = {0};
-    gpucore_text spirv = {0};
     int output = dup(STDOUT_FILENO), errors = dup(STDERR_FILENO);
     int log = open(path_of(kernel, "output").text, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     print_to(log, dup(log));
-    gpucore_status status = driver.compile_kernel(device->handle, kernel->source, &spirv, &loaded);
+    gpucore_status status = driver.compile_kernel(device->handle, kernel->source, NULL, &loaded);
     print_to(output, errors);
-    if (spirv.length) write_file(path_of(kernel, "source"), spirv.data, spirv.length);
-    gpucore_text_free(&spirv);
     return status;
 }
 
@@ -74,7 +73,7 @@ static gpucore_status build(const kept_kernel *kernel) {
     const char *text = kernel->source->program.text;
     gpucore_lang_target language = device->adapter->traits.language.target;
     write_file(path_of(kernel, "source"), text, kernel->source->text_bytes);
-    if (!target) return build_pipeline(kernel);
+    if (!target) return is_for_metal ? GPUCORE_OK : build_pipeline(kernel);
     if (language == GPUCORE_LANG_OPENCL) return GPUCORE_OK;
     gpucore_text code = {0};
     GPUCORE_TRY((language == GPUCORE_LANG_HIP ? gpucore_hip_compile : gpucore_cuda_compile)(target, text, &code));
@@ -83,14 +82,28 @@ static gpucore_status build(const kept_kernel *kernel) {
     return GPUCORE_OK;
 }
 
-/* A #line directive changes with any edit above it, and changes no code. */
+/* The size of the line or instruction at the start of the text, and whether it only gives a place in the source. */
+static size_t next_piece(const char *text, size_t left, int *is_place) {
+    enum { OP_LINE = 8 };
+    if (target) {
+        const char *newline = memchr(text, '\n', left);
+        *is_place = strncmp(text, "#line ", 6) == 0;
+        return newline ? (size_t)(newline + 1 - text) : left;
+    }
+    uint32_t word;
+    memcpy(&word, text, sizeof word);
+    *is_place = (word & 0xffff) == OP_LINE;
+    return (word >> 16) * sizeof word;
+}
+
+/* Places change with any edit above them, and change no code. */
 static unsigned long long hash_of(const gpucore_kernel_source *source, const char *options) {
-    const char *text = source->program.text, *end = text + source->text_bytes;
+    const size_t spirv_header_bytes = 20;
     uint64_t hash = gpucore_hash(source->fixed_shared_bytes, options, strlen(options));
-    while (text < end) {
-        const char *newline = memchr(text, '\n', (size_t)(end - text)), *next = newline ? newline + 1 : end;
-        if (next - text < 6 || memcmp(text, "#line ", 6) != 0) hash = gpucore_hash(hash, text, (size_t)(next - text));
-        text = next;
+    for (size_t at = target ? 0 : spirv_header_bytes, size = 0; at < source->text_bytes; at += size) {
+        int is_place = 0;
+        size = next_piece(source->program.text + at, source->text_bytes - at, &is_place);
+        if (!is_place) hash = gpucore_hash(hash, source->program.text + at, size);
     }
     return hash;
 }
@@ -246,7 +259,12 @@ static int is_built(const char *path) {
 static void build_examples(const char *filter) {
     for (const gpucore_embedded_file *file = gpucore_kernel_files(); file->path; file++) {
         example_step example;
-        if (fnmatch(filter, file->path, 0) != 0 || is_built(file->path) || !example_of(file, 0, &example)) continue;
+        if (fnmatch("*.cu", file->path, 0) != 0 || fnmatch(filter, file->path, 0) != 0 || is_built(file->path))
+            continue;
+        if (!example_of(file, 0, &example)) {
+            printf("missing\t%s\n", file->path);
+            continue;
+        }
         gpucore_arena arena = {0};
         gpucore_lang_request request;
         gpucore_kernel *kernel = NULL;
@@ -261,19 +279,22 @@ static void build_examples(const char *filter) {
 
 int main(int argc, char **argv) {
     if (argc < 6) return 2;
-    const char *filter = argv[3], *backend = argv[5];
-    int is_vulkan = strcmp(backend, "vulkan") == 0;
+    const char *list = argv[2], *filter = argv[3], *backend = argv[5];
+    is_for_metal = strcmp(backend, "metal") == 0;
+    int is_vulkan = is_for_metal || strcmp(backend, "vulkan") == 0;
     folder = argv[1];
     forced_config = argv[4][0] ? argv[4] : NULL;
     must(gpucore_device_open(&(gpucore_device_options){.which = is_vulkan ? "vulkan" : "opencl", .tuning_file = ""},
                              &device),
          "opening a device");
     if (!is_vulkan) describe_card(backend, argv + 6);
+    if (is_for_metal) device->adapter->traits.f16.subgroup = (gpucore_matrix_shape){8, 8, 8};
     replace_backend();
     must(gpucore_queue_create(device, &queue), "making a queue");
-    run_operations(usual_operations, filter);
-    if (strcmp(argv[2], "all") == 0) run_operations(further_operations, filter);
-    build_examples(filter);
+    run_operations(main_products, filter);
+    if (strcmp(list, "products") != 0) run_operations(usual_operations, filter);
+    if (strcmp(list, "all") == 0) run_operations(further_operations, filter);
+    if (strcmp(list, "products") != 0) build_examples(filter);
     fflush(stdout);
     _exit(0); /* the driver must not meet the pretended memory */
 }

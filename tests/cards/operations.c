@@ -85,13 +85,22 @@ static gpucore_status convert(const operation *self) {
 
 /* ---- Attention: queries, keys, the heads' width, and the batch. 32 heads share 8 of keys ---- */
 
+enum { GRADIENT = 1, QUANTISED_CACHE = 2 };
+
 static gpucore_status attention(const operation *self) {
     int64_t queries = self->sizes[0], keys = self->sizes[1], width = self->sizes[2], batch = self->sizes[3];
-    gpucore_type cache = self->form ? (gpucore_type)self->form : self->type;
-    return gpucore_attention(queue, TENSOR(self->type, batch, 32, queries, width),
-                             TENSOR(self->type, batch, 32, queries, width), TENSOR(cache, batch, 8, keys, width),
-                             TENSOR(cache, batch, 8, keys, width),
-                             &(gpucore_attention_options){.causal = 1, .config = forced_config});
+    gpucore_type type = self->type, cache = self->form & QUANTISED_CACHE ? GPUCORE_Q8_0 : type;
+    gpucore_tensor by_query[4], by_key[4];
+    for (int i = 0; i < 4; i++) {
+        by_query[i] = TENSOR(type, batch, 32, queries, width);
+        by_key[i] = TENSOR(cache, batch, 8, keys, width);
+    }
+    gpucore_attention_options options = {.causal = 1, .config = forced_config};
+    if (!(self->form & GRADIENT))
+        return gpucore_attention(queue, by_query[0], by_query[1], by_key[0], by_key[1], &options);
+    options.log_sum_exp = TENSOR(GPUCORE_F32, batch, 32, queries);
+    return gpucore_attention_gradient(queue, by_query[0], by_key[0], by_key[1], by_query[1], by_query[2], by_query[3],
+                                      by_key[2], by_key[3], &options);
 }
 
 /* ---- Training ---- */
@@ -115,23 +124,51 @@ static gpucore_status cross_entropy_gradient(const operation *self) {
     return gpucore_cross_entropy_gradient(queue, rows(self), rows(self), TENSOR(GPUCORE_I32, self->sizes[0]), 1, NULL);
 }
 
+static gpucore_status softmax_gradient(const operation *self) {
+    return gpucore_softmax_gradient(queue, rows(self), rows(self), rows(self), 1, NULL);
+}
+
+/* ---- Along rows, by position ---- */
+
+static gpucore_status scan(const operation *self) {
+    return gpucore_scan(queue, rows(self), rows(self), 1, GPUCORE_REDUCE_SUM, NULL);
+}
+
+static gpucore_status sort(const operation *self) { return gpucore_sort(queue, rows(self), rows(self), 1, NULL); }
+
+static gpucore_status top_k(const operation *self) {
+    return gpucore_top_k(queue, TENSOR(self->type, self->sizes[0], 40), TENSOR(GPUCORE_I32, self->sizes[0], 40),
+                         rows(self), 1, NULL);
+}
+
+const operation main_products[] = {{"large gemm f16", gemm, GPUCORE_F16, {4096, 4096, 4096}, 0},
+                                   {"large gemm f32", gemm, GPUCORE_F32, {4096, 4096, 4096}, 0},
+                                   {"large gemm i8", gemm, GPUCORE_I8, {4096, 4096, 4096}, 0},
+                                   {"attention f16", attention, GPUCORE_F16, {2048, 2048, 128, 2}, 0},
+                                   {0}};
+
 const operation usual_operations[] = {
-    {"large gemm f16", gemm, GPUCORE_F16, {4096, 4096, 4096}, 0},
-    {"large gemm f32", gemm, GPUCORE_F32, {4096, 4096, 4096}, 0},
-    {"large gemm i8", gemm, GPUCORE_I8, {4096, 4096, 4096}, 0},
     {"gemm bf16 weights", gemm, GPUCORE_BF16, {4096, 4096, 4096}, B_TRANSPOSED},
     {"one row q4_0", gemm, GPUCORE_Q4_0, {1, 4096, 14336}, B_TRANSPOSED},
     {"conv f16", conv, GPUCORE_F16, {28, 128, 128, 1}, 0},
     {"conv f16 data gradient", conv, GPUCORE_F16, {28, 128, 128, 1}, DATA_GRADIENT},
     {"conv f16 weight gradient", conv, GPUCORE_F16, {28, 128, 128, 1}, WEIGHT_GRADIENT},
-    {"attention f16", attention, GPUCORE_F16, {2048, 2048, 128, 2}, 0},
     {"attention f16 decoding", attention, GPUCORE_F16, {1, 8192, 128, 1}, 0},
+    {"attention f16 gradient", attention, GPUCORE_F16, {2048, 2048, 128, 2}, GRADIENT},
     {"depthwise", conv, GPUCORE_F16, {56, 144, 144, 144}, 0},
     {"pool", pool, GPUCORE_F16, {112, 64}, GPUCORE_REDUCE_MAX},
     {"sum", reduce, GPUCORE_F32, {4096, 4096}, GPUCORE_REDUCE_SUM},
     {"softmax", softmax, GPUCORE_F16, {4096, 4096}, 0},
     {"layer norm", norm, GPUCORE_F16, {4096, 4096}, 1},
     {"convert", convert, GPUCORE_F16, {4096, 4096}, 0},
+    {"batch norm", batch_norm, GPUCORE_F16, {56, 64}, 0},
+    {"layer norm gradient", norm_gradient, GPUCORE_BF16, {4096, 4096}, 0},
+    {"cross-entropy gradient", cross_entropy_gradient, GPUCORE_BF16, {4096, 32000}, 0},
+    {"depthwise weight gradient", conv, GPUCORE_F16, {56, 144, 144, 144}, WEIGHT_GRADIENT},
+    {"quantise", convert, GPUCORE_Q4_0, {4096, 4096}, 0},
+    {"softmax gradient", softmax_gradient, GPUCORE_F16, {4096, 4096}, 0},
+    {"scan", scan, GPUCORE_F32, {1, 1 << 24}, 0},
+    {"sort", sort, GPUCORE_F32, {1, 1 << 24}, 0},
     {0}};
 
 const operation further_operations[] = {
@@ -162,17 +199,14 @@ const operation further_operations[] = {
     {"attention bf16 narrow", attention, GPUCORE_BF16, {2048, 2048, 64, 2}, 0},
     {"attention f16 wide", attention, GPUCORE_F16, {2048, 2048, 256, 2}, 0},
     {"attention f32", attention, GPUCORE_F32, {2048, 2048, 64, 2}, 0},
-    {"attention f16 decoding q8_0", attention, GPUCORE_F16, {1, 8192, 128, 1}, GPUCORE_Q8_0},
-    {"depthwise weight gradient", conv, GPUCORE_F16, {56, 144, 144, 144}, WEIGHT_GRADIENT},
+    {"attention f16 decoding q8_0", attention, GPUCORE_F16, {1, 8192, 128, 1}, QUANTISED_CACHE},
+    {"sort rows", sort, GPUCORE_F32, {4096, 1024}, 0},
+    {"top k", top_k, GPUCORE_F32, {8, 131072}, 0},
     {"mean pool", pool, GPUCORE_F32, {112, 64}, GPUCORE_REDUCE_MEAN},
     {"argmax", reduce, GPUCORE_F32, {8, 131072}, GPUCORE_REDUCE_ARGMAX},
     {"log-sum-exp", reduce, GPUCORE_F32, {4096, 4096}, GPUCORE_REDUCE_LOG_SUM_EXP},
     {"long softmax", softmax, GPUCORE_F32, {512, 32768}, 0},
     {"rms norm", norm, GPUCORE_F32, {4096, 8192}, 0},
     {"transpose", convert, GPUCORE_F16, {4096, 4096}, 1},
-    {"quantise", convert, GPUCORE_Q4_0, {4096, 4096}, 0},
-    {"batch norm", batch_norm, GPUCORE_F16, {56, 64}, 0},
     {"batch norm gradient", batch_norm, GPUCORE_F16, {56, 64}, DATA_GRADIENT},
-    {"layer norm gradient", norm_gradient, GPUCORE_BF16, {4096, 4096}, 0},
-    {"cross-entropy gradient", cross_entropy_gradient, GPUCORE_BF16, {4096, 32000}, 0},
     {0}};

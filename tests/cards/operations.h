@@ -13,8 +13,8 @@ typedef struct operation {
     int form;         /* likewise */
 } operation;
 
-/* Each ends with a NULL name. CI has time for the first only. */
-extern const operation usual_operations[], further_operations[];
+/* Each ends with a NULL name. The first two have each operation between them. */
+extern const operation main_products[], usual_operations[], further_operations[];
 
 /* What they run on, and the config that products are given, or NULL. */
 extern gpucore_device *device;

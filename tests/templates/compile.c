@@ -167,7 +167,8 @@ static void every_candidate(void **state) {
     }
 }
 
-/* The largest tile needs the most registers, and more still if both operands are transposed, or gathered. */
+/* The largest tile needs the most registers, and more still if both operands are transposed. Gathering them takes
+ * so many that the chooser must find a smaller one. */
 static void amd_engines_take_every_layout(void **state) {
     (void)state;
     if (!is_amd()) {
@@ -181,7 +182,8 @@ static void amd_engines_take_every_layout(void **state) {
 
     product = square_product(GPUCORE_F16, 0);
     product.dimensions[GPUCORE_A].stride = product.dimensions[GPUCORE_B].k_stride = 1025;
-    assert_true(compile_product(&product, &engine.candidates[0], "unaligned"));
+    gpucore_config open = parse(engine.name);
+    assert_true(compile_product(&product, &open, "unaligned"));
 }
 
 static void every_kind_of_product(void **state) {
