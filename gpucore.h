@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 66785
+#line 66786
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -36745,7 +36745,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// A long reduction is split. The first launch leaves each part's results in `parts`, and a second merges them.",
         "// For the arg forms, the last slot has the strides of a term's position.",
         "//",
-        "// Example: map_reduce, MAP_AXES=9, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8, MAP_KEEPS=1, LONG_CHAINS=0, RESIDENT_BLOCKS=3",
+        "// Example: map_reduce, MAP_AXES=4, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8, MAP_KEEPS=1, LONG_CHAINS=0, RESIDENT_BLOCKS=3",
         "#include \"kernels/map/partials.cuh\"",
         "",
         "namespace fused {",
@@ -57690,11 +57690,12 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_tiling_is_wide(const gpucore_map_tiling *
     return largest > most;
 }
 
-/* Vulkan's arguments are slow past a small size. Where all the axes would pass it, most calls get a kernel with four.
- */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_few_axes_pay(const gpucore_device_traits *traits, const gpucore_fusion *fusion, int most_axes) {
-    int bytes = (fusion->is_reduction ? 96 : 56) + 8 * fusion->count + most_axes * (8 + 4 * fusion->slots);
-    return traits->language.push_constant_bytes > 0 && (size_t)bytes > traits->language.push_constant_bytes;
+/* A kernel with room for only four axes serves most calls. It pays for a reduction, which keeps its axes in registers,
+ * and where all of them would pass the small size past which Vulkan's arguments are slow. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_few_axes_pay(const gpucore_device_traits *traits, const gpucore_fusion *fusion) {
+    int bytes = 56 + 8 * fusion->count + GPUCORE_MAX_RANK * (8 + 4 * fusion->slots);
+    size_t room = traits->language.push_constant_bytes;
+    return fusion->is_reduction || (room > 0 && (size_t)bytes > room);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_tiling_of(gpucore_hardware hardware, const gpucore_fusion *fusion, int lead,
@@ -57708,7 +57709,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_tiling_of(gpucore_hardware hardwa
     gpucore_choose_second_axis(fusion, tiling);
     tiling->rows = axes->at[1].extent;
     gpucore_choose_patches(fusion, lead, tiling);
-    if (axes->count <= 4 && gpucore_few_axes_pay(hardware.traits, fusion, tiling->most_axes)) tiling->most_axes = 4;
+    if (axes->count <= 4 && gpucore_few_axes_pay(hardware.traits, fusion)) tiling->most_axes = 4;
 
     tiling->numbers[0] = tiling->numbers[1] = 1;
     tiling->numbers[axes->at[0].is_reduced] <<= tiling->across_bits;

@@ -8,7 +8,7 @@
 // A long reduction is split. The first launch leaves each part's results in `parts`, and a second merges them.
 // For the arg forms, the last slot has the strides of a term's position.
 //
-// Example: map_reduce, MAP_AXES=9, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8, MAP_KEEPS=1, LONG_CHAINS=0, RESIDENT_BLOCKS=3
+// Example: map_reduce, MAP_AXES=4, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8, MAP_KEEPS=1, LONG_CHAINS=0, RESIDENT_BLOCKS=3
 #include "kernels/map/partials.cuh"
 
 namespace fused {

@@ -130,11 +130,12 @@ static int gpucore_tiling_is_wide(const gpucore_map_tiling *tiling) {
     return largest > most;
 }
 
-/* Vulkan's arguments are slow past a small size. Where all the axes would pass it, most calls get a kernel with four.
- */
-static int gpucore_few_axes_pay(const gpucore_device_traits *traits, const gpucore_fusion *fusion, int most_axes) {
-    int bytes = (fusion->is_reduction ? 96 : 56) + 8 * fusion->count + most_axes * (8 + 4 * fusion->slots);
-    return traits->language.push_constant_bytes > 0 && (size_t)bytes > traits->language.push_constant_bytes;
+/* A kernel with room for only four axes serves most calls. It pays for a reduction, which keeps its axes in registers,
+ * and where all of them would pass the small size past which Vulkan's arguments are slow. */
+static int gpucore_few_axes_pay(const gpucore_device_traits *traits, const gpucore_fusion *fusion) {
+    int bytes = 56 + 8 * fusion->count + GPUCORE_MAX_RANK * (8 + 4 * fusion->slots);
+    size_t room = traits->language.push_constant_bytes;
+    return fusion->is_reduction || (room > 0 && (size_t)bytes > room);
 }
 
 GPUCORE_INTERNAL void gpucore_map_tiling_of(gpucore_hardware hardware, const gpucore_fusion *fusion, int lead,
@@ -148,7 +149,7 @@ GPUCORE_INTERNAL void gpucore_map_tiling_of(gpucore_hardware hardware, const gpu
     gpucore_choose_second_axis(fusion, tiling);
     tiling->rows = axes->at[1].extent;
     gpucore_choose_patches(fusion, lead, tiling);
-    if (axes->count <= 4 && gpucore_few_axes_pay(hardware.traits, fusion, tiling->most_axes)) tiling->most_axes = 4;
+    if (axes->count <= 4 && gpucore_few_axes_pay(hardware.traits, fusion)) tiling->most_axes = 4;
 
     tiling->numbers[0] = tiling->numbers[1] = 1;
     tiling->numbers[axes->at[0].is_reduced] <<= tiling->across_bits;
