@@ -192,7 +192,10 @@ class Rows(Case):
         rows = rows - rows.mean(-1, keepdim=True) if name == "layer" else rows
         y = rows * (rows.square().mean(-1, keepdim=True) + 1e-5).rsqrt() * inputs[1] + inputs[2]
         expected = torch.autograd.grad(y.movedim(-1, axis), inputs, dy.double())
-        gradients, options = [self.output_like(like) for like in (x, weight, weight)], NormOptions(0, self.upload(weight))
+        gradients, options = (
+            [self.output_like(like) for like in (x, weight, weight)],
+            NormOptions(0, self.upload(weight)),
+        )
         self.call(f"{name}_norm_gradient", gradients[0], dy, x, axis, NormGradients(*gradients[1:]), options)
         for view, right in zip(gradients, expected, strict=True):
             self.check(view, right)
@@ -297,7 +300,10 @@ class Pooling(Case):
         dy = torch.randn_like(y.detach(), dtype=x.dtype)
         dy = channels_last(dy) if x.stride(1) == 1 else dy
         dilation, counts_padding = more.get("dilation", ()), more.get("count_include_pad", False)
-        dx, options = self.output_like(x), PoolOptions(window, stride, dilation, padding, padding, counts_padding, ceil_mode)
+        dx, options = (
+            self.output_like(x),
+            PoolOptions(window, stride, dilation, padding, padding, counts_padding, ceil_mode),
+        )
         self.call("pool_gradient", dx, dy, x if how in (MAX, MIN) else Tensor(), how, options)
         self.check(dx, torch.autograd.grad(y, inputs, dy.double())[0])
 
