@@ -1,5 +1,5 @@
 // The usual mainloop. A block of keys passes through two buffers in turn: the pieces of k, then those of v. While the
-// teams multiply one piece, the next is on its way.
+// teams multiply one piece, the next is on its way. With only one buffer, the registers are the second.
 //
 // NVIDIA's Vulkan compiler won't unroll a loop that has a barrier, and would move the sums to memory. So what steps
 // through them does so by recursion.
@@ -27,15 +27,12 @@ template <typename Attention> struct Team {
     Accumulator<Engine, M, PART> sums[PARTS];
 
     template <int FIRST = 0> __device__ void rescale(const float (&factors)[ROWS]) {
-        Part part;
-        part.unpack(sums[FIRST], scratch);
-        part.map_rows(Times(), factors);
-        part.pack(sums[FIRST], scratch);
+        RowScaler<Engine>::scale(sums[FIRST], factors, scratch);
         if constexpr (FIRST + 1 < PARTS) rescale<FIRST + 1>(factors);
     }
 
     // Rescaling opaque sums is slow, so it waits until a weight would pass 256. The largest weight is then no longer an
-    // exact 1, so the totals take the weights as the engine will round them.
+    // exact 1, so the denominator takes the weights as the engine will round them.
     __device__ void weigh(Scores &scores, Weights &weights) {
         float peaks[ROWS], factors[ROWS];
         scores.reduce_rows(Larger(), -FLT_MAX, peaks);
@@ -44,12 +41,10 @@ template <typename Attention> struct Team {
             rescale(factors);
         }
         softmax.weigh(scores);
-        if constexpr (Engine::IS_OPAQUE) {
-#pragma unroll
-            for (int i = 0; i < Scores::COUNT; i++)
-                scores.values[i] = convert<float>(convert<typename Engine::Element>(scores.values[i]));
-        }
-        softmax.add(scores);
+        if constexpr (Engine::IS_OPAQUE)
+            softmax.template add_rounded<typename Engine::Element>(scores);
+        else
+            softmax.add(scores);
         weights.take(scores, scratch);
     }
 
@@ -77,7 +72,7 @@ template <typename Attention> struct Buffers {
     typedef ScoredTile<Engine, typename Attention::Q, Attention::M, Attention::WIDTH> QTile;
     typedef ScoredTile<Engine, typename Attention::K, N, K_PIECE> KTile;
     typedef WeightedTile<Engine, typename Attention::V, N, V_PIECE> VTile;
-    static constexpr int CHUNKS = larger(KTile::CHUNKS, VTile::CHUNKS);
+    static constexpr int STAGES = Attention::STAGES, CHUNKS = larger(KTile::CHUNKS, VTile::CHUNKS);
 
     const Problem &problem;
     const Tensors<Attention> &tensors;
@@ -85,7 +80,7 @@ template <typename Attention> struct Buffers {
     TokenLoader<Engine, typename Attention::K, N, K_PIECE, LOADERS> k_loader;
     TokenLoader<Engine, typename Attention::V, N, V_PIECE, LOADERS> v_loader;
 
-    static __device__ KTile keys(int piece) { return {QTile::CHUNKS + piece % 2 * CHUNKS}; }
+    static __device__ KTile keys(int piece) { return {QTile::CHUNKS + piece % STAGES * CHUNKS}; }
     static __device__ VTile values(int piece) { return {keys(PIECES + piece).start}; }
 
     __device__ void begin_keys(Index first, int piece) {
@@ -98,12 +93,18 @@ template <typename Attention> struct Buffers {
                        Lines{problem, work, problem.v, tensors.block_table, first}, piece * V_PIECE, values(piece));
     }
 
+    static __device__ void await_vacancy() {
+        if constexpr (STAGES == 1) __shared_barrier();
+    }
+
     __device__ void await_keys(int piece) const {
+        await_vacancy();
         k_loader.finish(keys(piece));
         await_tiles<Engine>();
     }
 
     __device__ void await_values(int piece) const {
+        await_vacancy();
         v_loader.finish(values(piece));
         await_tiles<Engine>();
     }
@@ -117,7 +118,7 @@ template <typename Attention> struct Mainloop {
     typedef typename Own::Scores::Layout Layout;
     typedef Accumulator<Engine, Own::M, Attention::N> Products;
     static constexpr int M = Attention::M, N = Attention::N, PIECES = Attention::PIECES, K_PIECE = Cache::K_PIECE;
-    static constexpr int SCRATCH_START = gpucore_alternating_chunks(QTile::CHUNKS, Cache::CHUNKS, 0);
+    static constexpr int SCRATCH_START = gpucore_alternating_chunks(QTile::CHUNKS, Cache::STAGES, Cache::CHUNKS, 0);
     static constexpr int SHARED_CHUNKS = SCRATCH_START + M / Own::M * Own::SCRATCH_CHUNKS;
 
     static __device__ void multiply_keys(Cache &cache, Index first, int m, Products &products) {

@@ -7,10 +7,10 @@
 /* The elements that a token takes in a tile: what every engine's permutation of chunks can deal with. */
 GPUCORE_LAYOUT int gpucore_token_pitch(int width) { return width <= 32 ? width : (width + 63) / 64 * 64; }
 
-/* ---- alternating: q, two buffers, and the teams' scratch ---- */
+/* ---- alternating: q, the buffers, and the teams' scratch ---- */
 
-GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffer_chunks, int scratch_chunks) {
-    return q_chunks + 2 * buffer_chunks + scratch_chunks;
+GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffers, int buffer_chunks, int scratch_chunks) {
+    return q_chunks + buffers * buffer_chunks + scratch_chunks;
 }
 
 /* ---- hopper: the stages of q, k and v, a tensor map for each, the work of each q, and two barriers a stage ---- */

@@ -14,9 +14,6 @@ struct Plus {
 struct Minus {
     __device__ float operator()(float a, float b) const { return a - b; }
 };
-struct Times {
-    __device__ float operator()(float a, float b) const { return a * b; }
-};
 struct Weight {
     float unit;
     __device__ float operator()(float score, float offset) const {
@@ -27,12 +24,13 @@ struct Weight {
 template <int ROWS> struct OnlineSoftmax {
     float unit;                        // a score times this is its weight's exponent
     float highest[ROWS], totals[ROWS]; // a total is of the thread's own weights
+    float roundings[ROWS];             // what rounding those has added to it, if add_rounded() is used
 
     // Starting from a finite score keeps infinities from being subtracted.
     __device__ void start(float scale) {
         unit = scale * LOG2_E;
 #pragma unroll
-        for (int i = 0; i < ROWS; i++) highest[i] = -FLT_MAX, totals[i] = 0;
+        for (int i = 0; i < ROWS; i++) highest[i] = -FLT_MAX, totals[i] = roundings[i] = 0;
     }
 
     // Whether a weight would be more than 2 to this power.
@@ -50,6 +48,7 @@ template <int ROWS> struct OnlineSoftmax {
             float raised = fmaxf(highest[i], peaks[i]);
             factors[i] = power_of_two((highest[i] - raised) * unit);
             totals[i] *= factors[i];
+            roundings[i] *= factors[i];
             highest[i] = raised;
         }
     }
@@ -72,4 +71,11 @@ template <int ROWS> struct OnlineSoftmax {
     }
 
     template <typename Tile> __device__ void add(const Tile &weights) { weights.fold_rows(Plus(), totals); }
+
+    template <typename Element, typename Tile> __device__ void add_rounded(const Tile &weights) {
+        add(weights);
+#pragma unroll
+        for (int i = 0; i < Tile::COUNT; i++)
+            roundings[Tile::Layout::row_slot(i)] += convert<float>(convert<Element>(weights.values[i])) - weights.values[i];
+    }
 };

@@ -1,37 +1,35 @@
-// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums are a
-// RegisterTile, and become an operand without passing through shared memory.
+// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums can be
+// unpacked, and become an operand, without passing through shared memory.
 //
-// No specification promises that layout, so it must pass a self-check on each device.
+// No specification promises that layout, so it must pass a self-check on each device. Elements are written as seldom as
+// can be, since the driver often does that in local memory.
 #pragma once
 #include "kernels/engines/coopmat.cuh"
 #include "kernels/engines/mma.cuh"
+#include "kernels/tile/unpack.cuh"
+
+typedef SumMatrix<float, SUBGROUP_SCOPE, 16, 16> SumBlock;
+constexpr int BLOCK_VALUES = 8;
 
 // The driver's number for the element that MmaLayout calls the i-th of a block.
-constexpr int open_element(int i) { return i % 2 + i / 4 * 2 + i / 2 % 2 * 4; }
+constexpr int driver_element(int i) { return i % 2 + i / 4 * 2 + i / 2 % 2 * 4; }
 
 // An element's number must be a constant, so these count by recursion.
-template <int I = 0, typename Block, int COUNT>
-__device__ void insert_sums(Block &block, const float (&values)[COUNT], int first) {
-    __native("$0 = CompositeInsert($2, $0, #1)", block.matrix, open_element(I), values[first + I]);
-    if constexpr (I < 7) insert_sums<I + 1>(block, values, first);
+template <int FIRST, int I = 0, int COUNT> __device__ void extract_block(const SumBlock &block, float (&values)[COUNT]) {
+    __native("$0 = CompositeExtract($1, #2)", values[FIRST + I], block.matrix, driver_element(I));
+    if constexpr (I + 1 < BLOCK_VALUES) extract_block<FIRST, I + 1>(block, values);
 }
 
-template <int I = 0, typename Block, int COUNT>
-__device__ void extract_sums(const Block &block, float (&values)[COUNT], int first) {
-    __native("$0 = CompositeExtract($1, #2)", values[first + I], block.matrix, open_element(I));
-    if constexpr (I < 7) extract_sums<I + 1>(block, values, first);
-}
-
-template <int I = 0, typename Block, int COUNT>
-__device__ void insert_operand(Block &block, const float (&values)[COUNT], int first) {
-    __native("$0 = CompositeInsert(FConvert<$3>($2), $0, #1)", block.matrix, open_element(I),
-             values[first + I], typename Block::Scalar);
-    if constexpr (I < 7) insert_operand<I + 1>(block, values, first);
+template <int FIRST, int COUNT> __device__ void insert_block(SumBlock &block, const float (&values)[COUNT]) {
+    static_assert(driver_element(2) == 4 && driver_element(4) == 2, "the text below has these numbers");
+    __native("$0 = CompositeInsert($8, CompositeInsert($7, CompositeInsert($6, CompositeInsert($5, CompositeInsert($4, "
+             "CompositeInsert($3, CompositeInsert($2, CompositeConstruct($1), 1), 4), 5), 2), 3), 6), 7)",
+             block.matrix, values[FIRST], values[FIRST + 1], values[FIRST + 2], values[FIRST + 3], values[FIRST + 4],
+             values[FIRST + 5], values[FIRST + 6], values[FIRST + 7]);
 }
 
 template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {
     static constexpr bool IS_OPAQUE = false, PACKS_OPERANDS = true;
-    static constexpr int BLOCK_VALUES = 8;
 
     template <int M, int OPERAND_K> struct PackedOperand {
         typedef OperandMatrix<T, SUBGROUP_SCOPE, USE_A, 16, 16> Block;
@@ -41,8 +39,9 @@ template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {
         Block blocks[M / 16 * ACROSS];
 
         template <int I = 0, typename Registers> __device__ void take(const Registers &sums, int scratch) {
-            __native("$0 = CompositeConstruct(FConvert<$2>($1))", blocks[I].matrix, 0.0f, typename Block::Scalar);
-            insert_operand(blocks[I], sums.values, I * BLOCK_VALUES);
+            SumBlock block;
+            insert_block<I * BLOCK_VALUES>(block, sums.values);
+            __native("Capability(CooperativeMatrixConversionsNV); $0 = FConvert($1)", blocks[I].matrix, block.matrix);
             if constexpr (I + 1 < M / 16 * ACROSS) take<I + 1>(sums, scratch);
         }
 
@@ -51,27 +50,33 @@ template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {
             for (int i = 0; i < M / 16; i++) fragment.blocks[i] = blocks[i * ACROSS + k / 16];
         }
     };
+};
 
-    template <int TILE_M, int TILE_N> struct Accumulator : RegisterTile<float, MmaLayout<TILE_M, TILE_N>> {
-        static constexpr int M = TILE_M, N = TILE_N;
+template <typename T, int M, int N> struct UnpackedTile<OpenCoopmat<T>, M, N, false> : RegisterTile<float, MmaLayout<M, N>> {
+    typedef Accumulator<OpenCoopmat<T>, M, N> Sums;
+    static constexpr int SCRATCH_CHUNKS = 0, ACROSS = N / 16, BLOCKS = M / 16 * ACROSS;
 
-        template <typename A, typename B> __device__ void multiply_add_block(const A &a, const B &b, int first) {
-            SumMatrix<float, SUBGROUP_SCOPE, 16, 16> block;
-            block.clear();
-            insert_sums(block, this->values, first);
-            block.multiply_add(a, b);
-            extract_sums(block, this->values, first);
-        }
+    template <int I = 0> __device__ void unpack(const Sums &sums, int scratch) {
+        extract_block<I * BLOCK_VALUES>(sums.blocks[I / ACROSS][I % ACROSS], this->values);
+        if constexpr (I + 1 < BLOCKS) unpack<I + 1>(sums, scratch);
+    }
 
-        template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {
+    template <int I = 0> __device__ void pack(Sums &sums, int scratch) const {
+        insert_block<I * BLOCK_VALUES>(sums.blocks[I / ACROSS][I % ACROSS], this->values);
+        if constexpr (I + 1 < BLOCKS) pack<I + 1>(sums, scratch);
+    }
+};
+
+// One block of factors serves a whole strip.
+template <typename T> struct RowScaler<OpenCoopmat<T>> {
+    template <int STRIP = 0, typename Sums, int ROWS>
+    static __device__ void scale(Sums &sums, const float (&factors)[ROWS], int scratch) {
+        const float upper = factors[2 * STRIP], lower = factors[2 * STRIP + 1];
+        const float spread[BLOCK_VALUES] = {upper, upper, lower, lower, upper, upper, lower, lower};
+        SumBlock block;
+        insert_block<0>(block, spread);
 #pragma unroll
-            for (int n = 0; n < N / 16; n++) {
-                typename B::Block b_block;
-                b.load_block(n, b_block);
-#pragma unroll
-                for (int m = 0; m < M / 16; m++)
-                    multiply_add_block(a.blocks[m], b_block, (m * N / 16 + n) * BLOCK_VALUES);
-            }
-        }
-    };
+        for (int n = 0; n < Sums::ACROSS; n++) __native("$0 = FMul($0, $1)", sums.blocks[STRIP][n].matrix, block.matrix);
+        if constexpr (STRIP + 1 < Sums::DOWN) scale<STRIP + 1>(sums, factors, scratch);
+    }
 };

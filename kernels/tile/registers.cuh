@@ -9,6 +9,10 @@
 #include "kernels/common/elements.cuh"
 #include "kernels/common/index.cuh"
 
+struct Times {
+    template <typename T> __device__ T operator()(T a, T b) const { return a * b; }
+};
+
 template <typename T, typename TileLayout> struct RegisterTile {
     typedef T Value;
     typedef TileLayout Layout;

@@ -49,3 +49,14 @@ struct UnpackedTile<Engine, M, N, true> : RegisterTile<typename Engine::Sum, Row
         accumulator.load(scratch, PITCH);
     }
 };
+
+// Multiplies each of an accumulator's rows by its factor. An engine may have a quicker way.
+template <typename Engine> struct RowScaler {
+    template <typename Sums, int ROWS>
+    static __device__ void scale(Sums &accumulator, const float (&factors)[ROWS], int scratch) {
+        UnpackedTile<Engine, Sums::M, Sums::N> tile;
+        tile.unpack(accumulator, scratch);
+        tile.map_rows(Times(), factors);
+        tile.pack(accumulator, scratch);
+    }
+};

@@ -84,7 +84,7 @@ static int gpucore_alternating_layout(gpucore_attention_tiling *tiling, const gp
     tiling->resources.mainloop = GPUCORE_MAINLOOP_MULTISTAGE;
     tiling->resources.threads = teams * team->lanes;
     return gpucore_alternating_chunks(
-        gpucore_attention_tile_chunks(engine, config->m, gpucore_token_pitch(tiling->width), 1),
+        gpucore_attention_tile_chunks(engine, config->m, gpucore_token_pitch(tiling->width), 1), config->stages,
         (int)gpucore_larger(gpucore_attention_tile_chunks(engine, config->n, k_pitch, 1),
                             gpucore_attention_tile_chunks(engine, v_pitch, config->n, 0)),
         teams * scratch);
@@ -162,6 +162,8 @@ static const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gp
     if (config->engine == GPUCORE_ENGINE_COOPMAT2 && config->m != config->warp_m) return "its block is one team";
     if (config->tma && !(is_ring && gpucore_attention_suits_tma(call)))
         return "tma needs wgmma, and an aligned cache that is neither paged nor quantised";
+    if (!is_ring && (config->stages > 2 || (config->stages == 1 && config->engine == GPUCORE_ENGINE_MMA)))
+        return "it has 2 stages, or 1 where loads pass through registers";
     if (config->cluster > 1) return "attention has no clusters";
 
     tiling->pieces = is_ring ? 1

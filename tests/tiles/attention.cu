@@ -37,9 +37,6 @@ struct Larger {
 struct Plus {
     __device__ Sum operator()(Sum a, Sum b) const { return a + b; }
 };
-struct Times {
-    __device__ Sum operator()(Sum a, Sum b) const { return a * b; }
-};
 struct ExpOfDifference {
     __device__ Sum operator()(Sum a, Sum b) const { return __expf(fmaxf(a - b, -80)); }
 };

@@ -32,11 +32,11 @@ template <typename Attention> struct Consumer {
 
     // Each consumer's barrier has its team's number.
     __device__ void await_turn() const {
-        if (CONSUMERS > 1 && !(EXPERIMENT & 1)) meet_at<2 * WARPGROUP>(team);
+        if (CONSUMERS > 1) meet_at<2 * WARPGROUP>(team);
     }
 
     __device__ void pass_turn() const {
-        if (CONSUMERS > 1 && !(EXPERIMENT & 1)) pass_by<2 * WARPGROUP>(team == CONSUMERS ? 1 : team + 1);
+        if (CONSUMERS > 1) pass_by<2 * WARPGROUP>(team == CONSUMERS ? 1 : team + 1);
     }
 
     template <typename Ring> static __device__ void await_block(const Ring &ring) {
@@ -153,7 +153,7 @@ template <typename Attention> struct Consumer {
                 first -= N;
                 start_products();
                 finish_products(problem, tensors, factors);
-                if (!(EXPERIMENT & 2) || __any_sync(~0u, factors[0] != 1 || factors[1] != 1))
+                if (__any_sync(~0u, factors[0] != 1 || factors[1] != 1))
                     sums.map_rows(Times(), factors);
             }
             if (!take_work(next)) break;
