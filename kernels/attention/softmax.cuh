@@ -76,6 +76,7 @@ template <int ROWS> struct OnlineSoftmax {
         add(weights);
 #pragma unroll
         for (int i = 0; i < Tile::COUNT; i++)
-            roundings[Tile::Layout::row_slot(i)] += convert<float>(convert<Element>(weights.values[i])) - weights.values[i];
+            roundings[Tile::Layout::row_slot(i)] +=
+                convert<float>(convert<Element>(weights.values[i])) - weights.values[i];
     }
 };

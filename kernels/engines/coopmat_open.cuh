@@ -1,5 +1,5 @@
-// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums can be
-// unpacked, and become an operand, without passing through shared memory.
+// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums can
+// be unpacked, and become an operand, without passing through shared memory.
 //
 // No specification promises that layout, so it must pass a self-check on each device. Elements are written as seldom as
 // can be, since the driver often does that in local memory.
@@ -15,7 +15,8 @@ constexpr int BLOCK_VALUES = 8;
 constexpr int driver_element(int i) { return i % 2 + i / 4 * 2 + i / 2 % 2 * 4; }
 
 // An element's number must be a constant, so these count by recursion.
-template <int FIRST, int I = 0, int COUNT> __device__ void extract_block(const SumBlock &block, float (&values)[COUNT]) {
+template <int FIRST, int I = 0, int COUNT>
+__device__ void extract_block(const SumBlock &block, float (&values)[COUNT]) {
     __native("$0 = CompositeExtract($1, #2)", values[FIRST + I], block.matrix, driver_element(I));
     if constexpr (I + 1 < BLOCK_VALUES) extract_block<FIRST, I + 1>(block, values);
 }
@@ -52,7 +53,8 @@ template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {
     };
 };
 
-template <typename T, int M, int N> struct UnpackedTile<OpenCoopmat<T>, M, N, false> : RegisterTile<float, MmaLayout<M, N>> {
+template <typename T, int M, int N>
+struct UnpackedTile<OpenCoopmat<T>, M, N, false> : RegisterTile<float, MmaLayout<M, N>> {
     typedef Accumulator<OpenCoopmat<T>, M, N> Sums;
     static constexpr int SCRATCH_CHUNKS = 0, ACROSS = N / 16, BLOCKS = M / 16 * ACROSS;
 
@@ -76,7 +78,8 @@ template <typename T> struct RowScaler<OpenCoopmat<T>> {
         SumBlock block;
         insert_block<0>(block, spread);
 #pragma unroll
-        for (int n = 0; n < Sums::ACROSS; n++) __native("$0 = FMul($0, $1)", sums.blocks[STRIP][n].matrix, block.matrix);
+        for (int n = 0; n < Sums::ACROSS; n++)
+            __native("$0 = FMul($0, $1)", sums.blocks[STRIP][n].matrix, block.matrix);
         if constexpr (STRIP + 1 < Sums::DOWN) scale<STRIP + 1>(sums, factors, scratch);
     }
 };

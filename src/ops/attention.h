@@ -64,6 +64,8 @@ GPUCORE_INTERNAL gpucore_team_facts gpucore_team_facts_of(const gpucore_device_t
                                                           const gpucore_attention_tiling *tiling);
 GPUCORE_INTERNAL int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major);
 GPUCORE_INTERNAL int gpucore_padded_width(int width, int pieces, int unit);
+/* The first call on a device runs a probe (coopmat_layout.c). */
+GPUCORE_INTERNAL gpucore_status gpucore_coopmat_is_open(gpucore_device *device, gpucore_type type, int *is_open);
 /* Gives the reason why the config's engine can't multiply this type here, or else NULL, and sets `is_open`. */
 GPUCORE_INTERNAL gpucore_status gpucore_attention_check_engine(gpucore_queue *queue, gpucore_type type,
                                                                gpucore_attention_tiling *tiling, const char **reason);

@@ -5,43 +5,47 @@
 
 #include <string.h>
 
-/* It suits heads up to so wide, where a key head has at least so many rows. */
+/* It suits heads up to so wide, where a key head has at least so many rows, and at most so many keys or, with 0, any.
+ */
 typedef struct gpucore_attention_candidate {
-    int engine, widest, least_rows;
-    int m, n, k, warp_m, blocks;
+    int engine, widest, least_rows, most_keys;
+    int m, n, k, warp_m, stages, blocks;
 } gpucore_attention_candidate;
 
 /* clang-format off */
 static const gpucore_attention_candidate gpucore_attention_candidates[] = {
-    /*                     widest  least rows    M    N    K  team M  blocks */
-    {GPUCORE_ENGINE_WGMMA,     64,       1024, 192, 128, 256,     64,      1},
-    {GPUCORE_ENGINE_WGMMA,    128,         65, 128, 128, 256,     64,      1},
-    {GPUCORE_ENGINE_WGMMA,    192,         65, 128,  96, 256,     64,      1},
-    {GPUCORE_ENGINE_WGMMA,    256,         65, 128,  80, 256,     64,      1},
-    {GPUCORE_ENGINE_MMA,      128,         65, 128,  64, 256,     32,      2},
-    {GPUCORE_ENGINE_MMA,       64,         33,  64,  64, 256,     16,      4},
-    {GPUCORE_ENGINE_MMA,      256,         33,  64,  64, 256,     16,      2},
-    {GPUCORE_ENGINE_MMA,      256,         17,  32,  32, 256,     16,      4},
-    {GPUCORE_ENGINE_MMA,       64,          0,  16,  64, 256,     16,     10},
-    {GPUCORE_ENGINE_MMA,      128,          0,  16,  64, 256,     16,      5},
-    {GPUCORE_ENGINE_MMA,      256,          0,  16,  32, 256,     16,      5},
-    {GPUCORE_ENGINE_COOPMAT,   64,         65, 128,  64,  64,     32,      2},
-    {GPUCORE_ENGINE_COOPMAT,  128,         65, 128,  48,  64,     32,      2},
-    {GPUCORE_ENGINE_COOPMAT,  256,         17,  64,  32, 128,     16,      2},
-    {GPUCORE_ENGINE_COOPMAT,  256,         17,  64,  32,  64,     16,      2},
-    {GPUCORE_ENGINE_COOPMAT,  256,          0,  16,  32, 128,     16,      8},
-    {GPUCORE_ENGINE_MFMA,     256,         17,  64,  32, 128,     16,      1},
-    {GPUCORE_ENGINE_MFMA,     256,          0,  16,  32, 128,     16,      2},
-    {GPUCORE_ENGINE_WMMA,     128,         17,  64,  32,  64,     16,      2},
-    {GPUCORE_ENGINE_WMMA,     256,          0,  16,  32,  64,     16,      2},
-    {GPUCORE_ENGINE_XMX,      128,         65, 128,  32,  64,      8,      2},
-    {GPUCORE_ENGINE_XMX,      128,         65, 128,  32,  64,     16,      2},
-    {GPUCORE_ENGINE_XMX,      128,          0,  64,  32,  64,      8,      4},
-    {GPUCORE_ENGINE_XMX,      128,          0,  64,  32,  64,     16,      4},
-    {GPUCORE_ENGINE_FMA,      128,         17,  64,  32,  32,     16,      2},
-    {GPUCORE_ENGINE_FMA,      256,         17,  32,  32,  32,     16,      2},
-    {GPUCORE_ENGINE_FMA,      256,          0,  16,  32,  32,     16,      8},
-    {GPUCORE_ENGINE_COOPMAT2, 256,          0,  32,  64,  64,     32,      1},
+    /*                     widest  least rows  most keys    M    N    K  team M  stages  blocks */
+    {GPUCORE_ENGINE_WGMMA,     64,         65,        80, 128,  80, 256,     64,      4,      1},
+    {GPUCORE_ENGINE_WGMMA,     64,       2048,         0, 192, 128, 256,     64,      4,      1},
+    {GPUCORE_ENGINE_WGMMA,     64,         65,         0, 128, 128, 256,     64,      4,      1},
+    {GPUCORE_ENGINE_WGMMA,    128,         65,         0, 128, 128, 256,     64,      2,      1},
+    {GPUCORE_ENGINE_WGMMA,    192,         65,         0, 128,  96, 256,     64,      2,      1},
+    {GPUCORE_ENGINE_WGMMA,    256,         65,         0, 128,  80, 256,     64,      2,      1},
+    {GPUCORE_ENGINE_MMA,       64,        256,         0, 128, 128, 256,     32,      2,      2},
+    {GPUCORE_ENGINE_MMA,      128,         65,         0, 128,  48, 256,     32,      2,      2},
+    {GPUCORE_ENGINE_MMA,       64,         33,         0,  64,  64, 256,     16,      2,      4},
+    {GPUCORE_ENGINE_MMA,      256,         33,         0,  64,  64, 256,     16,      2,      2},
+    {GPUCORE_ENGINE_MMA,      256,         17,         0,  32,  32, 256,     16,      2,      4},
+    {GPUCORE_ENGINE_MMA,       64,          0,         0,  16,  64, 256,     16,      2,     10},
+    {GPUCORE_ENGINE_MMA,      128,          0,         0,  16,  64, 256,     16,      2,      5},
+    {GPUCORE_ENGINE_MMA,      256,          0,         0,  16,  32, 256,     16,      2,      5},
+    {GPUCORE_ENGINE_COOPMAT,   64,         65,         0, 128,  64,  64,     32,      2,      2},
+    {GPUCORE_ENGINE_COOPMAT,  128,         33,         0,  64,  48, 128,     16,      2,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,         33,         0,  64,  48, 128,     16,      1,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,         17,         0,  64,  32,  64,     16,      1,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,          0,         0,  16,  32, 128,     16,      1,      7},
+    {GPUCORE_ENGINE_MFMA,     256,         17,         0,  64,  32, 128,     16,      2,      1},
+    {GPUCORE_ENGINE_MFMA,     256,          0,         0,  16,  32, 128,     16,      2,      2},
+    {GPUCORE_ENGINE_WMMA,     128,         17,         0,  64,  32,  64,     16,      2,      2},
+    {GPUCORE_ENGINE_WMMA,     256,          0,         0,  16,  32,  64,     16,      2,      2},
+    {GPUCORE_ENGINE_XMX,      128,         65,         0, 128,  32,  64,      8,      2,      2},
+    {GPUCORE_ENGINE_XMX,      128,         65,         0, 128,  32,  64,     16,      2,      2},
+    {GPUCORE_ENGINE_XMX,      128,          0,         0,  64,  32,  64,      8,      2,      4},
+    {GPUCORE_ENGINE_XMX,      128,          0,         0,  64,  32,  64,     16,      2,      4},
+    {GPUCORE_ENGINE_FMA,      128,         17,         0,  64,  32,  32,     16,      2,      2},
+    {GPUCORE_ENGINE_FMA,      256,         17,         0,  32,  32,  32,     16,      2,      2},
+    {GPUCORE_ENGINE_FMA,      256,          0,         0,  16,  32,  32,     16,      2,      8},
+    {GPUCORE_ENGINE_COOPMAT2, 256,          0,         0,  32,  64,  64,     32,      2,      1},
 };
 /* clang-format on */
 
@@ -140,8 +144,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_attention_check_engine(gpucore_queue *qu
     proved.cluster = 1;
     GPUCORE_TRY(gpucore_self_check(queue, &proved, type, &is_sound));
     if (!is_sound) *reason = "it failed its self-check on this device";
-    tiling->is_open = proved.engine == GPUCORE_ENGINE_COOPMAT && traits->f16.workgroup.m > 0 && proved.slices != 2;
-    return GPUCORE_OK;
+    tiling->is_open = 0;
+    if (*reason || proved.engine != GPUCORE_ENGINE_COOPMAT) return GPUCORE_OK;
+    return gpucore_coopmat_is_open(gpucore_queue_device(queue), type, &tiling->is_open);
 }
 
 GPUCORE_INTERNAL int gpucore_padded_width(int width, int pieces, int unit) {
@@ -164,7 +169,7 @@ static const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gp
         return "tma needs wgmma, and an aligned cache that is neither paged nor quantised";
     if (!is_ring && (config->stages > 2 || (config->stages == 1 && config->engine == GPUCORE_ENGINE_MMA)))
         return "it has 2 stages, or 1 where loads pass through registers";
-    if (config->cluster > 1) return "attention has no clusters";
+    if (config->cluster > 1 || config->slices > 1) return "attention has no clusters or slices";
 
     tiling->pieces = is_ring ? 1
                              : (int)gpucore_divide_up(gpucore_larger(gpucore_larger(call->width, call->value_width), 1),
@@ -211,6 +216,14 @@ static int gpucore_attention_splits(gpucore_hardware hardware, const gpucore_att
                                1);
 }
 
+/* A CPU's driver emulates matrix units, and would take minutes to compile their larger tiles. */
+static int gpucore_attention_suits(const gpucore_attention_candidate *candidate, const gpucore_attention_call *call,
+                                   const gpucore_device_info *info, int64_t rows) {
+    if (info->kind == GPUCORE_DEVICE_CPU && gpucore_engine_has_matrix_units(candidate->engine)) rows = 0;
+    return gpucore_larger(call->width, call->value_width) <= candidate->widest && rows >= candidate->least_rows &&
+           (candidate->most_keys == 0 || call->keys <= candidate->most_keys);
+}
+
 static gpucore_config gpucore_attention_config_of(const gpucore_attention_candidate *candidate,
                                                   const gpucore_attention_call *call, const gpucore_config *request) {
     const int tma = candidate->engine == GPUCORE_ENGINE_WGMMA && gpucore_attention_suits_tma(call);
@@ -221,7 +234,7 @@ static gpucore_config gpucore_attention_config_of(const gpucore_attention_candid
                                    candidate->warp_m,
                                    candidate->n,
                                    1,
-                                   2,
+                                   candidate->stages,
                                    candidate->blocks,
                                    tma,
                                    1,
@@ -261,8 +274,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_attention_choose(gpucore_queue *queue, c
         for (size_t i = 0; i < GPUCORE_COUNT(gpucore_attention_candidates); i++) {
             const gpucore_attention_candidate *candidate = &gpucore_attention_candidates[i];
             if (request.engine != GPUCORE_UNSET && request.engine != candidate->engine) continue;
-            if (gpucore_larger(call->width, call->value_width) > candidate->widest) continue;
-            if (pass == 0 && rows < candidate->least_rows) continue;
+            if (!gpucore_attention_suits(candidate, call, hardware.info, pass == 0 ? rows : INT64_MAX)) continue;
             tiling->config = gpucore_attention_config_of(candidate, call, &request);
             GPUCORE_TRY(gpucore_attention_check_engine(queue, call->q.type, tiling, &reason));
             if (!reason) reason = gpucore_attention_try(hardware, call, &request, scratch_limit, tiling);

@@ -110,7 +110,6 @@ GPUCORE_INTERNAL void gpucore_attention_define(gpucore_hardware hardware, const 
     gpucore_define_number(instance, "GEMM_UNIT_K", tiling->resources.matrix.k);
     gpucore_define_number(instance, "GEMM_WAVE", hardware.traits->wave_size);
     gpucore_define_number(instance, "GEMM_GENERATION", gpucore_matrix_generation(hardware.traits));
-    gpucore_define_number(instance, "EXPERIMENT", config->slices - 1);
 
     gpucore_define_type(instance, "Q_TYPE", type);
     gpucore_define_number(instance, "Q_ALIGNED", gpucore_tokens_have_runs(&call->q, gpucore_chunk_elements(type)));

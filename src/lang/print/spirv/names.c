@@ -112,6 +112,7 @@ static const gpucore_spv_name gpucore_spv_names[] = {
     {"AtomicFloat64AddEXT", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityAtomicFloat64AddEXT},
     {"DotProductInput4x8BitPacked", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityDotProductInput4x8BitPacked},
     {"BFloat16CooperativeMatrixKHR", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityBFloat16CooperativeMatrixKHR},
+    {"CooperativeMatrixConversionsNV", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityCooperativeMatrixConversionsNV},
 };
 
 GPUCORE_INTERNAL const gpucore_spv_name *gpucore_spv_find_name(const char *text, size_t length) {
