@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 66786
+#line 66930
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -17488,6 +17488,7 @@ static const gpucore_spv_name gpucore_spv_names[] = {
     {"AtomicFloat64AddEXT", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityAtomicFloat64AddEXT},
     {"DotProductInput4x8BitPacked", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityDotProductInput4x8BitPacked},
     {"BFloat16CooperativeMatrixKHR", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityBFloat16CooperativeMatrixKHR},
+    {"CooperativeMatrixConversionsNV", GPUCORE_SPV_REQUIREMENT, 0, GPUCORE_CapabilityCooperativeMatrixConversionsNV},
 };
 
 GPUCORE_INTERNAL GPUCORE_COLD const gpucore_spv_name *gpucore_spv_find_name(const char *text, size_t length) {
@@ -23696,7 +23697,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "c6d61237a503afed063778ba47f512f4"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "96dd8bfce18658f3ecf643426534a53f"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -36131,6 +36132,28 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         NULL};
     static const char *const file_10[] = {
+        "// Counts the elements of a cooperative matrix that aren't where engines/coopmat_open.cuh expects them.",
+        "#include \"kernels/engines/coopmat_open.cuh\"",
+        "",
+        "typedef OpenCoopmat<half> Engine;",
+        "constexpr int SIDE = 16;",
+        "",
+        "struct IsAstray {",
+        "    __device__ float operator()(float number, int row, int column) const { return number != row * SIDE + column; }",
+        "};",
+        "",
+        "__global__ void __launch_bounds__(THREADS) coopmat_layout(unsigned *strays) {",
+        "    for (unsigned i = threadIdx.x; i < SIDE * SIDE; i += THREADS) ((float *)shared_chunks)[i] = i;",
+        "    __shared_barrier();",
+        "    Accumulator<Engine, SIDE, SIDE> numbers;",
+        "    UnpackedTile<Engine, SIDE, SIDE> tile;",
+        "    numbers.load(0, SIDE / 4);",
+        "    tile.unpack(numbers, 0);",
+        "    tile.map(IsAstray());",
+        "    for (int i = 0; i < BLOCK_VALUES; i++) atomicAdd(strays, (unsigned)tile.values[i]);",
+        "}",
+        NULL};
+    static const char *const file_11[] = {
         "// The cross-entropy of logits x against targets, and its gradient. training/groups.cuh shares out the work: `dy` holds",
         "// the targets, `other` the classes' weights, and `second` the loss's gradient. y is the loss, or the logits' gradient.",
         "//",
@@ -36281,7 +36304,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        *y = convert<Y_TYPE>(REDUCTION == MEAN ? sums[0].first / sums[0].second : sums[0].first);",
         "}",
         NULL};
-    static const char *const file_11[] = {
+    static const char *const file_12[] = {
         "// A convolution in which each group has one input channel. window/walk.cuh shares out the work.",
         "//",
         "//   W_TYPE, ACCUMULATOR_TYPE; the epilogue: BIAS_TYPE, HAS_BIAS, RESIDUAL_TYPE, HAS_RESIDUAL, ACTIVATION",
@@ -36363,7 +36386,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_12[] = {
+    static const char *const file_13[] = {
         "// The weight gradient of a depthwise convolution, in parts for gemm_finish.cu to add up: [split][channel][tap].",
         "//",
         "// It walks the forward pass's windows (window/walk.cuh), with dy in the place of the output. A block sums one line of",
@@ -36434,7 +36457,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_part(problem, layout, seat, line, sums, parts + split * problem.channel_count * layout.channel_pitch);",
         "}",
         NULL};
-    static const char *const file_13[] = {
+    static const char *const file_14[] = {
         "// y = x[indices] or, with SCATTERS, y[indices] = x where no index repeats. A thread moves one run.",
         "//",
         "//   X_TYPE, Y_TYPE, FORMAT, RUN  as in indexing/moves.cuh",
@@ -36465,7 +36488,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    move_run(y + at.of[OF_Y], x, at.of[OF_X]);",
         "}",
         NULL};
-    static const char *const file_14[] = {
+    static const char *const file_15[] = {
         "// C[M, N] = epilogue(A[M, K] B[K, N]), for matrices and, as an implicit GEMM, for convolution.",
         "//",
         "// A block computes tiles of C. A mainloop (gemm/) takes it along K, an engine (engines/) multiplies the tiles (tile/),",
@@ -36503,7 +36526,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Mainloop<Gemm>::run(problem, {a, b, workspace}, epilogue);",
         "}",
         NULL};
-    static const char *const file_15[] = {
+    static const char *const file_16[] = {
         "// The second half of split-K: adds the partial sums, always in the same order, and runs the epilogue.",
         "//",
         "// `parts` is [split][batch][M][N], with each row padded to a multiple of 8. PART_LANES threads share the parts of one",
@@ -36543,7 +36566,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_16[] = {
+    static const char *const file_17[] = {
         "// How many elements of x fall in each bin. A block counts its share in shared memory if the bins fit there.",
         "//",
         "//   X_TYPE, AXES",
@@ -36641,7 +36664,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (met_bad_index) report_bad_index();",
         "}",
         NULL};
-    static const char *const file_17[] = {
+    static const char *const file_18[] = {
         "// The lower halves of the keys' codes or, given the positions that sort those, their upper halves in that order.",
         "// Sorting the two in turn gives an argsort that never holds two whole copies of the keys.",
         "//",
@@ -36672,7 +36695,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    halves[start.of[OF_HALVES] + place * rows.steps[OF_HALVES]] = (HALF_TYPE)(positions ? code >> KEY_BITS / 2 : code);",
         "}",
         NULL};
-    static const char *const file_18[] = {
+    static const char *const file_19[] = {
         "// A user's statements, for each element of the outputs. map/tiles.cuh shares out the work.",
         "//",
         "// Example: map, MAP_AXES=8, MAP_SLOTS=3, MAP_ROWS=4, MAP_RUN=8",
@@ -36734,7 +36757,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    fused::map_tile({EACH_OPERAND(FUSED_ARGUMENT)}, space, (Index)blockIdx.x * THREADS + (Index)threadIdx.x);",
         "}",
         NULL};
-    static const char *const file_19[] = {
+    static const char *const file_20[] = {
         "// Reduces the terms that a user's statements make. A team of threads takes all the tiles (map/tiles.cuh) that have the",
         "// same number on the kept axes.",
         "//",
@@ -36939,7 +36962,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    fused::reduce_terms({EACH_OPERAND(FUSED_ARGUMENT)}, parts, space, deal);",
         "}",
         NULL};
-    static const char *const file_20[] = {
+    static const char *const file_21[] = {
         "// y = (x - mean) / sqrt(variance + epsilon) * weight + bias along one axis. reduce/held.cuh shares out the work.",
         "//",
         "//   HOW   MOMENTS for layer norm. SUM_SQUARES for RMS norm, which takes the mean to be 0",
@@ -37118,7 +37141,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_21[] = {
+    static const char *const file_22[] = {
         "// The gradients of layer norm and RMS norm. training/groups.cuh shares out the work: y is dx, and `other` the weight.",
         "//",
         "//   CENTRES   1 for layer norm",
@@ -37191,7 +37214,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (STAGE != PARTS && share.leads) gradients.store(share.group, sums[0]);",
         "}",
         NULL};
-    static const char *const file_22[] = {
+    static const char *const file_23[] = {
         "// Copies x to a dense y whose lines are longer, and ends them with zeros.",
         "//",
         "//   X_TYPE, AXES",
@@ -37230,7 +37253,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        if (first + i * THREADS < problem.count) store_packed<RUN>(y + (first + i * THREADS) * RUN, runs[i]);",
         "}",
         NULL};
-    static const char *const file_23[] = {
+    static const char *const file_24[] = {
         "// Reduces each window of each channel, leaving out the padding. window/walk.cuh shares out the work.",
         "//",
         "//   COUNT_PADDING   1 if a mean counts the taps in the padding too",
@@ -37384,7 +37407,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        y[walk.origins.c] = convert<Y>(result_of(state, count_taps(problem, windows, walk, 0)));",
         "}",
         NULL};
-    static const char *const file_24[] = {
+    static const char *const file_25[] = {
         "// The gradient of pooling. `spread` gives each input the sum over the windows that hold it, so no two threads write one",
         "// place. For MAX and MIN, `find_winners` first notes which tap of each window was picked.",
         "//",
@@ -37572,7 +37595,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    store_run(dx + seat.plane.input, sums);",
         "}",
         NULL};
-    static const char *const file_25[] = {
+    static const char *const file_26[] = {
         "// To and from quantised blocks (formats/).",
         "//",
         "//   PLAIN_TYPE   of the tensor that isn't quantised",
@@ -37626,7 +37649,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_26[] = {
+    static const char *const file_27[] = {
         "// One pass of a stable radix sort of long rows, from the lowest digit up. No block ever waits for another.",
         "//",
         "// A row is groups of tiles. `count_digits` counts each digit in each group, and the host has those counts scanned,",
@@ -37886,7 +37909,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "#endif",
         NULL};
-    static const char *const file_27[] = {
+    static const char *const file_28[] = {
         "// Fills y with random numbers. An element's value follows from its row-major position alone.",
         "//",
         "//   Y_TYPE, VALUE_TYPE   the second is what a number is made in",
@@ -37983,7 +38006,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__global__ void __launch_bounds__(THREADS) fill(Y *y, Problem problem) { fill_runs<DISTRIBUTION>(y, problem); }",
         NULL};
-    static const char *const file_28[] = {
+    static const char *const file_29[] = {
         "// Reduces x over any axes. A team (reduce/teams.cuh) makes one result, or one run of neighbouring results.",
         "//",
         "//   KEPT_AXES, REDUCED_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -38105,7 +38128,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (splits > 0 && own_lane() == 0) y[locate(problem.kept, result).y] = convert<Y>(result_of(state, problem.count));",
         "}",
         NULL};
-    static const char *const file_29[] = {
+    static const char *const file_30[] = {
         "// The rotary position embedding, which may also put a token's keys and values in a cache.",
         "//",
         "// A block works on one token. It first finds each pair's sine and cosine. Then each thread moves an item: two runs of",
@@ -38246,7 +38269,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_30[] = {
+    static const char *const file_31[] = {
         "// The running sum, product, minimum or maximum of each row. A block takes a tile of SLOTS runs: a piece of one row, or",
         "// equal pieces of several.",
         "//",
@@ -38393,7 +38416,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_31[] = {
+    static const char *const file_32[] = {
         "// y[indices] = x or += x, where indices may repeat, with no atomics.",
         "//",
         "// An entry is one index, and the columns are the runs of x that share it. `number_targets` gives each entry a number",
@@ -38524,7 +38547,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    cast_and_store(y, sums);",
         "}",
         NULL};
-    static const char *const file_32[] = {
+    static const char *const file_33[] = {
         "// For each element of x, its place in a sorted row, by binary search.",
         "//",
         "//   KEY_TYPE, FLOAT_KEYS, AXES",
@@ -38554,7 +38577,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        sorted + at.of[OF_SORTED], problem.step, problem.length, code, problem.takes_equal != 0, problem.order);",
         "}",
         NULL};
-    static const char *const file_33[] = {
+    static const char *const file_34[] = {
         "// y = exp(scale * x) / sum(exp(scale * x)) along one axis. reduce/held.cuh shares out the work; HOW is LOG_SUM_EXP.",
         "//",
         "//   LOGARITHM     1 for the logarithm of that",
@@ -38655,7 +38678,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_34[] = {
+    static const char *const file_35[] = {
         "// The gradient of softmax, or of its logarithm. training/groups.cuh shares out the rows: x is the forward pass's",
         "// result, and y is dx.",
         "//",
@@ -38697,7 +38720,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    write_members(row, tensors, groups, share);",
         "}",
         NULL};
-    static const char *const file_35[] = {
+    static const char *const file_36[] = {
         "// A round of a tournament for the first k keys of each row. A block holds a tile in its registers, finds the code of",
         "// its k-th key by radix select, and stores the keys up to that one in their old order, with their positions.",
         "//",
@@ -38810,7 +38833,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_36[] = {
+    static const char *const file_37[] = {
         "// The tuner's data, and its check.",
         "//",
         "//   X_TYPE",
@@ -38877,9 +38900,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if (position < problem.count && found[position] != expected[position]) atomicMax(differs, 1);",
         "}",
         NULL};
-    static const char *const file_37[] = {
+    static const char *const file_38[] = {
         "// The usual mainloop. A block of keys passes through two buffers in turn: the pieces of k, then those of v. While the",
-        "// teams multiply one piece, the next is on its way.",
+        "// teams multiply one piece, the next is on its way. With only one buffer, the registers are the second.",
         "//",
         "// NVIDIA's Vulkan compiler won't unroll a loop that has a barrier, and would move the sums to memory. So what steps",
         "// through them does so by recursion.",
@@ -38907,15 +38930,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Accumulator<Engine, M, PART> sums[PARTS];",
         "",
         "    template <int FIRST = 0> __device__ void rescale(const float (&factors)[ROWS]) {",
-        "        Part part;",
-        "        part.unpack(sums[FIRST], scratch);",
-        "        part.map_rows(Times(), factors);",
-        "        part.pack(sums[FIRST], scratch);",
+        "        RowScaler<Engine>::scale(sums[FIRST], factors, scratch);",
         "        if constexpr (FIRST + 1 < PARTS) rescale<FIRST + 1>(factors);",
         "    }",
         "",
         "    // Rescaling opaque sums is slow, so it waits until a weight would pass 256. The largest weight is then no longer an",
-        "    // exact 1, so the totals take the weights as the engine will round them.",
+        "    // exact 1, so the denominator takes the weights as the engine will round them.",
         "    __device__ void weigh(Scores &scores, Weights &weights) {",
         "        float peaks[ROWS], factors[ROWS];",
         "        scores.reduce_rows(Larger(), -FLT_MAX, peaks);",
@@ -38924,12 +38944,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            rescale(factors);",
         "        }",
         "        softmax.weigh(scores);",
-        "        if constexpr (Engine::IS_OPAQUE) {",
-        "#pragma unroll",
-        "            for (int i = 0; i < Scores::COUNT; i++)",
-        "                scores.values[i] = convert<float>(convert<typename Engine::Element>(scores.values[i]));",
-        "        }",
-        "        softmax.add(scores);",
+        "        if constexpr (Engine::IS_OPAQUE)",
+        "            softmax.template add_rounded<typename Engine::Element>(scores);",
+        "        else",
+        "            softmax.add(scores);",
         "        weights.take(scores, scratch);",
         "    }",
         "",
@@ -38957,7 +38975,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    typedef ScoredTile<Engine, typename Attention::Q, Attention::M, Attention::WIDTH> QTile;",
         "    typedef ScoredTile<Engine, typename Attention::K, N, K_PIECE> KTile;",
         "    typedef WeightedTile<Engine, typename Attention::V, N, V_PIECE> VTile;",
-        "    static constexpr int CHUNKS = larger(KTile::CHUNKS, VTile::CHUNKS);",
+        "    static constexpr int STAGES = Attention::STAGES, CHUNKS = larger(KTile::CHUNKS, VTile::CHUNKS);",
         "",
         "    const Problem &problem;",
         "    const Tensors<Attention> &tensors;",
@@ -38965,7 +38983,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    TokenLoader<Engine, typename Attention::K, N, K_PIECE, LOADERS> k_loader;",
         "    TokenLoader<Engine, typename Attention::V, N, V_PIECE, LOADERS> v_loader;",
         "",
-        "    static __device__ KTile keys(int piece) { return {QTile::CHUNKS + piece % 2 * CHUNKS}; }",
+        "    static __device__ KTile keys(int piece) { return {QTile::CHUNKS + piece % STAGES * CHUNKS}; }",
         "    static __device__ VTile values(int piece) { return {keys(PIECES + piece).start}; }",
         "",
         "    __device__ void begin_keys(Index first, int piece) {",
@@ -38978,12 +38996,18 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                       Lines{problem, work, problem.v, tensors.block_table, first}, piece * V_PIECE, values(piece));",
         "    }",
         "",
+        "    static __device__ void await_vacancy() {",
+        "        if constexpr (STAGES == 1) __shared_barrier();",
+        "    }",
+        "",
         "    __device__ void await_keys(int piece) const {",
+        "        await_vacancy();",
         "        k_loader.finish(keys(piece));",
         "        await_tiles<Engine>();",
         "    }",
         "",
         "    __device__ void await_values(int piece) const {",
+        "        await_vacancy();",
         "        v_loader.finish(values(piece));",
         "        await_tiles<Engine>();",
         "    }",
@@ -38997,7 +39021,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    typedef typename Own::Scores::Layout Layout;",
         "    typedef Accumulator<Engine, Own::M, Attention::N> Products;",
         "    static constexpr int M = Attention::M, N = Attention::N, PIECES = Attention::PIECES, K_PIECE = Cache::K_PIECE;",
-        "    static constexpr int SCRATCH_START = gpucore_alternating_chunks(QTile::CHUNKS, Cache::CHUNKS, 0);",
+        "    static constexpr int SCRATCH_START = gpucore_alternating_chunks(QTile::CHUNKS, Cache::STAGES, Cache::CHUNKS, 0);",
         "    static constexpr int SHARED_CHUNKS = SCRATCH_START + M / Own::M * Own::SCRATCH_CHUNKS;",
         "",
         "    static __device__ void multiply_keys(Cache &cache, Index first, int m, Products &products) {",
@@ -39073,7 +39097,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_38[] = {
+    static const char *const file_39[] = {
         "// The hardware's power of two, which is within 2 ulp, and flushes subnormal results to zero.",
         "#pragma once",
         "",
@@ -39089,7 +39113,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_39[] = {
+    static const char *const file_40[] = {
         "// A consumer. Exponentials take about half as long as the products, so it hides them twice over: it weighs one block's",
         "// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores. That block before",
         "// may be the last of other work, so the tensor cores don't idle between two. Work with no keys has one block, all",
@@ -39124,11 +39148,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "    // Each consumer's barrier has its team's number.",
         "    __device__ void await_turn() const {",
-        "        if (CONSUMERS > 1 && !(EXPERIMENT & 1)) meet_at<2 * WARPGROUP>(team);",
+        "        if (CONSUMERS > 1) meet_at<2 * WARPGROUP>(team);",
         "    }",
         "",
         "    __device__ void pass_turn() const {",
-        "        if (CONSUMERS > 1 && !(EXPERIMENT & 1)) pass_by<2 * WARPGROUP>(team == CONSUMERS ? 1 : team + 1);",
+        "        if (CONSUMERS > 1) pass_by<2 * WARPGROUP>(team == CONSUMERS ? 1 : team + 1);",
         "    }",
         "",
         "    template <typename Ring> static __device__ void await_block(const Ring &ring) {",
@@ -39245,7 +39269,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                first -= N;",
         "                start_products();",
         "                finish_products(problem, tensors, factors);",
-        "                if (!(EXPERIMENT & 2) || __any_sync(~0u, factors[0] != 1 || factors[1] != 1))",
+        "                if (__any_sync(~0u, factors[0] != 1 || factors[1] != 1))",
         "                    sums.map_rows(Times(), factors);",
         "            }",
         "            if (!take_work(next)) break;",
@@ -39269,7 +39293,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_40[] = {
+    static const char *const file_41[] = {
         "// The producer. Its first warp waits for the stages, and drives the TMA unit. The others sleep at a barrier, until",
         "// there is a tile that the TMA unit can't load.",
         "#pragma once",
@@ -39431,7 +39455,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_41[] = {
+    static const char *const file_42[] = {
         "// What the producer hands to the consumers in shared memory: a ring each of q, k and v.",
         "#pragma once",
         "#include \"kernels/attention/tokens.cuh\"",
@@ -39500,7 +39524,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_42[] = {
+    static const char *const file_43[] = {
         "// The warp-specialised mainloop, for wgmma, after FlashAttention-3 (Shah and others, 2024).",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next work, and fills shared",
@@ -39530,7 +39554,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_43[] = {
+    static const char *const file_44[] = {
         "// What the host says of an attention, and a block's share of it.",
         "#pragma once",
         "#include \"kernels/tile/global.cuh\"",
@@ -39645,15 +39669,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return work;",
         "}",
         NULL};
-    static const char *const file_44[] = {
+    static const char *const file_45[] = {
         "// From a thread's weighted sums to y and the log-sum-exp.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
         "#include \"kernels/attention/softmax.cuh\"",
-        "",
-        "struct ZeroUnless {",
-        "    __device__ float operator()(float sum, float inverse) const { return inverse == 0 ? 0 : sum; }",
-        "};",
         "",
         "template <typename Attention, typename Layout> struct Results {",
         "    typedef typename Attention::Y Y;",
@@ -39662,30 +39682,18 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "                                        Layout::LOW_FLIP == 1 && Layout::HIGH_FLIP == 2;",
         "",
         "    Index offsets[ROWS];",
-        "    float inverses[ROWS];",
-        "    bool exist[ROWS];",
+        "    float inverses[ROWS]; // 0 where there is nothing more to store",
         "",
-        "    // Settles each row's denominator, and stores its logarithm. The team's first row is `m` rows into the work.",
-        "    __device__ void start(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, int m,",
-        "                          OnlineSoftmax<ROWS> &softmax) {",
-        "        RegisterTile<float, Layout>::share_rows(Plus(), softmax.totals);",
-        "#pragma unroll",
-        "        for (int slot = 0; slot < ROWS; slot++) {",
-        "            Index number = work.first_row + m + Layout::row(slot);",
-        "            Row row = row_at(problem, work, number);",
-        "            exist[slot] = row.query < problem.queries;",
-        "            offsets[slot] = offset_of(problem.y, work, row) + work.split * problem.y_split_stride;",
+        "    // Padding is less than 32 columns a piece, so most columns need no test.",
+        "    static __device__ bool has_column(const Problem &problem, int column) {",
+        "        return column < Attention::VALUE_WIDTH - 32 * Attention::PIECES || column < problem.value_width;",
+        "    }",
         "",
-        "            float total = number < work.rows ? softmax.totals[slot] : 0;",
-        "            float scale = Attention::SCALES_FIRST ? 1 : problem.scale;",
-        "            float logarithm = total == 0 ? -INFINITY : softmax.highest[slot] * scale + __logf(total);",
-        "            inverses[slot] = total == 0 ? 0 : __fdividef(1, total);",
-        "            if (problem.has_sinks && work.split == 0 && number < work.rows)",
-        "                add_sink(tensors.sinks[row.head * problem.sink_stride], logarithm, inverses[slot]);",
-        "            if (problem.has_log_sum_exp && exist[slot] && Layout::column(0) == 0)",
-        "                tensors.log_sum_exp[offset_of(problem.log_sum_exp, work, row) +",
-        "                                    work.split * problem.log_sum_exp_split_stride] = logarithm;",
-        "        }",
+        "    static __device__ void store_zeros(const Problem &problem, Y *row) {",
+        "        const float zeros[Attention::IS_Y_ALIGNED ? 4 : 1] = {};",
+        "#pragma unroll 1",
+        "        for (Index column = 0; column < problem.value_width; column += Attention::IS_Y_ALIGNED ? 4 : 1)",
+        "            store_run(row + column * problem.y.width, zeros);",
         "    }",
         "",
         "    static __device__ void add_sink(float sink, float &logarithm, float &inverse) {",
@@ -39696,13 +39704,32 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        logarithm = higher + __logf(total);",
         "    }",
         "",
-        "    // A row that saw no key gets zeros, whatever its sums hold.",
-        "    template <typename Tile> __device__ void normalise(Tile &sums) const {",
-        "        bool has_empty_row = false;",
+        "    // Settles each row's denominator, and stores its logarithm. A row that saw no key gets its zeros here, whatever its",
+        "    // sums hold. The team's first row is `m` rows into the work.",
+        "    __device__ void start(const Problem &problem, const Tensors<Attention> &tensors, const Work &work, int m,",
+        "                          OnlineSoftmax<ROWS> &softmax) {",
+        "        RegisterTile<float, Layout>::share_rows(Plus(), softmax.totals);",
+        "        if (Attention::Engine::IS_OPAQUE) RegisterTile<float, Layout>::share_rows(Plus(), softmax.roundings);",
         "#pragma unroll",
-        "        for (int slot = 0; slot < ROWS; slot++) has_empty_row |= inverses[slot] == 0;",
-        "        if (has_empty_row) sums.map_rows(ZeroUnless(), inverses);",
-        "        sums.map_rows(Times(), inverses);",
+        "        for (int slot = 0; slot < ROWS; slot++) {",
+        "            const Index number = work.first_row + m + Layout::row(slot);",
+        "            const Row row = row_at(problem, work, number);",
+        "            const bool exists = row.query < problem.queries, leads = exists && Layout::column(0) == 0;",
+        "            const float total = number < work.rows ? softmax.totals[slot] : 0;",
+        "            const float rounded_total = Attention::Engine::IS_OPAQUE ? total + softmax.roundings[slot] : total;",
+        "            offsets[slot] = offset_of(problem.y, work, row) + work.split * problem.y_split_stride;",
+        "            inverses[slot] = total == 0 ? 0 : __fdividef(1, rounded_total);",
+        "            if (problem.has_sinks | problem.has_log_sum_exp) {",
+        "                float scale = Attention::SCALES_FIRST ? 1 : problem.scale;",
+        "                float logarithm = total == 0 ? -INFINITY : softmax.highest[slot] * scale + __logf(total);",
+        "                if (problem.has_sinks && work.split == 0 && number < work.rows)",
+        "                    add_sink(tensors.sinks[row.head * problem.sink_stride], logarithm, inverses[slot]);",
+        "                if (problem.has_log_sum_exp && leads)",
+        "                    tensors.log_sum_exp[offset_of(problem.log_sum_exp, work, row) +",
+        "                                        work.split * problem.log_sum_exp_split_stride] = logarithm;",
+        "            }",
+        "            if (leads && inverses[slot] == 0) store_zeros(problem, tensors.y + offsets[slot]);",
+        "        }",
         "    }",
         "",
         "    template <typename Tile> static __device__ unsigned pair_of(const Tile &sums, int i) {",
@@ -39710,45 +39737,58 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "",
         "    // Under MmaLayout a lane has pairs. Two lanes swap some so that each has four neighbours, and whole sectors are",
-        "    // written.",
+        "    // written. Every swap comes before the first store, as a branch between them would make each wait for the last.",
         "    template <typename Tile>",
-        "    __device__ void store_pairs(const Problem &problem, Y *y, const Tile &sums, int first_column, int i) const {",
+        "    __device__ void store_pairs(const Problem &problem, Y *y, const Tile &sums, int first_column) const {",
+        "        typedef typename Tile::Layout Own;",
+        "        constexpr int RUNS = Own::COUNT / ROWS / 4;",
         "        const bool is_odd = threadIdx.x % 2 == 1;",
-        "        const int slot = Tile::Layout::row_slot(i), column = first_column + Tile::Layout::column(i) + (is_odd ? 6 : 0);",
-        "        unsigned left = pair_of(sums, i);",
-        "        unsigned right = pair_of(sums, i + 4);",
-        "        unsigned swapped = __shfl_xor_sync(~0u, is_odd ? left : right, 1);",
-        "        if (exist[slot] && column < problem.value_width)",
-        "            *(uint2 *)(y + offsets[slot] + column) = make_uint2(is_odd ? swapped : left, is_odd ? right : swapped);",
-        "    }",
-        "",
-        "    template <int RUN, typename Tile>",
-        "    __device__ void store_run_at(const Problem &problem, Y *y, const Tile &sums, int first_column, int i) const {",
-        "        const int slot = Tile::Layout::row_slot(i), column = first_column + Tile::Layout::column(i);",
-        "        float run[RUN];",
+        "        uint2 runs[ROWS][RUNS];",
         "#pragma unroll",
-        "        for (int j = 0; j < RUN; j++) run[j] = sums.values[i + j];",
-        "        if (exist[slot] && column < problem.value_width)",
-        "            store_run(y + offsets[slot] + (RUN > 1 ? column : column * problem.y.width), run);",
+        "        for (int run = 0; run < ROWS * RUNS; run++) {",
+        "            const int i = run / 2 * 8 + run % 2 * 2;",
+        "            const unsigned left = pair_of(sums, i), right = pair_of(sums, i + 4);",
+        "            const unsigned swapped = __shfl_xor_sync(~0u, is_odd ? left : right, 1);",
+        "            runs[Own::row_slot(i)][run / 2 % RUNS] = make_uint2(is_odd ? swapped : left, is_odd ? right : swapped);",
+        "        }",
+        "        const int own_column = (int)(threadIdx.x % 2 * 8 + threadIdx.x / 2 % 2 * 4);",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < ROWS; slot++) {",
+        "            if (inverses[slot] == 0) continue;",
+        "            Y *start = y + (offsets[slot] + first_column + own_column);",
+        "#pragma unroll",
+        "            for (int run = 0; run < RUNS; run++)",
+        "                if (has_column(problem, first_column + run * 16 + own_column))",
+        "                    *(uint2 *)(start + run * 16) = runs[slot][run];",
+        "        }",
         "    }",
         "",
         "    // By recursion, because NVIDIA's OpenCL compiler won't unroll one long loop.",
         "    template <int FIRST = 0, typename Tile>",
-        "    __device__ void store(const Problem &problem, Y *y, Tile &sums, int first_column) const {",
+        "    __device__ void store_runs(const Problem &problem, Y *y, const Tile &sums, int first_column) const {",
         "        constexpr int END = smaller(FIRST + 8, Tile::COUNT), RUN = Attention::IS_Y_ALIGNED ? 2 : 1;",
-        "        if constexpr (FIRST == 0) normalise(sums);",
-        "        if constexpr (SWAPS_PAIRS) {",
-        "            store_pairs(problem, y, sums, first_column, FIRST);",
-        "            store_pairs(problem, y, sums, first_column, FIRST + 2);",
-        "        } else {",
         "#pragma unroll",
-        "            for (int i = FIRST; i < END; i += RUN) store_run_at<RUN>(problem, y, sums, first_column, i);",
+        "        for (int i = FIRST; i < END; i += RUN) {",
+        "            const int slot = Tile::Layout::row_slot(i), column = first_column + Tile::Layout::column(i);",
+        "            float run[RUN];",
+        "#pragma unroll",
+        "            for (int j = 0; j < RUN; j++) run[j] = sums.values[i + j];",
+        "            if (inverses[slot] != 0 && has_column(problem, column))",
+        "                store_run(y + offsets[slot] + (RUN > 1 ? column : column * problem.y.width), run);",
         "        }",
-        "        if constexpr (END < Tile::COUNT) store<END>(problem, y, sums, first_column);",
+        "        if constexpr (END < Tile::COUNT) store_runs<END>(problem, y, sums, first_column);",
+        "    }",
+        "",
+        "    template <typename Tile> __device__ void store(const Problem &problem, Y *y, Tile &sums, int first_column) const {",
+        "        sums.map_rows(Times(), inverses);",
+        "        if constexpr (SWAPS_PAIRS)",
+        "            store_pairs(problem, y, sums, first_column);",
+        "        else",
+        "            store_runs(problem, y, sums, first_column);",
         "    }",
         "};",
         NULL};
-    static const char *const file_45[] = {
+    static const char *const file_46[] = {
         "// From products to scores: the scale, the soft cap, the biases, and the keys that a row doesn't see.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -39824,7 +39864,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_46[] = {
+    static const char *const file_47[] = {
         "// The online softmax. A row's weights are exponentials relative to its highest score so far. When that rises, all that",
         "// was summed is rescaled.",
         "#pragma once",
@@ -39841,9 +39881,6 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "struct Minus {",
         "    __device__ float operator()(float a, float b) const { return a - b; }",
         "};",
-        "struct Times {",
-        "    __device__ float operator()(float a, float b) const { return a * b; }",
-        "};",
         "struct Weight {",
         "    float unit;",
         "    __device__ float operator()(float score, float offset) const {",
@@ -39854,12 +39891,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "template <int ROWS> struct OnlineSoftmax {",
         "    float unit;                        // a score times this is its weight's exponent",
         "    float highest[ROWS], totals[ROWS]; // a total is of the thread's own weights",
+        "    float roundings[ROWS];             // what rounding those has added to it, if add_rounded() is used",
         "",
         "    // Starting from a finite score keeps infinities from being subtracted.",
         "    __device__ void start(float scale) {",
         "        unit = scale * LOG2_E;",
         "#pragma unroll",
-        "        for (int i = 0; i < ROWS; i++) highest[i] = -FLT_MAX, totals[i] = 0;",
+        "        for (int i = 0; i < ROWS; i++) highest[i] = -FLT_MAX, totals[i] = roundings[i] = 0;",
         "    }",
         "",
         "    // Whether a weight would be more than 2 to this power.",
@@ -39877,6 +39915,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            float raised = fmaxf(highest[i], peaks[i]);",
         "            factors[i] = power_of_two((highest[i] - raised) * unit);",
         "            totals[i] *= factors[i];",
+        "            roundings[i] *= factors[i];",
         "            highest[i] = raised;",
         "        }",
         "    }",
@@ -39899,9 +39938,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "",
         "    template <typename Tile> __device__ void add(const Tile &weights) { weights.fold_rows(Plus(), totals); }",
+        "",
+        "    template <typename Element, typename Tile> __device__ void add_rounded(const Tile &weights) {",
+        "        add(weights);",
+        "#pragma unroll",
+        "        for (int i = 0; i < Tile::COUNT; i++)",
+        "            roundings[Tile::Layout::row_slot(i)] +=",
+        "                convert<float>(convert<Element>(weights.values[i])) - weights.values[i];",
+        "    }",
         "};",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_48[] = {
         "// Loading tiles of q, k and v to shared memory. A line of such a tile is one token's elements.",
         "#pragma once",
         "#include \"kernels/attention/layouts.h\"",
@@ -39943,17 +39990,23 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "",
         "    static __device__ uint4 unpack(uint4 fetched) {",
-        "        const Scale scale = {__uint_as_float(fetched.z), 0};",
-        "        float values[CHUNK];",
         "        uint4 chunk = make_uint4(0, 0, 0, 0);",
         "#pragma unroll",
         "        for (int i = 0; i < CHUNK; i++) {",
-        "            values[i] =",
-        "                scale.factor * quant_value<Format>((i < 4 ? fetched.x : fetched.y) >> (i & 2) * 8, i % 2 * 8, 0);",
-        "            put_element(chunk, i, convert<T>(values[i]));",
+        "            float quant = quant_value<Format>((i < 4 ? fetched.x : fetched.y) >> (i & 2) * 8, i % 2 * 8, 0);",
+        "            put_element(chunk, i, convert<T>(__uint_as_float(fetched.z) * quant));",
         "        }",
-        "        if constexpr (std::is_same_v<T, half>) check_fits_half<Format>(scale, values);",
         "        return chunk;",
+        "    }",
+        "",
+        "    // A block's largest quant is always about ZERO, so its factor says whether T can hold it.",
+        "    static __device__ bool overflows(uint4 fetched) {",
+        "        float largest = fabsf(__uint_as_float(fetched.z)) * (Format::IS_SIGNED ? Format::ZERO - 1 : Format::ZERO);",
+        "        return std::is_same_v<T, half> & (largest >= 65520) & (largest <= FLT_MAX);",
+        "    }",
+        "",
+        "    static __device__ void report_overflow() {",
+        "        __unsupported(\"a quantised key or value is beyond 65504, and is rounded to q's F16; make q BF16 or F32\");",
         "    }",
         "};",
         "",
@@ -39980,6 +40033,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "",
         "    static __device__ uint4 unpack(uint4 fetched) { return fetched; }",
+        "    static __device__ bool overflows(uint4 fetched) { return false; }",
+        "    static __device__ void report_overflow() {}",
         "};",
         "",
         "// These two say where the lines of a tile are.",
@@ -40072,11 +40127,21 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "    }",
         "",
-        "    template <typename Tile> static __device__ void finish_pass(Tile tile, int pass, const uint4 (&fetched)[PANELS]) {",
+        "    // One branch serves all the passes, so that their work overlaps.",
+        "    template <typename Tile, int COUNT>",
+        "    static __device__ void finish_passes(Tile tile, int first, const uint4 (&fetched)[COUNT][PANELS]) {",
+        "        if constexpr (!IS_COPIED) {",
+        "            bool overflows = false;",
         "#pragma unroll",
-        "        for (int panel = 0; panel < PANELS; panel++)",
-        "            if (!IS_COPIED && has_chunk(pass, panel))",
-        "                tile.put_chunk(own_line(pass), own_chunk(panel), Storage::unpack(fetched[panel]));",
+        "            for (int i = 0; i < COUNT; i++)",
+        "#pragma unroll",
+        "                for (int panel = 0; panel < PANELS; panel++) {",
+        "                    overflows |= Storage::overflows(fetched[i][panel]);",
+        "                    if (has_chunk(first + i, panel))",
+        "                        tile.put_chunk(own_line(first + i), own_chunk(panel), Storage::unpack(fetched[i][panel]));",
+        "                }",
+        "            if (overflows) Storage::report_overflow();",
+        "        }",
         "    }",
         "",
         "    template <typename Lines, typename Tile>",
@@ -40085,10 +40150,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        for (int pass = 0; pass < PASSES; pass++) begin_pass(storage, lines, first_column, tile, pass, chunks[pass]);",
         "    }",
         "",
-        "    template <typename Tile> __device__ void finish(Tile tile) const {",
-        "#pragma unroll",
-        "        for (int pass = 0; pass < PASSES; pass++) finish_pass(tile, pass, chunks[pass]);",
-        "    }",
+        "    template <typename Tile> __device__ void finish(Tile tile) const { finish_passes(tile, 0, chunks); }",
         "",
         "    // Both, in few registers: AT_ONCE passes are on their way together.",
         "    template <int AT_ONCE = 1, typename Lines, typename Tile>",
@@ -40099,13 +40161,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            uint4 fetched[GROUP][PANELS];",
         "#pragma unroll",
         "            for (int i = 0; i < GROUP; i++) begin_pass(storage, lines, 0, tile, first + i, fetched[i]);",
-        "#pragma unroll",
-        "            for (int i = 0; i < GROUP; i++) finish_pass(tile, first + i, fetched[i]);",
+        "            finish_passes(tile, first, fetched);",
         "        }",
         "    }",
         "};",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_49[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next tile, and fills shared",
@@ -40366,7 +40427,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_50[] = {
         "// The usual mainloop. Each product of a step takes its operands in pieces of their width, which pass through two",
         "// buffers in turn. While the teams multiply one piece, the next is on its way.",
         "//",
@@ -40628,7 +40689,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_51[] = {
         "// From a thread's sums to dq, dk or dv, which are zero past a sequence's length.",
         "#pragma once",
         "#include \"kernels/attention_gradient/share.cuh\"",
@@ -40686,7 +40747,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_52[] = {
         "// A block's share of a gradient: a tile of its own tokens, and the tokens of the other side that it meets.",
         "//",
         "// The two sides are the keys, and the rows, which are the queries of all the heads that share a key head. Each side has",
@@ -40807,7 +40868,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_53[] = {
         "// From a step's two products to the weights P, and to the scores' gradients dS.",
         "//",
         "// A row's statistics are what to add to its scores' exponents, and D. The block's own rows keep theirs in registers.",
@@ -40922,7 +40983,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_54[] = {
         "// Complex numbers, laid out as in C and NumPy. Their arithmetic is in complex_maths.cuh.",
         "#pragma once",
         "",
@@ -40938,7 +40999,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Complex<float> complex64;",
         "typedef Complex<double> complex128;",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_55[] = {
         "// Arithmetic on complex numbers, under the names that C++ gives it. A real operand may have any type, and the result",
         "// has the wider precision of the two.",
         "#pragma once",
@@ -41045,7 +41106,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return Complex<Real>(level, slope) / Complex<Real>(1, level * slope);",
         "}",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_56[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "#include \"kernels/common/complex.cuh\"",
@@ -41298,7 +41359,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_57[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -41357,7 +41418,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_58[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -41395,7 +41456,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_59[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -41455,7 +41516,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_60[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -41463,7 +41524,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_61[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16, bf16 or i8. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
@@ -41575,7 +41636,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;",
         "};",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_62[] = {
         "// AMD's instructions for 16 by 16 sums, and nothing else, so that a test can put a model in this file's place.",
         "// A GENERATION is 1 to 3 for CDNA's MFMA, and 11 or 12 for the WMMA of gfx11 and gfx12.",
         "#pragma once",
@@ -41639,7 +41700,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// The compiler moves no instruction across it.",
         "__device__ void scheduling_barrier() { __native(\"__builtin_amdgcn_sched_barrier(0);\"); }",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_63[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16 into floats, or bytes into ints.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -41723,7 +41784,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_64[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -41753,7 +41814,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<Sum, SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_65[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -41826,41 +41887,40 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_65[] = {
-        "// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums are a",
-        "// RegisterTile, and become an operand without passing through shared memory.",
+    static const char *const file_66[] = {
+        "// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums can",
+        "// be unpacked, and become an operand, without passing through shared memory.",
         "//",
-        "// No specification promises that layout, so it must pass a self-check on each device.",
+        "// No specification promises that layout, so it must pass a self-check on each device. Elements are written as seldom as",
+        "// can be, since the driver often does that in local memory.",
         "#pragma once",
         "#include \"kernels/engines/coopmat.cuh\"",
         "#include \"kernels/engines/mma.cuh\"",
+        "#include \"kernels/tile/unpack.cuh\"",
+        "",
+        "typedef SumMatrix<float, SUBGROUP_SCOPE, 16, 16> SumBlock;",
+        "constexpr int BLOCK_VALUES = 8;",
         "",
         "// The driver's number for the element that MmaLayout calls the i-th of a block.",
-        "constexpr int open_element(int i) { return i % 2 + i / 4 * 2 + i / 2 % 2 * 4; }",
+        "constexpr int driver_element(int i) { return i % 2 + i / 4 * 2 + i / 2 % 2 * 4; }",
         "",
         "// An element's number must be a constant, so these count by recursion.",
-        "template <int I = 0, typename Block, int COUNT>",
-        "__device__ void insert_sums(Block &block, const float (&values)[COUNT], int first) {",
-        "    __native(\"$0 = CompositeInsert($2, $0, #1)\", block.matrix, open_element(I), values[first + I]);",
-        "    if constexpr (I < 7) insert_sums<I + 1>(block, values, first);",
+        "template <int FIRST, int I = 0, int COUNT>",
+        "__device__ void extract_block(const SumBlock &block, float (&values)[COUNT]) {",
+        "    __native(\"$0 = CompositeExtract($1, #2)\", values[FIRST + I], block.matrix, driver_element(I));",
+        "    if constexpr (I + 1 < BLOCK_VALUES) extract_block<FIRST, I + 1>(block, values);",
         "}",
         "",
-        "template <int I = 0, typename Block, int COUNT>",
-        "__device__ void extract_sums(const Block &block, float (&values)[COUNT], int first) {",
-        "    __native(\"$0 = CompositeExtract($1, #2)\", values[first + I], block.matrix, open_element(I));",
-        "    if constexpr (I < 7) extract_sums<I + 1>(block, values, first);",
-        "}",
-        "",
-        "template <int I = 0, typename Block, int COUNT>",
-        "__device__ void insert_operand(Block &block, const float (&values)[COUNT], int first) {",
-        "    __native(\"$0 = CompositeInsert(FConvert<$3>($2), $0, #1)\", block.matrix, open_element(I),",
-        "             values[first + I], typename Block::Scalar);",
-        "    if constexpr (I < 7) insert_operand<I + 1>(block, values, first);",
+        "template <int FIRST, int COUNT> __device__ void insert_block(SumBlock &block, const float (&values)[COUNT]) {",
+        "    static_assert(driver_element(2) == 4 && driver_element(4) == 2, \"the text below has these numbers\");",
+        "    __native(\"$0 = CompositeInsert($8, CompositeInsert($7, CompositeInsert($6, CompositeInsert($5, CompositeInsert($4, \"",
+        "             \"CompositeInsert($3, CompositeInsert($2, CompositeConstruct($1), 1), 4), 5), 2), 3), 6), 7)\",",
+        "             block.matrix, values[FIRST], values[FIRST + 1], values[FIRST + 2], values[FIRST + 3], values[FIRST + 4],",
+        "             values[FIRST + 5], values[FIRST + 6], values[FIRST + 7]);",
         "}",
         "",
         "template <typename T> struct OpenCoopmat : Coopmat<T, 32, 16, 16, 16> {",
         "    static constexpr bool IS_OPAQUE = false, PACKS_OPERANDS = true;",
-        "    static constexpr int BLOCK_VALUES = 8;",
         "",
         "    template <int M, int OPERAND_K> struct PackedOperand {",
         "        typedef OperandMatrix<T, SUBGROUP_SCOPE, USE_A, 16, 16> Block;",
@@ -41870,8 +41930,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        Block blocks[M / 16 * ACROSS];",
         "",
         "        template <int I = 0, typename Registers> __device__ void take(const Registers &sums, int scratch) {",
-        "            __native(\"$0 = CompositeConstruct(FConvert<$2>($1))\", blocks[I].matrix, 0.0f, typename Block::Scalar);",
-        "            insert_operand(blocks[I], sums.values, I * BLOCK_VALUES);",
+        "            SumBlock block;",
+        "            insert_block<I * BLOCK_VALUES>(block, sums.values);",
+        "            __native(\"Capability(CooperativeMatrixConversionsNV); $0 = FConvert($1)\", blocks[I].matrix, block.matrix);",
         "            if constexpr (I + 1 < M / 16 * ACROSS) take<I + 1>(sums, scratch);",
         "        }",
         "",
@@ -41880,32 +41941,40 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            for (int i = 0; i < M / 16; i++) fragment.blocks[i] = blocks[i * ACROSS + k / 16];",
         "        }",
         "    };",
+        "};",
         "",
-        "    template <int TILE_M, int TILE_N> struct Accumulator : RegisterTile<float, MmaLayout<TILE_M, TILE_N>> {",
-        "        static constexpr int M = TILE_M, N = TILE_N;",
+        "template <typename T, int M, int N>",
+        "struct UnpackedTile<OpenCoopmat<T>, M, N, false> : RegisterTile<float, MmaLayout<M, N>> {",
+        "    typedef Accumulator<OpenCoopmat<T>, M, N> Sums;",
+        "    static constexpr int SCRATCH_CHUNKS = 0, ACROSS = N / 16, BLOCKS = M / 16 * ACROSS;",
         "",
-        "        template <typename A, typename B> __device__ void multiply_add_block(const A &a, const B &b, int first) {",
-        "            SumMatrix<float, SUBGROUP_SCOPE, 16, 16> block;",
-        "            block.clear();",
-        "            insert_sums(block, this->values, first);",
-        "            block.multiply_add(a, b);",
-        "            extract_sums(block, this->values, first);",
-        "        }",
+        "    template <int I = 0> __device__ void unpack(const Sums &sums, int scratch) {",
+        "        extract_block<I * BLOCK_VALUES>(sums.blocks[I / ACROSS][I % ACROSS], this->values);",
+        "        if constexpr (I + 1 < BLOCKS) unpack<I + 1>(sums, scratch);",
+        "    }",
         "",
-        "        template <typename A, typename B> __device__ void multiply_add(const A &a, const B &b) {",
+        "    template <int I = 0> __device__ void pack(Sums &sums, int scratch) const {",
+        "        insert_block<I * BLOCK_VALUES>(sums.blocks[I / ACROSS][I % ACROSS], this->values);",
+        "        if constexpr (I + 1 < BLOCKS) pack<I + 1>(sums, scratch);",
+        "    }",
+        "};",
+        "",
+        "// One block of factors serves a whole strip.",
+        "template <typename T> struct RowScaler<OpenCoopmat<T>> {",
+        "    template <int STRIP = 0, typename Sums, int ROWS>",
+        "    static __device__ void scale(Sums &sums, const float (&factors)[ROWS], int scratch) {",
+        "        const float upper = factors[2 * STRIP], lower = factors[2 * STRIP + 1];",
+        "        const float spread[BLOCK_VALUES] = {upper, upper, lower, lower, upper, upper, lower, lower};",
+        "        SumBlock block;",
+        "        insert_block<0>(block, spread);",
         "#pragma unroll",
-        "            for (int n = 0; n < N / 16; n++) {",
-        "                typename B::Block b_block;",
-        "                b.load_block(n, b_block);",
-        "#pragma unroll",
-        "                for (int m = 0; m < M / 16; m++)",
-        "                    multiply_add_block(a.blocks[m], b_block, (m * N / 16 + n) * BLOCK_VALUES);",
-        "            }",
-        "        }",
-        "    };",
+        "        for (int n = 0; n < Sums::ACROSS; n++)",
+        "            __native(\"$0 = FMul($0, $1)\", sums.blocks[STRIP][n].matrix, block.matrix);",
+        "        if constexpr (STRIP + 1 < Sums::DOWN) scale<STRIP + 1>(sums, factors, scratch);",
+        "    }",
         "};",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_67[] = {
         "// For devices with no matrix units, but with an instruction that adds up the products of two words: 2 of f16 into",
         "// f32, or 4 of i8 into i32. It is the fma engine, with a word in the place of each element.",
         "#pragma once",
@@ -41954,7 +42023,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_68[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -42082,7 +42151,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_69[] = {
         "// AMD's matrix cores on CDNA: a wave of 64, whose four groups each have a quarter of K and four neighbouring sums.",
         "#pragma once",
         "#include \"kernels/engines/amd.cuh\"",
@@ -42096,7 +42165,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int CDNA> using Mfma = Amd<T, MfmaLayout<T, CDNA>>;",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_70[] = {
         "// NVIDIA's tensor cores from sm_75 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -42318,7 +42387,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_71[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -42435,7 +42504,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_72[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: a wave of 32, and 16 of K.",
         "//",
         "// On gfx11 both halves of the wave hold all of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
@@ -42454,7 +42523,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int GFX> using Wmma = Amd<T, WmmaLayout<T, GFX>>;",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_73[] = {
         "// Shared tiles for instructions that take 32-bit words, each of 2 or 4 neighbours along K.",
         "//",
         "// An operand that lies the other way in global memory is transposed on its way in. A thread that has a chunk from each",
@@ -42532,7 +42601,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_74[] = {
         "// Intel's XMX units, under OpenCL: a subgroup of 8 or 16 multiplies 32 bytes along K, of f16, bf16 or i8.",
         "//",
         "// The instruction has 8 rows of its first operand, spread over the lanes, and each lane has a column of the second and",
@@ -42644,7 +42713,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_75[] = {
         "// Intel's OpenCL extensions for its XMX units, and nothing else, so that a test can put a model in this file's place.",
         "// LANES is the device's smallest subgroup, 8 or 16, which is the only size that they work at. The backend asks for it.",
         "#pragma once",
@@ -42683,7 +42752,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#undef ISSUE",
         "}",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_76[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -42717,7 +42786,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_77[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -42742,7 +42811,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_77[] = {
+    static const char *const file_78[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -42763,7 +42832,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_78[] = {
+    static const char *const file_79[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -42794,7 +42863,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_79[] = {
+    static const char *const file_80[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -42807,7 +42876,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_80[] = {
+    static const char *const file_81[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -42901,7 +42970,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
-    static const char *const file_81[] = {
+    static const char *const file_82[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -42917,7 +42986,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_82[] = {
+    static const char *const file_83[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -42935,7 +43004,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_83[] = {
+    static const char *const file_84[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -42978,7 +43047,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_84[] = {
+    static const char *const file_85[] = {
         "// What happens to a sum before it is stored: alpha * sum + beta * c goes through the hook, with its bias and residual.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -43050,7 +43119,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_85[] = {
+    static const char *const file_86[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -43119,7 +43188,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_86[] = {
+    static const char *const file_87[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -43197,7 +43266,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_87[] = {
+    static const char *const file_88[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -43310,7 +43379,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_88[] = {
+    static const char *const file_89[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -43356,7 +43425,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_89[] = {
+    static const char *const file_90[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -43397,7 +43466,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_90[] = {
+    static const char *const file_91[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -43477,7 +43546,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_91[] = {
+    static const char *const file_92[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -43640,7 +43709,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_92[] = {
+    static const char *const file_93[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -43666,7 +43735,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_93[] = {
+    static const char *const file_94[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -43716,7 +43785,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_94[] = {
+    static const char *const file_95[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -43779,7 +43848,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_95[] = {
+    static const char *const file_96[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -43868,7 +43937,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_96[] = {
+    static const char *const file_97[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -43918,7 +43987,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_97[] = {
+    static const char *const file_98[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -44081,7 +44150,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_98[] = {
+    static const char *const file_99[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -44147,7 +44216,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_99[] = {
+    static const char *const file_100[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -44189,7 +44258,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_100[] = {
+    static const char *const file_101[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -44239,7 +44308,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_101[] = {
+    static const char *const file_102[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -44390,7 +44459,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_102[] = {
+    static const char *const file_103[] = {
         "// Reading and writing runs for integer arithmetic that wraps around, where load_run and store_run would saturate.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -44431,7 +44500,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_103[] = {
+    static const char *const file_104[] = {
         "// The digits of keys' codes, for radix sort and radix select. Thread D looks after digit D.",
         "//",
         "//   DIGIT_BITS  from 4 to 8",
@@ -44468,7 +44537,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return lower + digit_counts[digit + rake];",
         "}",
         NULL};
-    static const char *const file_104[] = {
+    static const char *const file_105[] = {
         "// An index that the user gave, which nothing trusts.",
         "#pragma once",
         "",
@@ -44482,7 +44551,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// The thread stops here, and the next wait fails.",
         "__device__ void report_bad_index() { __fault(\"an index is out of range, and its element was skipped\"); }",
         NULL};
-    static const char *const file_105[] = {
+    static const char *const file_106[] = {
         "// The sum of the tiles before a block's own, for a scan in one pass. A block waits for earlier ones, so this is only",
         "// for devices that start blocks in order and keep them running.",
         "//",
@@ -44548,7 +44617,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return sum;",
         "}",
         NULL};
-    static const char *const file_106[] = {
+    static const char *const file_107[] = {
         "// Moves a run of RUN neighbours from x to y, converted as by gpucore_convert.",
         "//",
         "//   X_TYPE, Y_TYPE  if they are the same, a run is one element, whose bits are copied",
@@ -44584,7 +44653,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_107[] = {
+    static const char *const file_108[] = {
         "// The order of keys. A key moves as its bits, and is compared by its code: an unsigned number that rises in the order",
         "// that is asked for. Both zeros have one code, and so have all NaNs.",
         "//",
@@ -44636,7 +44705,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return low;",
         "}",
         NULL};
-    static const char *const file_108[] = {
+    static const char *const file_109[] = {
         "// Axes that up to four tensors share. Each kernel says which tensor has which number.",
         "#pragma once",
         "#include \"kernels/common/index.cuh\"",
@@ -44672,7 +44741,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    JointAxis axes[AXES];",
         "};",
         NULL};
-    static const char *const file_109[] = {
+    static const char *const file_110[] = {
         "// An exclusive scan of a block's ROUNDS * THREADS slots in shared memory, in a fixed order and with no shuffles.",
         "// Each thread rakes ROUNDS slots, and then a few threads rake the threads' sums.",
         "//",
@@ -44730,7 +44799,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return sum;",
         "}",
         NULL};
-    static const char *const file_110[] = {
+    static const char *const file_111[] = {
         "// The hook through which every result of a GEMM or a convolution passes on its way to C. Its statements are the user's,",
         "// or else the built-in ones below, which have no operands.",
         "//",
@@ -44855,7 +44924,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_111[] = {
+    static const char *const file_112[] = {
         "// The operands of a user's statements. Each is one parameter of the kernel.",
         "//",
         "// The host writes two files (src/ops/fusion_source.c). \"operands\" has a typedef OperandN for each, and the macros",
@@ -44911,7 +44980,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_112[] = {
+    static const char *const file_113[] = {
         "// A partial result of a reduction of a user's terms: one state for each output.",
         "//",
         "//   HOW and the other macros of reduce/operators.cuh; if it is undefined, the user's `combine` and `identity` serve",
@@ -44988,7 +45057,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_113[] = {
+    static const char *const file_114[] = {
         "// How threads share out the elements of a user's statements. The layout is all in the arguments, so one kernel serves",
         "// every shape and every set of strides.",
         "//",
@@ -45173,7 +45242,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ void gpucore_statements(fused::Values &gpucore_values);",
         "}",
         NULL};
-    static const char *const file_114[] = {
+    static const char *const file_115[] = {
         "// Sums, means and products of complex numbers.",
         "#pragma once",
         "#include \"kernels/common/complex_maths.cuh\"",
@@ -45191,7 +45260,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
         "}",
         NULL};
-    static const char *const file_115[] = {
+    static const char *const file_116[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -45244,7 +45313,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_116[] = {
+    static const char *const file_117[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
@@ -45295,7 +45364,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_117[] = {
+    static const char *const file_118[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -45350,7 +45419,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_118[] = {
+    static const char *const file_119[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -45372,7 +45441,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_119[] = {
+    static const char *const file_120[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -45420,7 +45489,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_120[] = {
+    static const char *const file_121[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -45448,7 +45517,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_121[] = {
+    static const char *const file_122[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -45495,7 +45564,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_122[] = {
+    static const char *const file_123[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -45549,7 +45618,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_123[] = {
+    static const char *const file_124[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -45598,7 +45667,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_124[] = {
+    static const char *const file_125[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -45641,7 +45710,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_125[] = {
+    static const char *const file_126[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -45692,7 +45761,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_126[] = {
+    static const char *const file_127[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -45721,7 +45790,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_127[] = {
+    static const char *const file_128[] = {
         "// Hopper's barriers, by which producers and consumers hand over stages of shared memory.",
         "#pragma once",
         "#include \"kernels/tile/shared.cuh\"",
@@ -45776,7 +45845,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"bar.arrive %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_128[] = {
+    static const char *const file_129[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -45845,7 +45914,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_129[] = {
+    static const char *const file_130[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -45898,7 +45967,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_130[] = {
+    static const char *const file_131[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -45957,7 +46026,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_131[] = {
+    static const char *const file_132[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -46094,7 +46163,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_132[] = {
+    static const char *const file_133[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -46177,7 +46246,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_133[] = {
+    static const char *const file_134[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -46188,6 +46257,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
         "#include \"kernels/common/index.cuh\"",
+        "",
+        "struct Times {",
+        "    template <typename T> __device__ T operator()(T a, T b) const { return a * b; }",
+        "};",
         "",
         "template <typename T, typename TileLayout> struct RegisterTile {",
         "    typedef T Value;",
@@ -46260,7 +46333,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_134[] = {
+    static const char *const file_135[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -46317,7 +46390,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_135[] = {
+    static const char *const file_136[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -46455,7 +46528,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_136[] = {
+    static const char *const file_137[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -46507,8 +46580,19 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        accumulator.load(scratch, PITCH);",
         "    }",
         "};",
+        "",
+        "// Multiplies each of an accumulator's rows by its factor. An engine may have a quicker way.",
+        "template <typename Engine> struct RowScaler {",
+        "    template <typename Sums, int ROWS>",
+        "    static __device__ void scale(Sums &accumulator, const float (&factors)[ROWS], int scratch) {",
+        "        UnpackedTile<Engine, Sums::M, Sums::N> tile;",
+        "        tile.unpack(accumulator, scratch);",
+        "        tile.map_rows(Times(), factors);",
+        "        tile.pack(accumulator, scratch);",
+        "    }",
+        "};",
         NULL};
-    static const char *const file_137[] = {
+    static const char *const file_138[] = {
         "// For the operations that sum over the members of each group, and then write each member from its group's sums. A group",
         "// is a channel for batch norm, and a row for the others. A team of LANES threads takes a group, or a run of groups.",
         "//",
@@ -46760,7 +46844,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_138[] = {
+    static const char *const file_139[] = {
         "// A group's mean and variance, and the gradients of what normalises by them.",
         "//",
         "//   HAS_WEIGHT_GRADIENT, WEIGHT_GRADIENT_TYPE, HAS_BIAS_GRADIENT, BIAS_GRADIENT_TYPE",
@@ -46863,7 +46947,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_139[] = {
+    static const char *const file_140[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -46968,7 +47052,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_140[] = {
+    static const char *const file_141[] = {
         "/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_LAYOUTS_H",
@@ -46978,10 +47062,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "/* The elements that a token takes in a tile: what every engine's permutation of chunks can deal with. */",
         "GPUCORE_LAYOUT int gpucore_token_pitch(int width) { return width <= 32 ? width : (width + 63) / 64 * 64; }",
         "",
-        "/* ---- alternating: q, two buffers, and the teams' scratch ---- */",
+        "/* ---- alternating: q, the buffers, and the teams' scratch ---- */",
         "",
-        "GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffer_chunks, int scratch_chunks) {",
-        "    return q_chunks + 2 * buffer_chunks + scratch_chunks;",
+        "GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffers, int buffer_chunks, int scratch_chunks) {",
+        "    return q_chunks + buffers * buffer_chunks + scratch_chunks;",
         "}",
         "",
         "/* ---- hopper: the stages of q, k and v, a tensor map for each, the work of each q, and two barriers a stage ---- */",
@@ -46996,7 +47080,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_141[] = {
+    static const char *const file_142[] = {
         "/* How attention's gradient lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H",
@@ -47017,7 +47101,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_142[] = {
+    static const char *const file_143[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -47071,7 +47155,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_143[] = {
+    static const char *const file_144[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -47162,140 +47246,141 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/clear_words.cu", file_7},
         {"kernels/compact.cu", file_8},
         {"kernels/convert.cu", file_9},
-        {"kernels/cross_entropy.cu", file_10},
-        {"kernels/depthwise.cu", file_11},
-        {"kernels/depthwise_gradient.cu", file_12},
-        {"kernels/gather.cu", file_13},
-        {"kernels/gemm.cu", file_14},
-        {"kernels/gemm_finish.cu", file_15},
-        {"kernels/histogram.cu", file_16},
-        {"kernels/key_halves.cu", file_17},
-        {"kernels/map.cu", file_18},
-        {"kernels/map_reduce.cu", file_19},
-        {"kernels/norm.cu", file_20},
-        {"kernels/norm_gradient.cu", file_21},
-        {"kernels/pad.cu", file_22},
-        {"kernels/pool.cu", file_23},
-        {"kernels/pool_gradient.cu", file_24},
-        {"kernels/quantise.cu", file_25},
-        {"kernels/radix_sort.cu", file_26},
-        {"kernels/random.cu", file_27},
-        {"kernels/reduce.cu", file_28},
-        {"kernels/rope.cu", file_29},
-        {"kernels/scan.cu", file_30},
-        {"kernels/scatter.cu", file_31},
-        {"kernels/search.cu", file_32},
-        {"kernels/softmax.cu", file_33},
-        {"kernels/softmax_gradient.cu", file_34},
-        {"kernels/top_k.cu", file_35},
-        {"kernels/trial.cu", file_36},
-        {"kernels/attention/alternating.cuh", file_37},
-        {"kernels/attention/exponential.cuh", file_38},
-        {"kernels/attention/hopper/consumer.cuh", file_39},
-        {"kernels/attention/hopper/producer.cuh", file_40},
-        {"kernels/attention/hopper/stages.cuh", file_41},
-        {"kernels/attention/hopper.cuh", file_42},
-        {"kernels/attention/problem.cuh", file_43},
-        {"kernels/attention/results.cuh", file_44},
-        {"kernels/attention/scores.cuh", file_45},
-        {"kernels/attention/softmax.cuh", file_46},
-        {"kernels/attention/tokens.cuh", file_47},
-        {"kernels/attention_gradient/hopper.cuh", file_48},
-        {"kernels/attention_gradient/pieces.cuh", file_49},
-        {"kernels/attention_gradient/results.cuh", file_50},
-        {"kernels/attention_gradient/share.cuh", file_51},
-        {"kernels/attention_gradient/weights.cuh", file_52},
-        {"kernels/common/complex.cuh", file_53},
-        {"kernels/common/complex_maths.cuh", file_54},
-        {"kernels/common/elements.cuh", file_55},
-        {"kernels/common/finish.cuh", file_56},
-        {"kernels/common/geometry.cuh", file_57},
-        {"kernels/common/index.cuh", file_58},
-        {"kernels/common/multiply_add.cuh", file_59},
-        {"kernels/engines/amd.cuh", file_60},
-        {"kernels/engines/amd_instructions.cuh", file_61},
-        {"kernels/engines/cooperative.cuh", file_62},
-        {"kernels/engines/coopmat.cuh", file_63},
-        {"kernels/engines/coopmat2.cuh", file_64},
-        {"kernels/engines/coopmat_open.cuh", file_65},
-        {"kernels/engines/dot.cuh", file_66},
-        {"kernels/engines/fma.cuh", file_67},
-        {"kernels/engines/mfma.cuh", file_68},
-        {"kernels/engines/mma.cuh", file_69},
-        {"kernels/engines/wgmma.cuh", file_70},
-        {"kernels/engines/wmma.cuh", file_71},
-        {"kernels/engines/words.cuh", file_72},
-        {"kernels/engines/xmx.cuh", file_73},
-        {"kernels/engines/xmx_instructions.cuh", file_74},
-        {"kernels/formats/Q4_0.cuh", file_75},
-        {"kernels/formats/Q4_K.cuh", file_76},
-        {"kernels/formats/Q6_K.cuh", file_77},
-        {"kernels/formats/Q8_0.cuh", file_78},
-        {"kernels/formats/chosen.cuh", file_79},
-        {"kernels/formats/decode.cuh", file_80},
-        {"kernels/formats/encode.cuh", file_81},
-        {"kernels/gemm/chosen_epilogue.cuh", file_82},
-        {"kernels/gemm/direct.cuh", file_83},
-        {"kernels/gemm/epilogue.cuh", file_84},
-        {"kernels/gemm/hopper/consumer.cuh", file_85},
-        {"kernels/gemm/hopper/producer.cuh", file_86},
-        {"kernels/gemm/hopper/results.cuh", file_87},
-        {"kernels/gemm/hopper/ring.cuh", file_88},
-        {"kernels/gemm/hopper.cuh", file_89},
-        {"kernels/gemm/im2col.cuh", file_90},
-        {"kernels/gemm/multistage.cuh", file_91},
-        {"kernels/gemm/operands.cuh", file_92},
-        {"kernels/gemm/problem.cuh", file_93},
-        {"kernels/gemm/scheduler.cuh", file_94},
-        {"kernels/gemm/slabs.cuh", file_95},
-        {"kernels/gemm/stages.cuh", file_96},
-        {"kernels/gemm/stream/blocks.cuh", file_97},
-        {"kernels/gemm/stream/chunks.cuh", file_98},
-        {"kernels/gemm/stream/groups.cuh", file_99},
-        {"kernels/gemm/stream/streaming.cuh", file_100},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_101},
-        {"kernels/indexing/casts.cuh", file_102},
-        {"kernels/indexing/digits.cuh", file_103},
-        {"kernels/indexing/indices.cuh", file_104},
-        {"kernels/indexing/look_back.cuh", file_105},
-        {"kernels/indexing/moves.cuh", file_106},
-        {"kernels/indexing/order.cuh", file_107},
-        {"kernels/indexing/rows.cuh", file_108},
-        {"kernels/indexing/slots.cuh", file_109},
-        {"kernels/map/epilogue.cuh", file_110},
-        {"kernels/map/operands.cuh", file_111},
-        {"kernels/map/partials.cuh", file_112},
-        {"kernels/map/tiles.cuh", file_113},
-        {"kernels/reduce/complex.cuh", file_114},
-        {"kernels/reduce/held.cuh", file_115},
-        {"kernels/reduce/integers.cuh", file_116},
-        {"kernels/reduce/log_sum_exp.cuh", file_117},
-        {"kernels/reduce/moments.cuh", file_118},
-        {"kernels/reduce/operators.cuh", file_119},
-        {"kernels/reduce/order.cuh", file_120},
-        {"kernels/reduce/picks.cuh", file_121},
-        {"kernels/reduce/product.cuh", file_122},
-        {"kernels/reduce/scales.cuh", file_123},
-        {"kernels/reduce/sums.cuh", file_124},
-        {"kernels/reduce/teams.cuh", file_125},
-        {"kernels/tile/async_copy.cuh", file_126},
-        {"kernels/tile/barriers.cuh", file_127},
-        {"kernels/tile/blocks.cuh", file_128},
-        {"kernels/tile/engine.cuh", file_129},
-        {"kernels/tile/global.cuh", file_130},
-        {"kernels/tile/loader.cuh", file_131},
-        {"kernels/tile/multiply.cuh", file_132},
-        {"kernels/tile/registers.cuh", file_133},
-        {"kernels/tile/shared.cuh", file_134},
-        {"kernels/tile/tma.cuh", file_135},
-        {"kernels/tile/unpack.cuh", file_136},
-        {"kernels/training/groups.cuh", file_137},
-        {"kernels/training/statistics.cuh", file_138},
-        {"kernels/window/walk.cuh", file_139},
-        {"kernels/attention/layouts.h", file_140},
-        {"kernels/attention_gradient/layouts.h", file_141},
-        {"kernels/engines/layouts.h", file_142},
-        {"kernels/gemm/layouts.h", file_143},
+        {"kernels/coopmat_layout.cu", file_10},
+        {"kernels/cross_entropy.cu", file_11},
+        {"kernels/depthwise.cu", file_12},
+        {"kernels/depthwise_gradient.cu", file_13},
+        {"kernels/gather.cu", file_14},
+        {"kernels/gemm.cu", file_15},
+        {"kernels/gemm_finish.cu", file_16},
+        {"kernels/histogram.cu", file_17},
+        {"kernels/key_halves.cu", file_18},
+        {"kernels/map.cu", file_19},
+        {"kernels/map_reduce.cu", file_20},
+        {"kernels/norm.cu", file_21},
+        {"kernels/norm_gradient.cu", file_22},
+        {"kernels/pad.cu", file_23},
+        {"kernels/pool.cu", file_24},
+        {"kernels/pool_gradient.cu", file_25},
+        {"kernels/quantise.cu", file_26},
+        {"kernels/radix_sort.cu", file_27},
+        {"kernels/random.cu", file_28},
+        {"kernels/reduce.cu", file_29},
+        {"kernels/rope.cu", file_30},
+        {"kernels/scan.cu", file_31},
+        {"kernels/scatter.cu", file_32},
+        {"kernels/search.cu", file_33},
+        {"kernels/softmax.cu", file_34},
+        {"kernels/softmax_gradient.cu", file_35},
+        {"kernels/top_k.cu", file_36},
+        {"kernels/trial.cu", file_37},
+        {"kernels/attention/alternating.cuh", file_38},
+        {"kernels/attention/exponential.cuh", file_39},
+        {"kernels/attention/hopper/consumer.cuh", file_40},
+        {"kernels/attention/hopper/producer.cuh", file_41},
+        {"kernels/attention/hopper/stages.cuh", file_42},
+        {"kernels/attention/hopper.cuh", file_43},
+        {"kernels/attention/problem.cuh", file_44},
+        {"kernels/attention/results.cuh", file_45},
+        {"kernels/attention/scores.cuh", file_46},
+        {"kernels/attention/softmax.cuh", file_47},
+        {"kernels/attention/tokens.cuh", file_48},
+        {"kernels/attention_gradient/hopper.cuh", file_49},
+        {"kernels/attention_gradient/pieces.cuh", file_50},
+        {"kernels/attention_gradient/results.cuh", file_51},
+        {"kernels/attention_gradient/share.cuh", file_52},
+        {"kernels/attention_gradient/weights.cuh", file_53},
+        {"kernels/common/complex.cuh", file_54},
+        {"kernels/common/complex_maths.cuh", file_55},
+        {"kernels/common/elements.cuh", file_56},
+        {"kernels/common/finish.cuh", file_57},
+        {"kernels/common/geometry.cuh", file_58},
+        {"kernels/common/index.cuh", file_59},
+        {"kernels/common/multiply_add.cuh", file_60},
+        {"kernels/engines/amd.cuh", file_61},
+        {"kernels/engines/amd_instructions.cuh", file_62},
+        {"kernels/engines/cooperative.cuh", file_63},
+        {"kernels/engines/coopmat.cuh", file_64},
+        {"kernels/engines/coopmat2.cuh", file_65},
+        {"kernels/engines/coopmat_open.cuh", file_66},
+        {"kernels/engines/dot.cuh", file_67},
+        {"kernels/engines/fma.cuh", file_68},
+        {"kernels/engines/mfma.cuh", file_69},
+        {"kernels/engines/mma.cuh", file_70},
+        {"kernels/engines/wgmma.cuh", file_71},
+        {"kernels/engines/wmma.cuh", file_72},
+        {"kernels/engines/words.cuh", file_73},
+        {"kernels/engines/xmx.cuh", file_74},
+        {"kernels/engines/xmx_instructions.cuh", file_75},
+        {"kernels/formats/Q4_0.cuh", file_76},
+        {"kernels/formats/Q4_K.cuh", file_77},
+        {"kernels/formats/Q6_K.cuh", file_78},
+        {"kernels/formats/Q8_0.cuh", file_79},
+        {"kernels/formats/chosen.cuh", file_80},
+        {"kernels/formats/decode.cuh", file_81},
+        {"kernels/formats/encode.cuh", file_82},
+        {"kernels/gemm/chosen_epilogue.cuh", file_83},
+        {"kernels/gemm/direct.cuh", file_84},
+        {"kernels/gemm/epilogue.cuh", file_85},
+        {"kernels/gemm/hopper/consumer.cuh", file_86},
+        {"kernels/gemm/hopper/producer.cuh", file_87},
+        {"kernels/gemm/hopper/results.cuh", file_88},
+        {"kernels/gemm/hopper/ring.cuh", file_89},
+        {"kernels/gemm/hopper.cuh", file_90},
+        {"kernels/gemm/im2col.cuh", file_91},
+        {"kernels/gemm/multistage.cuh", file_92},
+        {"kernels/gemm/operands.cuh", file_93},
+        {"kernels/gemm/problem.cuh", file_94},
+        {"kernels/gemm/scheduler.cuh", file_95},
+        {"kernels/gemm/slabs.cuh", file_96},
+        {"kernels/gemm/stages.cuh", file_97},
+        {"kernels/gemm/stream/blocks.cuh", file_98},
+        {"kernels/gemm/stream/chunks.cuh", file_99},
+        {"kernels/gemm/stream/groups.cuh", file_100},
+        {"kernels/gemm/stream/streaming.cuh", file_101},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_102},
+        {"kernels/indexing/casts.cuh", file_103},
+        {"kernels/indexing/digits.cuh", file_104},
+        {"kernels/indexing/indices.cuh", file_105},
+        {"kernels/indexing/look_back.cuh", file_106},
+        {"kernels/indexing/moves.cuh", file_107},
+        {"kernels/indexing/order.cuh", file_108},
+        {"kernels/indexing/rows.cuh", file_109},
+        {"kernels/indexing/slots.cuh", file_110},
+        {"kernels/map/epilogue.cuh", file_111},
+        {"kernels/map/operands.cuh", file_112},
+        {"kernels/map/partials.cuh", file_113},
+        {"kernels/map/tiles.cuh", file_114},
+        {"kernels/reduce/complex.cuh", file_115},
+        {"kernels/reduce/held.cuh", file_116},
+        {"kernels/reduce/integers.cuh", file_117},
+        {"kernels/reduce/log_sum_exp.cuh", file_118},
+        {"kernels/reduce/moments.cuh", file_119},
+        {"kernels/reduce/operators.cuh", file_120},
+        {"kernels/reduce/order.cuh", file_121},
+        {"kernels/reduce/picks.cuh", file_122},
+        {"kernels/reduce/product.cuh", file_123},
+        {"kernels/reduce/scales.cuh", file_124},
+        {"kernels/reduce/sums.cuh", file_125},
+        {"kernels/reduce/teams.cuh", file_126},
+        {"kernels/tile/async_copy.cuh", file_127},
+        {"kernels/tile/barriers.cuh", file_128},
+        {"kernels/tile/blocks.cuh", file_129},
+        {"kernels/tile/engine.cuh", file_130},
+        {"kernels/tile/global.cuh", file_131},
+        {"kernels/tile/loader.cuh", file_132},
+        {"kernels/tile/multiply.cuh", file_133},
+        {"kernels/tile/registers.cuh", file_134},
+        {"kernels/tile/shared.cuh", file_135},
+        {"kernels/tile/tma.cuh", file_136},
+        {"kernels/tile/unpack.cuh", file_137},
+        {"kernels/training/groups.cuh", file_138},
+        {"kernels/training/statistics.cuh", file_139},
+        {"kernels/window/walk.cuh", file_140},
+        {"kernels/attention/layouts.h", file_141},
+        {"kernels/attention_gradient/layouts.h", file_142},
+        {"kernels/engines/layouts.h", file_143},
+        {"kernels/gemm/layouts.h", file_144},
         {NULL, NULL}};
     return files;
 }
@@ -51302,6 +51387,8 @@ GPUCORE_INTERNAL gpucore_team_facts gpucore_team_facts_of(const gpucore_device_t
                                                           const gpucore_attention_tiling *tiling);
 GPUCORE_INTERNAL int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major);
 GPUCORE_INTERNAL int gpucore_padded_width(int width, int pieces, int unit);
+/* The first call on a device runs a probe (coopmat_layout.c). */
+GPUCORE_INTERNAL gpucore_status gpucore_coopmat_is_open(gpucore_device *device, gpucore_type type, int *is_open);
 /* Gives the reason why the config's engine can't multiply this type here, or else NULL, and sets `is_open`. */
 GPUCORE_INTERNAL gpucore_status gpucore_attention_check_engine(gpucore_queue *queue, gpucore_type type,
                                                                gpucore_attention_tiling *tiling, const char **reason);
@@ -51674,10 +51761,10 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_attention(gpucore_queue *que
 /* The elements that a token takes in a tile: what every engine's permutation of chunks can deal with. */
 GPUCORE_LAYOUT int gpucore_token_pitch(int width) { return width <= 32 ? width : (width + 63) / 64 * 64; }
 
-/* ---- alternating: q, two buffers, and the teams' scratch ---- */
+/* ---- alternating: q, the buffers, and the teams' scratch ---- */
 
-GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffer_chunks, int scratch_chunks) {
-    return q_chunks + 2 * buffer_chunks + scratch_chunks;
+GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffers, int buffer_chunks, int scratch_chunks) {
+    return q_chunks + buffers * buffer_chunks + scratch_chunks;
 }
 
 /* ---- hopper: the stages of q, k and v, a tensor map for each, the work of each q, and two barriers a stage ---- */
@@ -51694,43 +51781,47 @@ GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_stages, int q_chunks, int
 
 #include <string.h>
 
-/* It suits heads up to so wide, where a key head has at least so many rows. */
+/* It suits heads up to so wide, where a key head has at least so many rows, and at most so many keys or, with 0, any.
+ */
 typedef struct gpucore_attention_candidate {
-    int engine, widest, least_rows;
-    int m, n, k, warp_m, blocks;
+    int engine, widest, least_rows, most_keys;
+    int m, n, k, warp_m, stages, blocks;
 } gpucore_attention_candidate;
 
 /* clang-format off */
 static const gpucore_attention_candidate gpucore_attention_candidates[] = {
-    /*                     widest  least rows    M    N    K  team M  blocks */
-    {GPUCORE_ENGINE_WGMMA,     64,       1024, 192, 128, 256,     64,      1},
-    {GPUCORE_ENGINE_WGMMA,    128,         65, 128, 128, 256,     64,      1},
-    {GPUCORE_ENGINE_WGMMA,    192,         65, 128,  96, 256,     64,      1},
-    {GPUCORE_ENGINE_WGMMA,    256,         65, 128,  80, 256,     64,      1},
-    {GPUCORE_ENGINE_MMA,      128,         65, 128,  64, 256,     32,      2},
-    {GPUCORE_ENGINE_MMA,       64,         33,  64,  64, 256,     16,      4},
-    {GPUCORE_ENGINE_MMA,      256,         33,  64,  64, 256,     16,      2},
-    {GPUCORE_ENGINE_MMA,      256,         17,  32,  32, 256,     16,      4},
-    {GPUCORE_ENGINE_MMA,       64,          0,  16,  64, 256,     16,     10},
-    {GPUCORE_ENGINE_MMA,      128,          0,  16,  64, 256,     16,      5},
-    {GPUCORE_ENGINE_MMA,      256,          0,  16,  32, 256,     16,      5},
-    {GPUCORE_ENGINE_COOPMAT,   64,         65, 128,  64,  64,     32,      2},
-    {GPUCORE_ENGINE_COOPMAT,  128,         65, 128,  48,  64,     32,      2},
-    {GPUCORE_ENGINE_COOPMAT,  256,         17,  64,  32, 128,     16,      2},
-    {GPUCORE_ENGINE_COOPMAT,  256,         17,  64,  32,  64,     16,      2},
-    {GPUCORE_ENGINE_COOPMAT,  256,          0,  16,  32, 128,     16,      8},
-    {GPUCORE_ENGINE_MFMA,     256,         17,  64,  32, 128,     16,      1},
-    {GPUCORE_ENGINE_MFMA,     256,          0,  16,  32, 128,     16,      2},
-    {GPUCORE_ENGINE_WMMA,     128,         17,  64,  32,  64,     16,      2},
-    {GPUCORE_ENGINE_WMMA,     256,          0,  16,  32,  64,     16,      2},
-    {GPUCORE_ENGINE_XMX,      128,         65, 128,  32,  64,      8,      2},
-    {GPUCORE_ENGINE_XMX,      128,         65, 128,  32,  64,     16,      2},
-    {GPUCORE_ENGINE_XMX,      128,          0,  64,  32,  64,      8,      4},
-    {GPUCORE_ENGINE_XMX,      128,          0,  64,  32,  64,     16,      4},
-    {GPUCORE_ENGINE_FMA,      128,         17,  64,  32,  32,     16,      2},
-    {GPUCORE_ENGINE_FMA,      256,         17,  32,  32,  32,     16,      2},
-    {GPUCORE_ENGINE_FMA,      256,          0,  16,  32,  32,     16,      8},
-    {GPUCORE_ENGINE_COOPMAT2, 256,          0,  32,  64,  64,     32,      1},
+    /*                     widest  least rows  most keys    M    N    K  team M  stages  blocks */
+    {GPUCORE_ENGINE_WGMMA,     64,         65,        80, 128,  80, 256,     64,      4,      1},
+    {GPUCORE_ENGINE_WGMMA,     64,       2048,         0, 192, 128, 256,     64,      4,      1},
+    {GPUCORE_ENGINE_WGMMA,     64,         65,         0, 128, 128, 256,     64,      4,      1},
+    {GPUCORE_ENGINE_WGMMA,    128,         65,         0, 128, 128, 256,     64,      2,      1},
+    {GPUCORE_ENGINE_WGMMA,    192,         65,         0, 128,  96, 256,     64,      2,      1},
+    {GPUCORE_ENGINE_WGMMA,    256,         65,         0, 128,  80, 256,     64,      2,      1},
+    {GPUCORE_ENGINE_MMA,       64,        256,         0, 128, 128, 256,     32,      2,      2},
+    {GPUCORE_ENGINE_MMA,      128,         65,         0, 128,  48, 256,     32,      2,      2},
+    {GPUCORE_ENGINE_MMA,       64,         33,         0,  64,  64, 256,     16,      2,      4},
+    {GPUCORE_ENGINE_MMA,      256,         33,         0,  64,  64, 256,     16,      2,      2},
+    {GPUCORE_ENGINE_MMA,      256,         17,         0,  32,  32, 256,     16,      2,      4},
+    {GPUCORE_ENGINE_MMA,       64,          0,         0,  16,  64, 256,     16,      2,     10},
+    {GPUCORE_ENGINE_MMA,      128,          0,         0,  16,  64, 256,     16,      2,      5},
+    {GPUCORE_ENGINE_MMA,      256,          0,         0,  16,  32, 256,     16,      2,      5},
+    {GPUCORE_ENGINE_COOPMAT,   64,         65,         0, 128,  64,  64,     32,      2,      2},
+    {GPUCORE_ENGINE_COOPMAT,  128,         33,         0,  64,  48, 128,     16,      2,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,         33,         0,  64,  48, 128,     16,      1,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,         17,         0,  64,  32,  64,     16,      1,      2},
+    {GPUCORE_ENGINE_COOPMAT,  256,          0,         0,  16,  32, 128,     16,      1,      7},
+    {GPUCORE_ENGINE_MFMA,     256,         17,         0,  64,  32, 128,     16,      2,      1},
+    {GPUCORE_ENGINE_MFMA,     256,          0,         0,  16,  32, 128,     16,      2,      2},
+    {GPUCORE_ENGINE_WMMA,     128,         17,         0,  64,  32,  64,     16,      2,      2},
+    {GPUCORE_ENGINE_WMMA,     256,          0,         0,  16,  32,  64,     16,      2,      2},
+    {GPUCORE_ENGINE_XMX,      128,         65,         0, 128,  32,  64,      8,      2,      2},
+    {GPUCORE_ENGINE_XMX,      128,         65,         0, 128,  32,  64,     16,      2,      2},
+    {GPUCORE_ENGINE_XMX,      128,          0,         0,  64,  32,  64,      8,      2,      4},
+    {GPUCORE_ENGINE_XMX,      128,          0,         0,  64,  32,  64,     16,      2,      4},
+    {GPUCORE_ENGINE_FMA,      128,         17,         0,  64,  32,  32,     16,      2,      2},
+    {GPUCORE_ENGINE_FMA,      256,         17,         0,  32,  32,  32,     16,      2,      2},
+    {GPUCORE_ENGINE_FMA,      256,          0,         0,  16,  32,  32,     16,      2,      8},
+    {GPUCORE_ENGINE_COOPMAT2, 256,          0,         0,  32,  64,  64,     32,      2,      1},
 };
 /* clang-format on */
 
@@ -51773,7 +51864,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_alternating_layout(gpucore_attention_tili
     tiling->resources.mainloop = GPUCORE_MAINLOOP_MULTISTAGE;
     tiling->resources.threads = teams * team->lanes;
     return gpucore_alternating_chunks(
-        gpucore_attention_tile_chunks(engine, config->m, gpucore_token_pitch(tiling->width), 1),
+        gpucore_attention_tile_chunks(engine, config->m, gpucore_token_pitch(tiling->width), 1), config->stages,
         (int)gpucore_larger(gpucore_attention_tile_chunks(engine, config->n, k_pitch, 1),
                             gpucore_attention_tile_chunks(engine, v_pitch, config->n, 0)),
         teams * scratch);
@@ -51829,8 +51920,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_check_engine(gpuc
     proved.cluster = 1;
     GPUCORE_TRY(gpucore_self_check(queue, &proved, type, &is_sound));
     if (!is_sound) *reason = "it failed its self-check on this device";
-    tiling->is_open = proved.engine == GPUCORE_ENGINE_COOPMAT && traits->f16.workgroup.m > 0 && proved.slices != 2;
-    return GPUCORE_OK;
+    tiling->is_open = 0;
+    if (*reason || proved.engine != GPUCORE_ENGINE_COOPMAT) return GPUCORE_OK;
+    return gpucore_coopmat_is_open(gpucore_queue_device(queue), type, &tiling->is_open);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_padded_width(int width, int pieces, int unit) {
@@ -51851,7 +51943,9 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_lay_out(gpucore_hardwar
     if (config->engine == GPUCORE_ENGINE_COOPMAT2 && config->m != config->warp_m) return "its block is one team";
     if (config->tma && !(is_ring && gpucore_attention_suits_tma(call)))
         return "tma needs wgmma, and an aligned cache that is neither paged nor quantised";
-    if (config->cluster > 1) return "attention has no clusters";
+    if (!is_ring && (config->stages > 2 || (config->stages == 1 && config->engine == GPUCORE_ENGINE_MMA)))
+        return "it has 2 stages, or 1 where loads pass through registers";
+    if (config->cluster > 1 || config->slices > 1) return "attention has no clusters or slices";
 
     tiling->pieces = is_ring ? 1
                              : (int)gpucore_divide_up(gpucore_larger(gpucore_larger(call->width, call->value_width), 1),
@@ -51898,6 +51992,14 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_attention_splits(gpucore_hardware hardwar
                                1);
 }
 
+/* A CPU's driver emulates matrix units, and would take minutes to compile their larger tiles. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_attention_suits(const gpucore_attention_candidate *candidate, const gpucore_attention_call *call,
+                                   const gpucore_device_info *info, int64_t rows) {
+    if (info->kind == GPUCORE_DEVICE_CPU && gpucore_engine_has_matrix_units(candidate->engine)) rows = 0;
+    return gpucore_larger(call->width, call->value_width) <= candidate->widest && rows >= candidate->least_rows &&
+           (candidate->most_keys == 0 || call->keys <= candidate->most_keys);
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_config gpucore_attention_config_of(const gpucore_attention_candidate *candidate,
                                                   const gpucore_attention_call *call, const gpucore_config *request) {
     const int tma = candidate->engine == GPUCORE_ENGINE_WGMMA && gpucore_attention_suits_tma(call);
@@ -51908,7 +52010,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_config gpucore_attention_config_of(const gpuc
                                    candidate->warp_m,
                                    candidate->n,
                                    1,
-                                   2,
+                                   candidate->stages,
                                    candidate->blocks,
                                    tma,
                                    1,
@@ -51948,8 +52050,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_choose(gpucore_qu
         for (size_t i = 0; i < GPUCORE_COUNT(gpucore_attention_candidates); i++) {
             const gpucore_attention_candidate *candidate = &gpucore_attention_candidates[i];
             if (request.engine != GPUCORE_UNSET && request.engine != candidate->engine) continue;
-            if (gpucore_larger(call->width, call->value_width) > candidate->widest) continue;
-            if (pass == 0 && rows < candidate->least_rows) continue;
+            if (!gpucore_attention_suits(candidate, call, hardware.info, pass == 0 ? rows : INT64_MAX)) continue;
             tiling->config = gpucore_attention_config_of(candidate, call, &request);
             GPUCORE_TRY(gpucore_attention_check_engine(queue, call->q.type, tiling, &reason));
             if (!reason) reason = gpucore_attention_try(hardware, call, &request, scratch_limit, tiling);
@@ -52554,7 +52655,6 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_attention_define(gpucore_hardware har
     gpucore_define_number(instance, "GEMM_UNIT_K", tiling->resources.matrix.k);
     gpucore_define_number(instance, "GEMM_WAVE", hardware.traits->wave_size);
     gpucore_define_number(instance, "GEMM_GENERATION", gpucore_matrix_generation(hardware.traits));
-    gpucore_define_number(instance, "EXPERIMENT", config->slices - 1);
 
     gpucore_define_type(instance, "Q_TYPE", type);
     gpucore_define_number(instance, "Q_ALIGNED", gpucore_tokens_have_runs(&call->q, gpucore_chunk_elements(type)));
@@ -55071,6 +55171,50 @@ GPUCORE_API gpucore_status gpucore_convert(gpucore_queue *queue, gpucore_tensor 
     (void)options;
     GPUCORE_TRY(gpucore_operation_begin_proved(queue, "gpucore_convert", gpucore_convert_proof, y.type));
     return gpucore_operation_end("gpucore_convert", gpucore_convert_tensors(queue, &y, &x));
+}
+
+/* ======== src/ops/coopmat_layout.c ======== */
+/* Whether a device's cooperative matrices have the layout that kernels/engines/coopmat_open.cuh leans on. */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_count_strays(gpucore_queue *queue, gpucore_buffer *count, uint32_t *strays) {
+    static const gpucore_template source = {"kernels/coopmat_layout.cu", "coopmat_layout"};
+    gpucore_step step;
+    gpucore_step_begin(&step, &source, 32, 0);
+    gpucore_set_buffer(&step, "strays", count, 0);
+    step.instance.shared_bytes = sizeof(float[16][16]);
+    step.blocks = 1;
+    GPUCORE_TRY(gpucore_write(queue, count, 0, strays, sizeof *strays));
+    GPUCORE_TRY(gpucore_steps_run(queue, &step, 1, GPUCORE_PASS_QUEUE));
+    return gpucore_read(queue, count, 0, strays, sizeof *strays);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_judge_layout(gpucore_device *device, gpucore_verdict *verdict) {
+    gpucore_queue *queue = NULL;
+    gpucore_buffer *count = NULL;
+    uint32_t strays = 0;
+    gpucore_status status = gpucore_queue_create(device, &queue);
+    if (status == GPUCORE_OK) status = gpucore_buffer_create(device, sizeof strays, &count);
+    if (status == GPUCORE_OK) status = gpucore_count_strays(queue, count, &strays);
+    gpucore_buffer_destroy(count);
+    gpucore_queue_destroy(queue);
+    *verdict = status == GPUCORE_OK && strays == 0 ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
+    return gpucore_failure_is_kernels(status) ? GPUCORE_OK : status;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_coopmat_is_open(gpucore_device *device, gpucore_type type, int *is_open) {
+    const gpucore_device_traits *traits = gpucore_device_traits_of(device);
+    const gpucore_matrix_units *units = type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
+    const char *const name = "coopmat layout";
+    *is_open = traits->wave_size == 32 && units->workgroup.m > 0 && units->subgroup.m == 16 &&
+               units->subgroup.n == 16 && units->subgroup.k == 16;
+    if (!*is_open) return GPUCORE_OK;
+    gpucore_verdict verdict = gpucore_verdict_find(device, name);
+    if (verdict == GPUCORE_VERDICT_NONE) {
+        GPUCORE_TRY(gpucore_judge_layout(device, &verdict));
+        gpucore_verdict_keep(device, name, verdict);
+    }
+    *is_open = verdict == GPUCORE_VERDICT_PASSED;
+    return GPUCORE_OK;
 }
 
 /* ======== src/ops/cross_entropy.c ======== */

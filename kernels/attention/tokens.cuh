@@ -39,17 +39,23 @@ template <typename T, typename Format, bool ALIGNED> struct TokenStorage {
     }
 
     static __device__ uint4 unpack(uint4 fetched) {
-        const Scale scale = {__uint_as_float(fetched.z), 0};
-        float values[CHUNK];
         uint4 chunk = make_uint4(0, 0, 0, 0);
 #pragma unroll
         for (int i = 0; i < CHUNK; i++) {
-            values[i] =
-                scale.factor * quant_value<Format>((i < 4 ? fetched.x : fetched.y) >> (i & 2) * 8, i % 2 * 8, 0);
-            put_element(chunk, i, convert<T>(values[i]));
+            float quant = quant_value<Format>((i < 4 ? fetched.x : fetched.y) >> (i & 2) * 8, i % 2 * 8, 0);
+            put_element(chunk, i, convert<T>(__uint_as_float(fetched.z) * quant));
         }
-        if constexpr (std::is_same_v<T, half>) check_fits_half<Format>(scale, values);
         return chunk;
+    }
+
+    // A block's largest quant is always about ZERO, so its factor says whether T can hold it.
+    static __device__ bool overflows(uint4 fetched) {
+        float largest = fabsf(__uint_as_float(fetched.z)) * (Format::IS_SIGNED ? Format::ZERO - 1 : Format::ZERO);
+        return std::is_same_v<T, half> & (largest >= 65520) & (largest <= FLT_MAX);
+    }
+
+    static __device__ void report_overflow() {
+        __unsupported("a quantised key or value is beyond 65504, and is rounded to q's F16; make q BF16 or F32");
     }
 };
 
@@ -76,6 +82,8 @@ template <typename T, bool ALIGNED> struct TokenStorage<T, Unquantised, ALIGNED>
     }
 
     static __device__ uint4 unpack(uint4 fetched) { return fetched; }
+    static __device__ bool overflows(uint4 fetched) { return false; }
+    static __device__ void report_overflow() {}
 };
 
 // These two say where the lines of a tile are.
@@ -168,11 +176,21 @@ template <typename Engine, typename Storage, int LINES, int WIDTH, int LOADERS> 
         }
     }
 
-    template <typename Tile> static __device__ void finish_pass(Tile tile, int pass, const uint4 (&fetched)[PANELS]) {
+    // One branch serves all the passes, so that their work overlaps.
+    template <typename Tile, int COUNT>
+    static __device__ void finish_passes(Tile tile, int first, const uint4 (&fetched)[COUNT][PANELS]) {
+        if constexpr (!IS_COPIED) {
+            bool overflows = false;
 #pragma unroll
-        for (int panel = 0; panel < PANELS; panel++)
-            if (!IS_COPIED && has_chunk(pass, panel))
-                tile.put_chunk(own_line(pass), own_chunk(panel), Storage::unpack(fetched[panel]));
+            for (int i = 0; i < COUNT; i++)
+#pragma unroll
+                for (int panel = 0; panel < PANELS; panel++) {
+                    overflows |= Storage::overflows(fetched[i][panel]);
+                    if (has_chunk(first + i, panel))
+                        tile.put_chunk(own_line(first + i), own_chunk(panel), Storage::unpack(fetched[i][panel]));
+                }
+            if (overflows) Storage::report_overflow();
+        }
     }
 
     template <typename Lines, typename Tile>
@@ -181,10 +199,7 @@ template <typename Engine, typename Storage, int LINES, int WIDTH, int LOADERS> 
         for (int pass = 0; pass < PASSES; pass++) begin_pass(storage, lines, first_column, tile, pass, chunks[pass]);
     }
 
-    template <typename Tile> __device__ void finish(Tile tile) const {
-#pragma unroll
-        for (int pass = 0; pass < PASSES; pass++) finish_pass(tile, pass, chunks[pass]);
-    }
+    template <typename Tile> __device__ void finish(Tile tile) const { finish_passes(tile, 0, chunks); }
 
     // Both, in few registers: AT_ONCE passes are on their way together.
     template <int AT_ONCE = 1, typename Lines, typename Tile>
@@ -195,8 +210,7 @@ template <typename Engine, typename Storage, int LINES, int WIDTH, int LOADERS> 
             uint4 fetched[GROUP][PANELS];
 #pragma unroll
             for (int i = 0; i < GROUP; i++) begin_pass(storage, lines, 0, tile, first + i, fetched[i]);
-#pragma unroll
-            for (int i = 0; i < GROUP; i++) finish_pass(tile, first + i, fetched[i]);
+            finish_passes(tile, first, fetched);
         }
     }
 };
