@@ -33,7 +33,8 @@ def output_of(*command: str | Path) -> str:
 
 
 def time_operation(program: Path, number: int) -> Timing:
-    devices, names, firsts, laters = zip(*(output_of(program, str(number)).split("\t") for _ in range(PROCESSES)), strict=True)
+    runs = [output_of(program, str(number)).split("\t") for _ in range(PROCESSES)]
+    devices, names, firsts, laters = zip(*runs, strict=True)
     return Timing(devices[0], names[0], min(map(float, firsts)), min(map(float, laters)))
 
 

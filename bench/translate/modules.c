@@ -54,7 +54,8 @@ static gpucore_status depthwise(gpucore_type type) {
 }
 
 static gpucore_status sum(gpucore_type type) {
-    return gpucore_reduce(queue, gpucore_matrix(buffers[0], type, SIZE, 1), matrix(1, type, SIZE), GPUCORE_REDUCE_SUM, NULL);
+    return gpucore_reduce(queue, gpucore_matrix(buffers[0], type, SIZE, 1), matrix(1, type, SIZE), GPUCORE_REDUCE_SUM,
+                          NULL);
 }
 
 static gpucore_status softmax(gpucore_type type) {
@@ -99,7 +100,8 @@ static double time_call(size_t operation) {
 }
 
 int main(int argc, char **argv) {
-    const size_t count = sizeof operations / sizeof *operations, operation = argc == 2 ? strtoul(argv[1], NULL, 10) : count;
+    const size_t count = sizeof operations / sizeof *operations,
+                 operation = argc == 2 ? strtoul(argv[1], NULL, 10) : count;
     if (operation >= count) return printf("%zu\n", count) < 0;
     gpucore_device *device;
     require(gpucore_device_open(&(gpucore_device_options){.cache_dir = "", .tuning_file = ""}, &device) == GPUCORE_OK);

@@ -8,21 +8,19 @@ typedef struct gpucore_printf_call {
     gpucore_lang_list format, operands;
 } gpucore_printf_call;
 
-static void gpucore_printf_add_letter(gpucore_compiler *c, gpucore_printf_call *call, char letter) {
-    char text[2] = {letter, '\0'};
+/* As it stands in a string within native text; or NULL if that is as itself. */
+static const char *gpucore_printf_escape(gpucore_compiler *c, char letter) {
     unsigned char code = (unsigned char)letter;
-    const char *piece;
-    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV))
-        piece = gpucore_intern(c, text)->text;
-    else if (letter == '\n')
-        piece = "\\n";
-    else if (letter == '$')
-        piece = "$$";
-    else if (code < ' ' || code > '~' || strchr("\"\\?", letter))
-        piece = gpucore_spell(c, "\\%d%d%d", code >> 6, code >> 3 & 7, code & 7);
-    else
-        piece = gpucore_intern(c, text)->text;
-    gpucore_list_add(c, &call->format, piece);
+    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV)) return NULL;
+    if (letter == '\n') return "\\n";
+    if (letter == '$') return "$$";
+    if (code >= ' ' && code <= '~' && !strchr("\"\\?", letter)) return NULL;
+    return gpucore_spell(c, "\\%d%d%d", code >> 6, code >> 3 & 7, code & 7);
+}
+
+static void gpucore_printf_add_letter(gpucore_compiler *c, gpucore_printf_call *call, char letter) {
+    const char *escape = gpucore_printf_escape(c, letter);
+    gpucore_list_add(c, &call->format, escape ? escape : gpucore_intern_bytes(c, &letter, 1)->text);
 }
 
 /* Strings are constants, so they go into the format itself. */
