@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 66930
+#line 66928
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -6580,21 +6580,19 @@ typedef struct gpucore_printf_call {
     gpucore_lang_list format, operands;
 } gpucore_printf_call;
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_printf_add_letter(gpucore_compiler *c, gpucore_printf_call *call, char letter) {
-    char text[2] = {letter, '\0'};
+/* As it stands in a string within native text; or NULL if that is as itself. */
+GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_printf_escape(gpucore_compiler *c, char letter) {
     unsigned char code = (unsigned char)letter;
-    const char *piece;
-    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV))
-        piece = gpucore_intern(c, text)->text;
-    else if (letter == '\n')
-        piece = "\\n";
-    else if (letter == '$')
-        piece = "$$";
-    else if (code < ' ' || code > '~' || strchr("\"\\?", letter))
-        piece = gpucore_spell(c, "\\%d%d%d", code >> 6, code >> 3 & 7, code & 7);
-    else
-        piece = gpucore_intern(c, text)->text;
-    gpucore_list_add(c, &call->format, piece);
+    if (gpucore_target_is(c, GPUCORE_LANG_SPIRV)) return NULL;
+    if (letter == '\n') return "\\n";
+    if (letter == '$') return "$$";
+    if (code >= ' ' && code <= '~' && !strchr("\"\\?", letter)) return NULL;
+    return gpucore_spell(c, "\\%d%d%d", code >> 6, code >> 3 & 7, code & 7);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_printf_add_letter(gpucore_compiler *c, gpucore_printf_call *call, char letter) {
+    const char *escape = gpucore_printf_escape(c, letter);
+    gpucore_list_add(c, &call->format, escape ? escape : gpucore_intern_bytes(c, &letter, 1)->text);
 }
 
 /* Strings are constants, so they go into the format itself. */
@@ -23697,7 +23695,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "96dd8bfce18658f3ecf643426534a53f"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "167aeb2acc7f72accf0a90425d2b8d29"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -8,4 +8,10 @@ executable(
 )
 
 # against_shaderc.py builds it twice. This is so that clang-tidy reads it too.
-executable('gpucore-bench-modules', 'modules.c', c_args: '-DGPUCORE_BACKEND=VULKAN', dependencies: [gpucore_dep, cc.find_library('m')], build_by_default: false)
+executable(
+  'gpucore-bench-modules',
+  'modules.c',
+  c_args: '-DGPUCORE_BACKEND=VULKAN',
+  dependencies: [gpucore_dep, cc.find_library('m')],
+  build_by_default: false,
+)

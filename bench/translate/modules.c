@@ -1,10 +1,12 @@
-/* `modules N` prints the milliseconds from operation N's call until Vulkan's driver is handed its first module: on the
- * process's first call, and at best on the later ones. With no N, it prints how many operations there are.
- * against_shaderc.py builds it with this checkout's header and with an older one, so it uses only what both have. */
+/* `modules N` prints the processor's milliseconds from operation N's call until Vulkan's driver is handed its first
+ * module: on the process's first call, and at best on the later ones. With no N, it prints how many operations there
+ * are. against_shaderc.py builds it with this checkout's header and with an older one, so it uses only what both have.
+ */
 #define _POSIX_C_SOURCE 200809L
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "gpucore.h"
@@ -15,17 +17,21 @@ static gpucore_queue *queue;
 static gpucore_buffer *buffers[3];
 static double arrival_ms;
 
-static double now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+/* Other programs disturb it little. It counts a compiler that runs as a program of its own. */
+static double processor_ms(void) {
+    struct timespec own;
+    struct rusage children;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
+    getrusage(RUSAGE_CHILDREN, &children);
+    return (double)(own.tv_sec + children.ru_utime.tv_sec + children.ru_stime.tv_sec) * 1e3 +
+           (double)(children.ru_utime.tv_usec + children.ru_stime.tv_usec) / 1e3 + (double)own.tv_nsec / 1e6;
 }
 
 /* It refuses, so that the driver compiles nothing and the next round starts afresh. */
 static int32_t note_module(gpucore_VkDevice device, const gpucore_VkShaderModuleCreateInfo *info, const void *allocator,
                            gpucore_VkShaderModule *module) {
     (void)device, (void)info, (void)allocator, (void)module;
-    if (arrival_ms == 0) arrival_ms = now_ms();
+    if (arrival_ms == 0) arrival_ms = processor_ms();
     return OUT_OF_HOST_MEMORY;
 }
 
@@ -92,7 +98,7 @@ static void require(int condition) {
 }
 
 static double time_call(size_t operation) {
-    double start = now_ms();
+    double start = processor_ms();
     arrival_ms = 0;
     operations[operation].call(operations[operation].type);
     require(arrival_ms > 0);
