@@ -247,6 +247,7 @@ static gpucore_status gpucore_hip_describe(const gpucore_module_driver *driver, 
     traits->wave_size = gpucore_module_ask(&query, GPUCORE_hipDeviceAttributeWarpSize);
     size_t length = strcspn(architecture.name, ":");
     memcpy(traits->amd_target, architecture.name, length < sizeof traits->amd_target ? length : 0);
+    gpucore_find_dot_products(traits);
     if (gpucore_amd_matrix_generation(traits) != 0)
         info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16;
     return gpucore_module_check(query.api, query.error, "describing a device");

@@ -45,7 +45,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_nvidia_describe(const gpucore_module_dri
     gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_NVIDIA, 0);
     adapter->traits.ptx_level = gpucore_nvidia_architecture(&query);
     adapter->traits.wave_size = 32;
-    if (adapter->traits.ptx_level >= 80) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    gpucore_find_dot_products(&adapter->traits);
+    if (adapter->traits.ptx_level >= 75) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
     if (adapter->traits.ptx_level >= 80) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
     return gpucore_module_check(query.api, query.error, "describing a device");
 }
