@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 66928
+#line 67141
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -3115,6 +3115,7 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_FENCES_ARE_BARRIERS = 1 << 15,    /* so threads that pass more fences than others never finish */
     GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1 << 16,    /* makes a call of each; keeping NaN keeps their order too */
     GPUCORE_QUIRK_INLINED_STRUCTS = 1 << 17,        /* loses copies of structs in what clang has inlined */
+    GPUCORE_QUIRK_UNROLLED_COPIES = 1 << 18,        /* loses the stores of a loop that copies structs, if it unrolls */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */
@@ -6939,7 +6940,9 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_d
         device->most_wait_rounds = 1 << 28; /* a few seconds */
         break;
     case GPUCORE_LANG_DRIVER_MOLTENVK: device->quirks = GPUCORE_QUIRK_SLOW_NO_CONTRACTION; break;
-    case GPUCORE_LANG_DRIVER_RUSTICL: device->quirks = GPUCORE_QUIRK_INLINED_STRUCTS; break;
+    case GPUCORE_LANG_DRIVER_RUSTICL:
+        device->quirks = GPUCORE_QUIRK_INLINED_STRUCTS | GPUCORE_QUIRK_UNROLLED_COPIES;
+        break;
     case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
     case GPUCORE_LANG_DRIVER_LAVAPIPE:
         device->quirks = GPUCORE_QUIRKS_OF_LAVAPIPE;
@@ -23695,7 +23698,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "167aeb2acc7f72accf0a90425d2b8d29"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "6fd03b98f8db332df8fc54d92d4236c0"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -24850,7 +24853,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_nvidia_describe(const gpuco
     gpucore_lang_device_set_driver(&adapter->traits.language, GPUCORE_LANG_DRIVER_NVIDIA, 0);
     adapter->traits.ptx_level = gpucore_nvidia_architecture(&query);
     adapter->traits.wave_size = 32;
-    if (adapter->traits.ptx_level >= 80) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
+    gpucore_find_dot_products(&adapter->traits);
+    if (adapter->traits.ptx_level >= 75) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16;
     if (adapter->traits.ptx_level >= 80) info->capabilities |= GPUCORE_CAPABILITY_MATRIX_BF16;
     return gpucore_module_check(query.api, query.error, "describing a device");
 }
@@ -25650,6 +25654,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_hip_describe(const gpucore_mod
     traits->wave_size = gpucore_module_ask(&query, GPUCORE_hipDeviceAttributeWarpSize);
     size_t length = strcspn(architecture.name, ":");
     memcpy(traits->amd_target, architecture.name, length < sizeof traits->amd_target ? length : 0);
+    gpucore_find_dot_products(traits);
     if (gpucore_amd_matrix_generation(traits) != 0)
         info->capabilities |= GPUCORE_CAPABILITY_MATRIX_F16 | GPUCORE_CAPABILITY_MATRIX_BF16;
     return gpucore_module_check(query.api, query.error, "describing a device");
@@ -51468,14 +51473,12 @@ GPUCORE_INTERNAL gpucore_sample gpucore_sample_rows(gpucore_proof *proof); /* a 
 GPUCORE_INTERNAL gpucore_sample gpucore_sample_result(gpucore_proof *proof, gpucore_type type, int first, int second,
                                                       int third, int fourth);
 GPUCORE_INTERNAL gpucore_sample gpucore_sample_result_like(gpucore_proof *proof, const gpucore_sample *other);
+GPUCORE_INTERNAL void gpucore_sample_upload(gpucore_proof *proof, const gpucore_sample *sample); /* once changed */
 /* Notes an operation's status, and then compares its output with the host's. */
 GPUCORE_INTERNAL void gpucore_proof_expect(gpucore_proof *proof, gpucore_status status, const gpucore_sample *output);
 
 /* Stores an element that the type holds exactly, and returns its end. */
 GPUCORE_INTERNAL unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type);
-/* The library links no libm. */
-GPUCORE_INTERNAL double gpucore_host_exp(double x);
-GPUCORE_INTERNAL double gpucore_host_log(double x);
 
 /* On a queue of its own. `proof` comes with its type and config, and leaves with its outcome. */
 GPUCORE_INTERNAL void gpucore_proof_run(gpucore_device *device, gpucore_prover prover, gpucore_proof *proof);
@@ -51498,8 +51501,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_engine_pays(gpucore_queue *queue, const 
 #define GPUCORE_FOR_EACH_PROOF(X)                                                                                      \
     X(gemm)                                                                                                            \
     X(integer_gemm)                                                                                                    \
-    X(quantised_gemm) X(conv) X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map)     \
-        X(random)
+    X(quantised_gemm)                                                                                                  \
+    X(conv)                                                                                                            \
+    X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map) X(random)                     \
+        X(attention_gradient) X(rope) X(batch_norm) X(norm_gradient) X(softmax_gradient) X(pool_gradient)              \
+            X(cross_entropy) X(scan) X(sort) X(top_k) X(search) X(compact) X(histogram) X(gather) X(scatter)
 #define GPUCORE_DECLARE_PROOF(name) GPUCORE_INTERNAL void gpucore_##name##_proof(gpucore_proof *proof);
 GPUCORE_FOR_EACH_PROOF(GPUCORE_DECLARE_PROOF)
 
@@ -52093,6 +52099,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_gradient_choose(gpucore_queue *queue, co
 
 #include <string.h>
 
+
 enum { GPUCORE_DQ, GPUCORE_DK, GPUCORE_DV, GPUCORE_GRADIENTS };
 
 /* It has passed its checks, and its tensors have a batch axis. */
@@ -52361,7 +52368,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_attention_gradient(gpucore_q
     call.results[GPUCORE_DK] = dk;
     call.results[GPUCORE_DV] = dv;
     call.dy = dy;
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_attention_gradient_proof, q.type));
     gpucore_status status = gpucore_attention_describe(queue, &y, &q, &k, &v, options, &call.forward);
     if (status == GPUCORE_OK) status = gpucore_gradient_check(queue, q.rank, &call);
     return gpucore_operation_end(__func__, status == GPUCORE_OK ? gpucore_gradient_run(queue, &call) : status);
@@ -59296,23 +59303,6 @@ GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_clas
 /* A sample takes four bytes an element, from a multiple of 64 elements. */
 enum { GPUCORE_PROOF_ELEMENTS = 1 << 19, GPUCORE_PROOF_ALIGNMENT = 64 };
 
-GPUCORE_INTERNAL GPUCORE_COLD double gpucore_host_exp(double x) {
-    const double small = x / 4096;
-    double power = 1 + small * (1 + small / 2 * (1 + small / 3));
-    for (int i = 0; i < 12; i++) power *= power;
-    return power;
-}
-
-/* Halley's method, which moves by at most 2 a round. */
-GPUCORE_INTERNAL GPUCORE_COLD double gpucore_host_log(double x) {
-    double logarithm = 0;
-    for (int i = 0; i < 12; i++) {
-        const double power = gpucore_host_exp(logarithm);
-        logarithm += 2 * (x - power) / (x + power);
-    }
-    return logarithm;
-}
-
 /* ---- Samples ---- */
 
 GPUCORE_INTERNAL GPUCORE_COLD unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type) {
@@ -59339,8 +59329,20 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_get_element(const unsigned char *from,
     return single;
 }
 
-/* The values are `first` plus `step` times a number below `limit`. A block of Q8_0 is its scale, here 1, and 32 bytes.
- */
+/* A block of Q8_0 is its scale, here 1, and then 32 bytes. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_sample_upload(gpucore_proof *proof, const gpucore_sample *sample) {
+    const gpucore_type type = sample->view.type;
+    unsigned char *end = proof->bytes;
+    for (int i = 0; i < sample->count; i++) {
+        if (type == GPUCORE_Q8_0 && i % 32 == 0) end = gpucore_put_exactly(end, 1, GPUCORE_F16);
+        end = gpucore_put_exactly(end, sample->at[i], type == GPUCORE_Q8_0 ? GPUCORE_I8 : type);
+    }
+    if (proof->status == GPUCORE_OK)
+        proof->status =
+            gpucore_write(proof->queue, proof->buffer, sample->view.offset, proof->bytes, (size_t)(end - proof->bytes));
+}
+
+/* The values are `first` plus `step` times a number below `limit`. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_sample gpucore_sample_filled(gpucore_proof *proof, gpucore_type type, const int64_t shape[4],
                                             double first, double step, int limit) {
     int rank = 0;
@@ -59348,19 +59350,13 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_sample gpucore_sample_filled(gpucore_proof *p
     gpucore_sample sample = {gpucore_view(proof->buffer, type, rank, shape), proof->values + proof->taken, 0};
     sample.view.offset = 4 * proof->taken;
     sample.count = (int)gpucore_tensor_count(&sample.view);
-
-    unsigned char *end = proof->bytes;
     for (int i = 0; i < sample.count; i++) {
         uint32_t noise = (uint32_t)(proof->taken + (size_t)i) * 2654435761u;
         noise = (noise ^ noise >> 15) * 2654435761u >> 8;
         sample.at[i] = first + step * (noise % (uint32_t)limit);
-        if (type == GPUCORE_Q8_0 && i % 32 == 0) end = gpucore_put_exactly(end, 1, GPUCORE_F16);
-        end = gpucore_put_exactly(end, sample.at[i], type == GPUCORE_Q8_0 ? GPUCORE_I8 : type);
     }
     proof->taken += (size_t)gpucore_round_up(sample.count, GPUCORE_PROOF_ALIGNMENT);
-    if (proof->status == GPUCORE_OK)
-        proof->status =
-            gpucore_write(proof->queue, proof->buffer, sample.view.offset, proof->bytes, (size_t)(end - proof->bytes));
+    gpucore_sample_upload(proof, &sample);
     return sample;
 }
 
@@ -59513,7 +59509,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_host_attend(const gpucore_attention_samp
     for (int j = 0; j < keys; j++) weights[j] = s->options.scale * gpucore_host_dot(s->q.at + own, s->k.at + j * WIDTH);
     s->log_sum_exp.at[row] = gpucore_host_log_sum_exp(weights, keys);
     for (int j = 0; j < keys; j++) {
-        weights[j] = gpucore_host_exp(weights[j] - s->log_sum_exp.at[row]);
+        weights[j] = gpucore_exponential(weights[j] - s->log_sum_exp.at[row]);
         gpucore_host_add_scaled(s->y.at + own, weights[j], s->v.at + j * WIDTH);
     }
     const double *dy = s->dy.at + own, mean = gpucore_host_dot(dy, s->y.at + own);
@@ -59552,6 +59548,37 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_attention_samples gpucore_prove_attention(gpu
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_attention_proof(gpucore_proof *proof) {
     gpucore_prove_attention(proof, 70, NULL);
     gpucore_prove_attention(proof, 1, "splits=2");
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_attention_gradient_proof(gpucore_proof *proof) {
+    const gpucore_attention_samples s = gpucore_prove_attention(proof, 70, NULL);
+    const gpucore_status status = gpucore_attention_gradient(proof->queue, s.dq.view, s.dk.view, s.dv.view, s.dy.view,
+                                                             s.y.view, s.q.view, s.k.view, s.v.view, &s.options);
+    gpucore_proof_expect(proof, status, &s.dq);
+    gpucore_proof_expect(proof, status, &s.dk);
+    gpucore_proof_expect(proof, status, &s.dv);
+}
+
+/* With a base of 1, every pair turns by one radian more for each token. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_rope_proof(gpucore_proof *proof) {
+    enum { TOKENS = 50, HALF = GPUCORE_PROOF_WIDTH / 2 };
+    const double cos_1 = 0.5403023058681398, sin_1 = 0.8414709848078965;
+    const gpucore_sample x = gpucore_sample_real(proof, 1, 1, TOKENS, 2 * HALF),
+                         y = gpucore_sample_result_like(proof, &x);
+    double cosine = 1, sine = 0;
+    for (int start = 0; start < x.count; start += 2 * HALF) {
+        for (int i = start; i < start + HALF; i++) {
+            y.at[i] = x.at[i] * cosine - x.at[i + HALF] * sine;
+            y.at[i + HALF] = x.at[i] * sine + x.at[i + HALF] * cosine;
+        }
+        const double next_cosine = cosine * cos_1 - sine * sin_1;
+        sine = sine * cos_1 + cosine * sin_1;
+        cosine = next_cosine;
+    }
+    gpucore_rope_options options;
+    memset(&options, 0, sizeof options);
+    options.base = 1;
+    gpucore_proof_expect(proof, gpucore_rope(proof->queue, y.view, x.view, &options), &y);
 }
 
 /* ======== src/ops/proof_engines.c ======== */
@@ -59801,6 +59828,106 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_engine_pays(gpucore_queue *
     return GPUCORE_OK;
 }
 
+/* ======== src/ops/proof_indexing.c ======== */
+/* The proofs of scans, sorts and indexing. Their samples are long enough for several blocks, and have many ties. */
+#include <string.h>
+
+
+enum { GPUCORE_PROOF_VALUES = 200, GPUCORE_PROOF_LONG_ROW = 20011 };
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_sample gpucore_sample_keys(gpucore_proof *proof, gpucore_type type, int length) {
+    return gpucore_sample_whole(proof, type, GPUCORE_PROOF_VALUES, length, 0);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_sample gpucore_sample_indices(gpucore_proof *proof, int length) {
+    return gpucore_sample_result(proof, GPUCORE_I32, length, 0, 0, 0);
+}
+
+/* The first places of a stable sort. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_host_argsort(const gpucore_sample *keys, int descends, const gpucore_sample *places) {
+    int count = 0;
+    for (int rank = 0; rank < GPUCORE_PROOF_VALUES; rank++)
+        for (int i = 0; i < keys->count && count < places->count; i++)
+            if (keys->at[i] == (descends ? GPUCORE_PROOF_VALUES - 1 - rank : rank)) places->at[count++] = i;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_scan_proof(gpucore_proof *proof) {
+    const gpucore_sample x = gpucore_sample_real(proof, GPUCORE_PROOF_LONG_ROW, 0, 0, 0),
+                         y = gpucore_sample_result_like(proof, &x);
+    for (int i = 0; i < x.count; i++) y.at[i] = x.at[i] + (i ? y.at[i - 1] : 0);
+    gpucore_proof_expect(proof, gpucore_scan(proof->queue, y.view, x.view, 0, GPUCORE_REDUCE_SUM, NULL), &y);
+}
+
+/* A row that one block sorts, and one for the radix sort. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_sort_proof(gpucore_proof *proof) {
+    const int lengths[] = {500, GPUCORE_PROOF_LONG_ROW};
+    for (size_t i = 0; i < GPUCORE_COUNT(lengths); i++) {
+        const gpucore_sample x = gpucore_sample_keys(proof, proof->type, lengths[i]),
+                             places = gpucore_sample_indices(proof, x.count);
+        gpucore_host_argsort(&x, 0, &places);
+        gpucore_proof_expect(proof, gpucore_argsort(proof->queue, places.view, x.view, 0, NULL), &places);
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_top_k_proof(gpucore_proof *proof) {
+    enum { K = 120 };
+    const gpucore_sample x = gpucore_sample_keys(proof, proof->type, GPUCORE_PROOF_LONG_ROW);
+    const gpucore_sample y = gpucore_sample_result(proof, proof->type, K, 0, 0, 0),
+                         places = gpucore_sample_indices(proof, K);
+    gpucore_host_argsort(&x, 1, &places);
+    gpucore_proof_expect(proof, gpucore_top_k(proof->queue, y.view, places.view, x.view, 0, NULL), &places);
+}
+
+/* Each value is looked for in a row that counts up in threes. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_search_proof(gpucore_proof *proof) {
+    const gpucore_sample sorted = gpucore_sample_result(proof, proof->type, 80, 0, 0, 0);
+    const gpucore_sample x = gpucore_sample_keys(proof, proof->type, 3001),
+                         places = gpucore_sample_indices(proof, x.count);
+    for (int i = 0; i < sorted.count; i++) sorted.at[i] = 3 * i;
+    for (int i = 0; i < x.count; i++) places.at[i] = (double)gpucore_divide_up((int64_t)x.at[i], 3);
+    gpucore_sample_upload(proof, &sorted);
+    gpucore_proof_expect(proof, gpucore_search_sorted(proof->queue, places.view, sorted.view, x.view, NULL), &places);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_compact_proof(gpucore_proof *proof) {
+    const gpucore_sample mask = gpucore_sample_whole(proof, proof->type, 2, GPUCORE_PROOF_LONG_ROW, 0);
+    const gpucore_sample places = gpucore_sample_indices(proof, mask.count / 3),
+                         count = gpucore_sample_indices(proof, 1);
+    for (int i = 0; i < mask.count; i++) {
+        if (mask.at[i] != 0 && *count.at < places.count) places.at[(int)*count.at] = i;
+        *count.at += mask.at[i];
+    }
+    const gpucore_status status = gpucore_nonzero(proof->queue, places.view, count.view, mask.view, NULL);
+    gpucore_proof_expect(proof, status, &places);
+    gpucore_proof_expect(proof, status, &count);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_histogram_proof(gpucore_proof *proof) {
+    const gpucore_sample x = gpucore_sample_keys(proof, GPUCORE_I32, GPUCORE_PROOF_LONG_ROW);
+    const gpucore_sample counts = gpucore_sample_indices(proof, GPUCORE_PROOF_VALUES);
+    for (int i = 0; i < x.count; i++) counts.at[(int)x.at[i]]++;
+    gpucore_proof_expect(proof, gpucore_histogram(proof->queue, counts.view, x.view, NULL), &counts);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_gather_proof(gpucore_proof *proof) {
+    const gpucore_sample x = gpucore_sample_real(proof, GPUCORE_PROOF_VALUES, 0, 0, 0);
+    const gpucore_sample indices = gpucore_sample_keys(proof, GPUCORE_I32, 3001);
+    const gpucore_sample y = gpucore_sample_result(proof, proof->type, indices.count, 0, 0, 0);
+    for (int i = 0; i < y.count; i++) y.at[i] = x.at[(int)indices.at[i]];
+    gpucore_proof_expect(proof, gpucore_gather(proof->queue, y.view, x.view, indices.view, 0, NULL), &y);
+}
+
+/* It stores, and then adds to what it stored. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_scatter_proof(gpucore_proof *proof) {
+    const gpucore_sample indices = gpucore_sample_keys(proof, GPUCORE_I32, 900),
+                         x = gpucore_sample_real(proof, indices.count, 0, 0, 0);
+    const gpucore_sample y = gpucore_sample_real(proof, GPUCORE_PROOF_VALUES, 0, 0, 0);
+    for (int i = 0; i < x.count; i++) y.at[(int)indices.at[i]] = x.at[i];
+    gpucore_proof_expect(proof, gpucore_scatter(proof->queue, y.view, x.view, indices.view, 0, NULL), &y);
+    for (int i = 0; i < x.count; i++) y.at[(int)indices.at[i]] += x.at[i];
+    gpucore_proof_expect(proof, gpucore_scatter_add(proof->queue, y.view, x.view, indices.view, 0, NULL), &y);
+}
+
 /* ======== src/ops/proof_products.c ======== */
 /* The proofs of GEMM and convolution. */
 #include <string.h>
@@ -59945,10 +60072,11 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_reduce_proof(gpucore_proof *proof) {
     for (int i = 0; i < x.count; i++) sums.at[i / GPUCORE_PROOF_LENGTH] += x.at[i];
     gpucore_proof_expect(proof, gpucore_reduce(proof->queue, sums.view, x.view, GPUCORE_REDUCE_SUM, NULL), &sums);
 
-    const gpucore_sample row = gpucore_sample_whole(proof, proof->type, 256, 1 << 17, 0);
+    const gpucore_sample row = gpucore_sample_real(proof, 1 << 17, 0, 0, 0);
     const gpucore_sample place = gpucore_sample_result(proof, GPUCORE_I32, 1, 0, 0, 0);
-    for (int i = 0; i < row.count; i++)
-        if (row.at[i] > row.at[(int)*place.at]) *place.at = i;
+    *place.at = 100003;
+    row.at[(int)*place.at] = row.at[row.count - 1] = 2;
+    gpucore_sample_upload(proof, &row);
     gpucore_proof_expect(proof, gpucore_reduce(proof->queue, place.view, row.view, GPUCORE_REDUCE_ARGMAX, NULL),
                          &place);
 }
@@ -59969,8 +60097,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_pool_proof(gpucore_proof *proof) {
 
 GPUCORE_INTERNAL GPUCORE_COLD double gpucore_host_log_sum_exp(const double *row, int length) {
     double sum = 0;
-    for (int i = 0; i < length; i++) sum += gpucore_host_exp(row[i]);
-    return gpucore_host_log(sum);
+    for (int i = 0; i < length; i++) sum += gpucore_exponential(row[i]);
+    return gpucore_logarithm(sum);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_softmax_proof(gpucore_proof *proof) {
@@ -59978,7 +60106,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_softmax_proof(gpucore_proof *proof) {
     double logarithm = 0;
     for (int i = 0; i < x.count; i++) {
         if (i % GPUCORE_PROOF_LENGTH == 0) logarithm = gpucore_host_log_sum_exp(x.at + i, GPUCORE_PROOF_LENGTH);
-        y.at[i] = gpucore_host_exp(x.at[i] - logarithm);
+        y.at[i] = gpucore_exponential(x.at[i] - logarithm);
     }
     gpucore_proof_expect(proof, gpucore_softmax(proof->queue, y.view, x.view, 1, NULL), &y);
 }
@@ -59995,7 +60123,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_host_norm(const gpucore_sample *x, in
                 mean_dy += dy ? share * dy[i] : 0;
                 mean_dy_x += dy ? share * dy[i] * x->at[i] : 0;
             }
-        const double scale = gpucore_host_exp(-gpucore_host_log(square - mean * mean + epsilon) / 2);
+        const double scale = gpucore_exponential(-gpucore_logarithm(square - mean * mean + epsilon) / 2);
         for (int start = group * run; start < x->count; start += groups * run)
             for (int i = start; i < start + run; i++) {
                 y[i] = (x->at[i] - mean) * scale;
@@ -60043,6 +60171,90 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_random_proof(gpucore_proof *proof) {
     const gpucore_sample y = gpucore_sample_result(proof, proof->type, 3001, 0, 0, 0);
     for (int i = 0; i < y.count; i++) y.at[i] = (gpucore_host_random_word(7, i) >> 8) / (double)(1 << 24);
     gpucore_proof_expect(proof, gpucore_random_uniform(proof->queue, y.view, &generator, 0, 1), &y);
+}
+
+/* ======== src/ops/proof_training.c ======== */
+/* The proofs of the operations for training. */
+#include <string.h>
+
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_batch_norm_proof(gpucore_proof *proof) {
+    enum { IMAGES = 6, CHANNELS = 10, LENGTH = 200 };
+    const gpucore_sample x = gpucore_sample_real(proof, IMAGES, CHANNELS, LENGTH, 0);
+    const gpucore_sample dy = gpucore_sample_real(proof, IMAGES, CHANNELS, LENGTH, 0);
+    const gpucore_sample y = gpucore_sample_result_like(proof, &x), dx = gpucore_sample_result_like(proof, &x);
+    gpucore_host_norm(&x, LENGTH, CHANNELS, y.at, dy.at, dx.at);
+    gpucore_batch_norm_options options;
+    memset(&options, 0, sizeof options);
+    options.statistics = gpucore_sample_result(proof, GPUCORE_F32, 2, CHANNELS, 0, 0).view;
+    gpucore_proof_expect(proof, gpucore_batch_norm(proof->queue, y.view, x.view, &options), &y);
+    gpucore_proof_expect(proof, gpucore_batch_norm_gradient(proof->queue, dx.view, dy.view, x.view, NULL, &options),
+                         &dx);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_norm_gradient_proof(gpucore_proof *proof) {
+    const gpucore_sample x = gpucore_sample_rows(proof), dy = gpucore_sample_rows(proof);
+    const gpucore_sample y = gpucore_sample_result_like(proof, &x), dx = gpucore_sample_result_like(proof, &x);
+    const gpucore_sample d_weight = gpucore_sample_result(proof, proof->type, GPUCORE_PROOF_LENGTH, 0, 0, 0);
+    gpucore_host_norm(&x, GPUCORE_PROOF_LENGTH, GPUCORE_PROOF_ROWS, y.at, dy.at, dx.at);
+    for (int i = 0; i < x.count; i++) d_weight.at[i % GPUCORE_PROOF_LENGTH] += dy.at[i] * y.at[i];
+    gpucore_norm_gradients gradients;
+    memset(&gradients, 0, sizeof gradients);
+    gradients.weight = d_weight.view;
+    const gpucore_status status =
+        gpucore_layer_norm_gradient(proof->queue, dx.view, dy.view, x.view, 1, &gradients, NULL);
+    gpucore_proof_expect(proof, status, &dx);
+    gpucore_proof_expect(proof, status, &d_weight);
+}
+
+/* Its formula holds for any y. */
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_softmax_gradient_proof(gpucore_proof *proof) {
+    const gpucore_sample y = gpucore_sample_rows(proof), dy = gpucore_sample_rows(proof);
+    const gpucore_sample dx = gpucore_sample_result_like(proof, &y);
+    double sums[GPUCORE_PROOF_ROWS] = {0};
+    for (int i = 0; i < y.count; i++) sums[i / GPUCORE_PROOF_LENGTH] += dy.at[i] * y.at[i];
+    for (int i = 0; i < y.count; i++) dx.at[i] = y.at[i] * (dy.at[i] - sums[i / GPUCORE_PROOF_LENGTH]);
+    gpucore_proof_expect(proof, gpucore_softmax_gradient(proof->queue, dx.view, dy.view, y.view, 1, NULL), &dx);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_pool_gradient_proof(gpucore_proof *proof) {
+    enum { CHANNELS = 5, WINDOWS = 400, WINDOW = 3 };
+    const gpucore_sample x = gpucore_sample_real(proof, 1, CHANNELS, WINDOWS * WINDOW, 0);
+    const gpucore_sample dy = gpucore_sample_real(proof, 1, CHANNELS, WINDOWS, 0),
+                         dx = gpucore_sample_result_like(proof, &x);
+    for (int window = 0; window < dy.count; window++) {
+        int largest = window * WINDOW;
+        for (int i = largest + 1; i < (window + 1) * WINDOW; i++)
+            if (x.at[i] > x.at[largest]) largest = i;
+        dx.at[largest] = dy.at[window];
+    }
+    gpucore_pool_options options;
+    memset(&options, 0, sizeof options);
+    options.window[0] = WINDOW;
+    gpucore_proof_expect(
+        proof, gpucore_pool_gradient(proof->queue, dx.view, dy.view, x.view, GPUCORE_REDUCE_MAX, &options), &dx);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_cross_entropy_proof(gpucore_proof *proof) {
+    enum { ROWS = GPUCORE_PROOF_ROWS, CLASSES = GPUCORE_PROOF_LENGTH };
+    const gpucore_sample x = gpucore_sample_rows(proof),
+                         labels = gpucore_sample_whole(proof, GPUCORE_I32, CLASSES, ROWS, 0);
+    const gpucore_sample loss = gpucore_sample_result(proof, GPUCORE_F32, 1, 0, 0, 0),
+                         dx = gpucore_sample_result_like(proof, &x);
+    for (int row = 0; row < ROWS; row++) {
+        const int start = row * CLASSES, right = start + (int)labels.at[row];
+        const double logarithm = gpucore_host_log_sum_exp(x.at + start, CLASSES);
+        *loss.at += logarithm - x.at[right];
+        for (int i = start; i < start + CLASSES; i++)
+            dx.at[i] = gpucore_exponential(x.at[i] - logarithm) - (i == right);
+    }
+    gpucore_cross_entropy_options options;
+    memset(&options, 0, sizeof options);
+    options.reduction = GPUCORE_LOSS_SUM;
+    gpucore_proof_expect(proof, gpucore_cross_entropy(proof->queue, loss.view, x.view, labels.view, 1, &options),
+                         &loss);
+    gpucore_proof_expect(proof, gpucore_cross_entropy_gradient(proof->queue, dx.view, x.view, labels.view, 1, &options),
+                         &dx);
 }
 
 /* ======== src/ops/quantise.c ======== */
@@ -60872,6 +61084,7 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_reducer(gpucore_step *step, co
 #include <float.h>
 #include <string.h>
 
+
 enum { GPUCORE_ROPE_PAIR_BITS = 9, GPUCORE_ROPE_MOST_PAIRS = 1 << GPUCORE_ROPE_PAIR_BITS };
 
 /* The call's tensors. Those before the positions are routes: an input, and then where it goes. */
@@ -61072,7 +61285,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_rope(gpucore_queue *queue, g
                                         const gpucore_rope_options *options) {
     gpucore_rope_options defaults;
     if (!options) options = (const gpucore_rope_options *)memset(&defaults, 0, sizeof defaults);
-    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_rope"));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, "gpucore_rope", gpucore_rope_proof, x.type));
     return gpucore_operation_end("gpucore_rope", gpucore_rope_tensors(queue, &y, &x, options));
 }
 

@@ -41,7 +41,9 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
         device->most_wait_rounds = 1 << 28; /* a few seconds */
         break;
     case GPUCORE_LANG_DRIVER_MOLTENVK: device->quirks = GPUCORE_QUIRK_SLOW_NO_CONTRACTION; break;
-    case GPUCORE_LANG_DRIVER_RUSTICL: device->quirks = GPUCORE_QUIRK_INLINED_STRUCTS; break;
+    case GPUCORE_LANG_DRIVER_RUSTICL:
+        device->quirks = GPUCORE_QUIRK_INLINED_STRUCTS | GPUCORE_QUIRK_UNROLLED_COPIES;
+        break;
     case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
     case GPUCORE_LANG_DRIVER_LAVAPIPE:
         device->quirks = GPUCORE_QUIRKS_OF_LAVAPIPE;

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "src/ops/proof.h"
+
 enum { GPUCORE_DQ, GPUCORE_DK, GPUCORE_DV, GPUCORE_GRADIENTS };
 
 /* It has passed its checks, and its tensors have a batch axis. */
@@ -271,7 +273,7 @@ GPUCORE_API gpucore_status gpucore_attention_gradient(gpucore_queue *queue, gpuc
     call.results[GPUCORE_DK] = dk;
     call.results[GPUCORE_DV] = dv;
     call.dy = dy;
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_attention_gradient_proof, q.type));
     gpucore_status status = gpucore_attention_describe(queue, &y, &q, &k, &v, options, &call.forward);
     if (status == GPUCORE_OK) status = gpucore_gradient_check(queue, q.rank, &call);
     return gpucore_operation_end(__func__, status == GPUCORE_OK ? gpucore_gradient_run(queue, &call) : status);

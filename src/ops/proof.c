@@ -9,23 +9,6 @@
 /* A sample takes four bytes an element, from a multiple of 64 elements. */
 enum { GPUCORE_PROOF_ELEMENTS = 1 << 19, GPUCORE_PROOF_ALIGNMENT = 64 };
 
-GPUCORE_INTERNAL double gpucore_host_exp(double x) {
-    const double small = x / 4096;
-    double power = 1 + small * (1 + small / 2 * (1 + small / 3));
-    for (int i = 0; i < 12; i++) power *= power;
-    return power;
-}
-
-/* Halley's method, which moves by at most 2 a round. */
-GPUCORE_INTERNAL double gpucore_host_log(double x) {
-    double logarithm = 0;
-    for (int i = 0; i < 12; i++) {
-        const double power = gpucore_host_exp(logarithm);
-        logarithm += 2 * (x - power) / (x + power);
-    }
-    return logarithm;
-}
-
 /* ---- Samples ---- */
 
 GPUCORE_INTERNAL unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type) {
@@ -52,8 +35,20 @@ static double gpucore_get_element(const unsigned char *from, gpucore_type type) 
     return single;
 }
 
-/* The values are `first` plus `step` times a number below `limit`. A block of Q8_0 is its scale, here 1, and 32 bytes.
- */
+/* A block of Q8_0 is its scale, here 1, and then 32 bytes. */
+GPUCORE_INTERNAL void gpucore_sample_upload(gpucore_proof *proof, const gpucore_sample *sample) {
+    const gpucore_type type = sample->view.type;
+    unsigned char *end = proof->bytes;
+    for (int i = 0; i < sample->count; i++) {
+        if (type == GPUCORE_Q8_0 && i % 32 == 0) end = gpucore_put_exactly(end, 1, GPUCORE_F16);
+        end = gpucore_put_exactly(end, sample->at[i], type == GPUCORE_Q8_0 ? GPUCORE_I8 : type);
+    }
+    if (proof->status == GPUCORE_OK)
+        proof->status =
+            gpucore_write(proof->queue, proof->buffer, sample->view.offset, proof->bytes, (size_t)(end - proof->bytes));
+}
+
+/* The values are `first` plus `step` times a number below `limit`. */
 static gpucore_sample gpucore_sample_filled(gpucore_proof *proof, gpucore_type type, const int64_t shape[4],
                                             double first, double step, int limit) {
     int rank = 0;
@@ -61,19 +56,13 @@ static gpucore_sample gpucore_sample_filled(gpucore_proof *proof, gpucore_type t
     gpucore_sample sample = {gpucore_view(proof->buffer, type, rank, shape), proof->values + proof->taken, 0};
     sample.view.offset = 4 * proof->taken;
     sample.count = (int)gpucore_tensor_count(&sample.view);
-
-    unsigned char *end = proof->bytes;
     for (int i = 0; i < sample.count; i++) {
         uint32_t noise = (uint32_t)(proof->taken + (size_t)i) * 2654435761u;
         noise = (noise ^ noise >> 15) * 2654435761u >> 8;
         sample.at[i] = first + step * (noise % (uint32_t)limit);
-        if (type == GPUCORE_Q8_0 && i % 32 == 0) end = gpucore_put_exactly(end, 1, GPUCORE_F16);
-        end = gpucore_put_exactly(end, sample.at[i], type == GPUCORE_Q8_0 ? GPUCORE_I8 : type);
     }
     proof->taken += (size_t)gpucore_round_up(sample.count, GPUCORE_PROOF_ALIGNMENT);
-    if (proof->status == GPUCORE_OK)
-        proof->status =
-            gpucore_write(proof->queue, proof->buffer, sample.view.offset, proof->bytes, (size_t)(end - proof->bytes));
+    gpucore_sample_upload(proof, &sample);
     return sample;
 }
 

@@ -3,6 +3,7 @@
 #ifndef GPUCORE_OPS_PROOF_H
 #define GPUCORE_OPS_PROOF_H
 
+#include "src/base/maths.h"
 #include "src/ops/ops.h"
 
 /* It keeps its first failure, so a proof needs no checks between its steps. */
@@ -37,14 +38,12 @@ GPUCORE_INTERNAL gpucore_sample gpucore_sample_rows(gpucore_proof *proof); /* a 
 GPUCORE_INTERNAL gpucore_sample gpucore_sample_result(gpucore_proof *proof, gpucore_type type, int first, int second,
                                                       int third, int fourth);
 GPUCORE_INTERNAL gpucore_sample gpucore_sample_result_like(gpucore_proof *proof, const gpucore_sample *other);
+GPUCORE_INTERNAL void gpucore_sample_upload(gpucore_proof *proof, const gpucore_sample *sample); /* once changed */
 /* Notes an operation's status, and then compares its output with the host's. */
 GPUCORE_INTERNAL void gpucore_proof_expect(gpucore_proof *proof, gpucore_status status, const gpucore_sample *output);
 
 /* Stores an element that the type holds exactly, and returns its end. */
 GPUCORE_INTERNAL unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type);
-/* The library links no libm. */
-GPUCORE_INTERNAL double gpucore_host_exp(double x);
-GPUCORE_INTERNAL double gpucore_host_log(double x);
 
 /* On a queue of its own. `proof` comes with its type and config, and leaves with its outcome. */
 GPUCORE_INTERNAL void gpucore_proof_run(gpucore_device *device, gpucore_prover prover, gpucore_proof *proof);
@@ -67,8 +66,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_engine_pays(gpucore_queue *queue, const 
 #define GPUCORE_FOR_EACH_PROOF(X)                                                                                      \
     X(gemm)                                                                                                            \
     X(integer_gemm)                                                                                                    \
-    X(quantised_gemm) X(conv) X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map)     \
-        X(random)
+    X(quantised_gemm)                                                                                                  \
+    X(conv)                                                                                                            \
+    X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map) X(random)                     \
+        X(attention_gradient) X(rope) X(batch_norm) X(norm_gradient) X(softmax_gradient) X(pool_gradient)              \
+            X(cross_entropy) X(scan) X(sort) X(top_k) X(search) X(compact) X(histogram) X(gather) X(scatter)
 #define GPUCORE_DECLARE_PROOF(name) GPUCORE_INTERNAL void gpucore_##name##_proof(gpucore_proof *proof);
 GPUCORE_FOR_EACH_PROOF(GPUCORE_DECLARE_PROOF)
 

@@ -28,7 +28,7 @@ static void gpucore_host_attend(const gpucore_attention_samples *s, int row, int
     for (int j = 0; j < keys; j++) weights[j] = s->options.scale * gpucore_host_dot(s->q.at + own, s->k.at + j * WIDTH);
     s->log_sum_exp.at[row] = gpucore_host_log_sum_exp(weights, keys);
     for (int j = 0; j < keys; j++) {
-        weights[j] = gpucore_host_exp(weights[j] - s->log_sum_exp.at[row]);
+        weights[j] = gpucore_exponential(weights[j] - s->log_sum_exp.at[row]);
         gpucore_host_add_scaled(s->y.at + own, weights[j], s->v.at + j * WIDTH);
     }
     const double *dy = s->dy.at + own, mean = gpucore_host_dot(dy, s->y.at + own);
@@ -67,4 +67,35 @@ static gpucore_attention_samples gpucore_prove_attention(gpucore_proof *proof, i
 GPUCORE_INTERNAL void gpucore_attention_proof(gpucore_proof *proof) {
     gpucore_prove_attention(proof, 70, NULL);
     gpucore_prove_attention(proof, 1, "splits=2");
+}
+
+GPUCORE_INTERNAL void gpucore_attention_gradient_proof(gpucore_proof *proof) {
+    const gpucore_attention_samples s = gpucore_prove_attention(proof, 70, NULL);
+    const gpucore_status status = gpucore_attention_gradient(proof->queue, s.dq.view, s.dk.view, s.dv.view, s.dy.view,
+                                                             s.y.view, s.q.view, s.k.view, s.v.view, &s.options);
+    gpucore_proof_expect(proof, status, &s.dq);
+    gpucore_proof_expect(proof, status, &s.dk);
+    gpucore_proof_expect(proof, status, &s.dv);
+}
+
+/* With a base of 1, every pair turns by one radian more for each token. */
+GPUCORE_INTERNAL void gpucore_rope_proof(gpucore_proof *proof) {
+    enum { TOKENS = 50, HALF = GPUCORE_PROOF_WIDTH / 2 };
+    const double cos_1 = 0.5403023058681398, sin_1 = 0.8414709848078965;
+    const gpucore_sample x = gpucore_sample_real(proof, 1, 1, TOKENS, 2 * HALF),
+                         y = gpucore_sample_result_like(proof, &x);
+    double cosine = 1, sine = 0;
+    for (int start = 0; start < x.count; start += 2 * HALF) {
+        for (int i = start; i < start + HALF; i++) {
+            y.at[i] = x.at[i] * cosine - x.at[i + HALF] * sine;
+            y.at[i + HALF] = x.at[i] * sine + x.at[i + HALF] * cosine;
+        }
+        const double next_cosine = cosine * cos_1 - sine * sin_1;
+        sine = sine * cos_1 + cosine * sin_1;
+        cosine = next_cosine;
+    }
+    gpucore_rope_options options;
+    memset(&options, 0, sizeof options);
+    options.base = 1;
+    gpucore_proof_expect(proof, gpucore_rope(proof->queue, y.view, x.view, &options), &y);
 }

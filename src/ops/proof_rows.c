@@ -33,10 +33,11 @@ GPUCORE_INTERNAL void gpucore_reduce_proof(gpucore_proof *proof) {
     for (int i = 0; i < x.count; i++) sums.at[i / GPUCORE_PROOF_LENGTH] += x.at[i];
     gpucore_proof_expect(proof, gpucore_reduce(proof->queue, sums.view, x.view, GPUCORE_REDUCE_SUM, NULL), &sums);
 
-    const gpucore_sample row = gpucore_sample_whole(proof, proof->type, 256, 1 << 17, 0);
+    const gpucore_sample row = gpucore_sample_real(proof, 1 << 17, 0, 0, 0);
     const gpucore_sample place = gpucore_sample_result(proof, GPUCORE_I32, 1, 0, 0, 0);
-    for (int i = 0; i < row.count; i++)
-        if (row.at[i] > row.at[(int)*place.at]) *place.at = i;
+    *place.at = 100003;
+    row.at[(int)*place.at] = row.at[row.count - 1] = 2;
+    gpucore_sample_upload(proof, &row);
     gpucore_proof_expect(proof, gpucore_reduce(proof->queue, place.view, row.view, GPUCORE_REDUCE_ARGMAX, NULL),
                          &place);
 }
@@ -57,8 +58,8 @@ GPUCORE_INTERNAL void gpucore_pool_proof(gpucore_proof *proof) {
 
 GPUCORE_INTERNAL double gpucore_host_log_sum_exp(const double *row, int length) {
     double sum = 0;
-    for (int i = 0; i < length; i++) sum += gpucore_host_exp(row[i]);
-    return gpucore_host_log(sum);
+    for (int i = 0; i < length; i++) sum += gpucore_exponential(row[i]);
+    return gpucore_logarithm(sum);
 }
 
 GPUCORE_INTERNAL void gpucore_softmax_proof(gpucore_proof *proof) {
@@ -66,7 +67,7 @@ GPUCORE_INTERNAL void gpucore_softmax_proof(gpucore_proof *proof) {
     double logarithm = 0;
     for (int i = 0; i < x.count; i++) {
         if (i % GPUCORE_PROOF_LENGTH == 0) logarithm = gpucore_host_log_sum_exp(x.at + i, GPUCORE_PROOF_LENGTH);
-        y.at[i] = gpucore_host_exp(x.at[i] - logarithm);
+        y.at[i] = gpucore_exponential(x.at[i] - logarithm);
     }
     gpucore_proof_expect(proof, gpucore_softmax(proof->queue, y.view, x.view, 1, NULL), &y);
 }
@@ -83,7 +84,7 @@ GPUCORE_INTERNAL void gpucore_host_norm(const gpucore_sample *x, int run, int gr
                 mean_dy += dy ? share * dy[i] : 0;
                 mean_dy_x += dy ? share * dy[i] * x->at[i] : 0;
             }
-        const double scale = gpucore_host_exp(-gpucore_host_log(square - mean * mean + epsilon) / 2);
+        const double scale = gpucore_exponential(-gpucore_logarithm(square - mean * mean + epsilon) / 2);
         for (int start = group * run; start < x->count; start += groups * run)
             for (int i = start; i < start + run; i++) {
                 y[i] = (x->at[i] - mean) * scale;

@@ -6,6 +6,8 @@
 #include <float.h>
 #include <string.h>
 
+#include "src/ops/proof.h"
+
 enum { GPUCORE_ROPE_PAIR_BITS = 9, GPUCORE_ROPE_MOST_PAIRS = 1 << GPUCORE_ROPE_PAIR_BITS };
 
 /* The call's tensors. Those before the positions are routes: an input, and then where it goes. */
@@ -206,6 +208,6 @@ GPUCORE_API gpucore_status gpucore_rope(gpucore_queue *queue, gpucore_tensor y, 
                                         const gpucore_rope_options *options) {
     gpucore_rope_options defaults;
     if (!options) options = (const gpucore_rope_options *)memset(&defaults, 0, sizeof defaults);
-    GPUCORE_TRY(gpucore_operation_begin(queue, "gpucore_rope"));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, "gpucore_rope", gpucore_rope_proof, x.type));
     return gpucore_operation_end("gpucore_rope", gpucore_rope_tensors(queue, &y, &x, options));
 }

@@ -29,7 +29,7 @@ foreach name : conformance_tests
       within,
       args: [device, device == 'hip' ? hip_program : program],
       suite: ['conformance', device],
-      is_parallel: name != 'ops_huge' or device == 'vulkan-new' or not has_gpu, # on a GPU it takes 16 GiB
+      is_parallel: not name.startswith('ops_huge') or device == 'vulkan-new' or not has_gpu, # on a GPU they take up to 16 GiB
       kwargs: test_defaults,
     )
   endforeach

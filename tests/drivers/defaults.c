@@ -162,8 +162,8 @@ static gpucore_status multiply(gpucore_type type, int64_t side, int64_t depth, c
 static void nvidia_s_opencl_keeps_some_shared_memory(void **state) {
     opencl->devices[0] = geforce;
     open_device("opencl");
-    assert_refused(multiply(GPUCORE_F16, 256, 256, "mma rows=128 columns=128 depth=32 stages=3"), GPUCORE_ERROR_UNSUPPORTED,
-                   "shared memory");
+    assert_refused(multiply(GPUCORE_F16, 256, 256, "mma rows=128 columns=128 depth=32 stages=3"),
+                   GPUCORE_ERROR_UNSUPPORTED, "shared memory");
 }
 
 static void k_is_split_where_the_driver_does_not_count_its_units(void **state) {

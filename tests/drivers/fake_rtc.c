@@ -1,6 +1,9 @@
-/* A stand-in for NVRTC or, with FAKE_HIPRTC, for hiprtc. It refuses a source that holds #error. */
+/* A stand-in for NVRTC or, with FAKE_HIPRTC, for hiprtc. It refuses a source that holds #error. It crashes on
+ * one that holds $FAKE_RTC_CRASHES_ON, and hangs on one with $FAKE_RTC_HANGS_ON. */
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "fake_gpu.h"
 
@@ -36,6 +39,11 @@ static int give_text(const char *text, char *to) {
     return 0;
 }
 
+static int holds_setting(const char *source, const char *variable) {
+    const char *text = getenv(variable);
+    return text && strstr(source, text);
+}
+
 int RTC(Version)(int *major_version, int *minor_version) {
     *major_version = state->version / 1000;
     *minor_version = state->version % 1000 / 10;
@@ -44,6 +52,8 @@ int RTC(Version)(int *major_version, int *minor_version) {
 
 int RTC(CreateProgram)(program **made, const char *source, const char *name, int count, const char **headers,
                        const char **names) {
+    if (holds_setting(source, "FAKE_RTC_CRASHES_ON")) raise(SIGSEGV);
+    if (holds_setting(source, "FAKE_RTC_HANGS_ON")) sleep(60);
     *made = calloc(1, sizeof **made);
     if (!*made) return RTC_OUT_OF_MEMORY;
     (*made)->is_wrong = strstr(source, "#error") != NULL;
