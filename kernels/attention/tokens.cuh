@@ -21,7 +21,7 @@ template <typename T, typename Format, bool ALIGNED> struct TokenStorage {
     const Byte *data;
     Index width, stride;
 
-    // Gives four quants in each of x and y, and their factor in z.
+    // Gives four quants in each of x and y, their factor in z, and in w the hidden zero that quant_value() wants.
     __device__ uint4 fetch(Line line, int column) const {
         const Unsigned offset = line.exists ? line.offset + column : 0,
                        in_block = (unsigned)column % Format::BLOCK_ELEMENTS;
@@ -35,14 +35,14 @@ template <typename T, typename Format, bool ALIGNED> struct TokenStorage {
             words[i / 4] |= (quants.bytes >> quants.shift) << i % 4 * 8;
         }
         float factor = Format::scale(header, 0, (unsigned)in_block / RUN_ELEMENTS).factor;
-        return make_uint4(words[0], words[1], line.exists ? __float_as_uint(factor) : 0, 0);
+        return make_uint4(words[0], words[1], line.exists ? __float_as_uint(factor) : 0, (unsigned)width >> 16);
     }
 
     static __device__ uint4 unpack(uint4 fetched) {
         uint4 chunk = make_uint4(0, 0, 0, 0);
 #pragma unroll
         for (int i = 0; i < CHUNK; i++) {
-            float quant = quant_value<Format>((i < 4 ? fetched.x : fetched.y) >> (i & 2) * 8, i % 2 * 8, 0);
+            float quant = quant_value<Format>((i < 4 ? fetched.x : fetched.y) >> (i & 2) * 8, i % 2 * 8, fetched.w);
             put_element(chunk, i, convert<T>(__uint_as_float(fetched.z) * quant));
         }
         return chunk;
