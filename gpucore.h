@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67141
+#line 67199
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -39792,6 +39792,86 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "};",
         NULL};
     static const char *const file_46[] = {
+        "// Storing a thread's part of a team's sums to rows of a tensor, each row times a factor.",
+        "#pragma once",
+        "#include \"kernels/tile/registers.cuh\"",
+        "",
+        "// Aligned rows are whole, aligned runs of 4. The sums are PADDED to this width, in so many PIECES.",
+        "template <typename Engine, typename Layout, typename Y, bool IS_ALIGNED, int PADDED, int PIECES> struct RowWriter {",
+        "    static constexpr int ROWS = Layout::ROWS;",
+        "    static constexpr bool SWAPS_PAIRS =",
+        "        IS_ALIGNED && sizeof(Y) == 2 && !Engine::IS_OPAQUE && Layout::LOW_FLIP == 1 && Layout::HIGH_FLIP == 2;",
+        "",
+        "    Y *y;",
+        "    Index width, stride; // of a row's elements",
+        "    Index offsets[ROWS];",
+        "    float factors[ROWS]; // 0 where there is nothing more to store",
+        "",
+        "    // Padding is less than 32 columns a piece, so most columns need no test.",
+        "    __device__ bool has_column(int column) const { return column < PADDED - 32 * PIECES || column < width; }",
+        "",
+        "    // The whole row, by one thread.",
+        "    __device__ void store_zeros(int slot) const {",
+        "        const float zeros[IS_ALIGNED ? 4 : 1] = {};",
+        "#pragma unroll 1",
+        "        for (Index column = 0; column < width; column += IS_ALIGNED ? 4 : 1)",
+        "            store_run(y + (offsets[slot] + column * stride), zeros);",
+        "    }",
+        "",
+        "    template <typename Tile> static __device__ unsigned pair_of(const Tile &sums, int i) {",
+        "        return bits_of(convert<Y>(sums.values[i])) | bits_of(convert<Y>(sums.values[i + 1])) << 16;",
+        "    }",
+        "",
+        "    // Under MmaLayout a lane has pairs. Two lanes swap some so that each has four neighbours, and whole sectors are",
+        "    // written. Every swap comes before the first store, as a branch between them would make each wait for the last.",
+        "    template <typename Tile> __device__ void store_pairs(const Tile &sums, int first_column) const {",
+        "        typedef typename Tile::Layout Own;",
+        "        constexpr int RUNS = Own::COUNT / ROWS / 4;",
+        "        const bool is_odd = threadIdx.x % 2 == 1;",
+        "        uint2 runs[ROWS][RUNS];",
+        "#pragma unroll",
+        "        for (int run = 0; run < ROWS * RUNS; run++) {",
+        "            const int i = run / 2 * 8 + run % 2 * 2;",
+        "            const unsigned left = pair_of(sums, i), right = pair_of(sums, i + 4);",
+        "            const unsigned swapped = __shfl_xor_sync(~0u, is_odd ? left : right, 1);",
+        "            runs[Own::row_slot(i)][run / 2 % RUNS] = make_uint2(is_odd ? swapped : left, is_odd ? right : swapped);",
+        "        }",
+        "        const int own_column = (int)(threadIdx.x % 2 * 8 + threadIdx.x / 2 % 2 * 4);",
+        "#pragma unroll",
+        "        for (int slot = 0; slot < ROWS; slot++) {",
+        "            if (factors[slot] == 0) continue;",
+        "            Y *start = y + (offsets[slot] + first_column + own_column);",
+        "#pragma unroll",
+        "            for (int run = 0; run < RUNS; run++)",
+        "                if (has_column(first_column + run * 16 + own_column)) *(uint2 *)(start + run * 16) = runs[slot][run];",
+        "        }",
+        "    }",
+        "",
+        "    // By recursion, because NVIDIA's OpenCL compiler won't unroll one long loop.",
+        "    template <int FIRST = 0, typename Tile> __device__ void store_runs(const Tile &sums, int first_column) const {",
+        "        constexpr int END = smaller(FIRST + 8, Tile::COUNT), RUN = IS_ALIGNED ? 2 : 1;",
+        "#pragma unroll",
+        "        for (int i = FIRST; i < END; i += RUN) {",
+        "            const int slot = Tile::Layout::row_slot(i), column = first_column + Tile::Layout::column(i);",
+        "            float run[RUN];",
+        "#pragma unroll",
+        "            for (int j = 0; j < RUN; j++) run[j] = sums.values[i + j];",
+        "            if (factors[slot] != 0 && has_column(column))",
+        "                store_run(y + offsets[slot] + (RUN > 1 ? column : column * stride), run);",
+        "        }",
+        "        if constexpr (END < Tile::COUNT) store_runs<END>(sums, first_column);",
+        "    }",
+        "",
+        "    template <typename Tile> __device__ void store(Tile &sums, int first_column) const {",
+        "        sums.map_rows(Times(), factors);",
+        "        if constexpr (SWAPS_PAIRS)",
+        "            store_pairs(sums, first_column);",
+        "        else",
+        "            store_runs(sums, first_column);",
+        "    }",
+        "};",
+        NULL};
+    static const char *const file_47[] = {
         "// From products to scores: the scale, the soft cap, the biases, and the keys that a row doesn't see.",
         "#pragma once",
         "#include \"kernels/attention/problem.cuh\"",
@@ -39867,7 +39947,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_47[] = {
+    static const char *const file_48[] = {
         "// The online softmax. A row's weights are exponentials relative to its highest score so far. When that rises, all that",
         "// was summed is rescaled.",
         "#pragma once",
@@ -39951,7 +40031,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_48[] = {
+    static const char *const file_49[] = {
         "// Loading tiles of q, k and v to shared memory. A line of such a tile is one token's elements.",
         "#pragma once",
         "#include \"kernels/attention/layouts.h\"",
@@ -40169,7 +40249,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_49[] = {
+    static const char *const file_50[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it takes the next tile, and fills shared",
@@ -40368,10 +40448,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "",
         "    template <bool IS_VALUE, typename Sums>",
-        "    __device__ void store(const Call<Gradient> &call, const Share<Gradient> &share, const Sums &sums) const {",
+        "    __device__ void store(const Call<Gradient> &call, const Share<Gradient> &share, Sums &sums) const {",
         "        GradientResults<Gradient, Layout, IS_VALUE> results;",
         "        results.start(call, share, m);",
-        "        results.store(call, sums, 0);",
+        "        results.store(sums, 0);",
         "    }",
         "",
         "    __device__ void consume(const Call<Gradient> &call, const Share<Gradient> &share) {",
@@ -40430,7 +40510,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_50[] = {
+    static const char *const file_51[] = {
         "// The usual mainloop. Each product of a step takes its operands in pieces of their width, which pass through two",
         "// buffers in turn. While the teams multiply one piece, the next is on its way.",
         "//",
@@ -40564,6 +40644,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static constexpr int M = Gradient::TEAM_M, N = Gradient::N, PIECE = Pieces::WIDTH;",
         "    static constexpr int PART = Engine::IS_OPAQUE ? smaller(PIECE & -PIECE, N) : PIECE, PIECE_PARTS = PIECE / PART;",
         "    static constexpr int PARTS = Gradient::PIECES * PIECE_PARTS;",
+        "    typedef UnpackedTile<Engine, M, PART> Part;",
+        "    typedef GradientResults<Gradient, typename Part::Layout, IS_VALUE> Results;",
         "",
         "    Accumulator<Engine, M, PART> sums[PARTS];",
         "",
@@ -40600,13 +40682,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "    }",
         "",
-        "    template <int CURRENT = 0> __device__ void store(const Cursor<Gradient> &at, int scratch) const {",
-        "        UnpackedTile<Engine, M, PART> part;",
-        "        GradientResults<Gradient, typename UnpackedTile<Engine, M, PART>::Layout, IS_VALUE> results;",
-        "        results.start(at.call, at.share, at.m);",
+        "    template <int CURRENT = 0> __device__ void store_parts(const Results &results, int scratch) const {",
+        "        Part part;",
         "        part.unpack(sums[CURRENT], scratch);",
-        "        results.store(at.call, part, CURRENT * PART);",
-        "        if constexpr (CURRENT + 1 < PARTS) store<CURRENT + 1>(at, scratch);",
+        "        results.store(part, CURRENT * PART);",
+        "        if constexpr (CURRENT + 1 < PARTS) store_parts<CURRENT + 1>(results, scratch);",
+        "    }",
+        "",
+        "    __device__ void store(const Cursor<Gradient> &at, int scratch) const {",
+        "        Results results;",
+        "        results.start(at.call, at.share, at.m);",
+        "        store_parts(results, scratch);",
         "    }",
         "};",
         "",
@@ -40692,65 +40778,36 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_51[] = {
+    static const char *const file_52[] = {
         "// From a thread's sums to dq, dk or dv, which are zero past a sequence's length.",
         "#pragma once",
+        "#include \"kernels/attention/row_writer.cuh\"",
         "#include \"kernels/attention_gradient/share.cuh\"",
         "",
-        "template <typename Gradient, typename Layout, bool IS_VALUE> struct GradientResults {",
-        "    static constexpr int ROWS = Layout::ROWS, RUN = Gradient::ARE_RESULTS_ALIGNED ? 4 : 1;",
-        "",
-        "    Index offsets[ROWS];",
-        "    bool exist[ROWS], are_used[ROWS];",
-        "",
+        "template <typename Gradient, typename Layout, bool IS_VALUE>",
+        "struct GradientResults",
+        "    : RowWriter<typename Gradient::Engine, Layout, typename Gradient::Result, Gradient::ARE_RESULTS_ALIGNED,",
+        "                IS_VALUE ? Gradient::VALUE_WIDTH : Gradient::WIDTH, Gradient::PIECES> {",
+        "    // The team's first token is `m` into the share.",
         "    __device__ void start(const Call<Gradient> &call, const Share<Gradient> &share, int m) {",
         "        const Problem &problem = call.problem;",
         "        const Strides strides = IS_VALUE ? call.backward.value_sums : call.backward.key_sums;",
+        "        const Index extent = Gradient::OWNS_KEYS ? problem.keys : problem.queries * problem.group.value;",
+        "        this->y = IS_VALUE ? call.value_sums : call.key_sums;",
+        "        this->width = IS_VALUE ? problem.value_width : problem.width;",
+        "        this->stride = strides.width;",
         "#pragma unroll",
-        "        for (int slot = 0; slot < ROWS; slot++) {",
-        "            Index token = share.first_own + m + Layout::row(slot);",
-        "            exist[slot] = token < (Gradient::OWNS_KEYS ? problem.keys : problem.queries * problem.group.value);",
-        "            are_used[slot] = token < share.own_count();",
-        "            offsets[slot] = share.template offset<Gradient::OWNS_KEYS>(problem, strides, token);",
+        "        for (int slot = 0; slot < Layout::ROWS; slot++) {",
+        "            const Index token = share.first_own + m + Layout::row(slot);",
+        "            const bool is_used = token < share.own_count();",
+        "            this->offsets[slot] = share.template offset<Gradient::OWNS_KEYS>(problem, strides, token);",
+        "            this->factors[slot] = !is_used ? 0 : IS_VALUE ? 1 : problem.scale;",
+        "            if (!is_used && token < extent && Layout::column(0) == 0) this->store_zeros(slot);",
         "        }",
-        "    }",
-        "",
-        "    __device__ void put(const Call<Gradient> &call, int slot, int column, float (&run)[RUN]) const {",
-        "        Index stride = RUN > 1 ? 1 : IS_VALUE ? call.backward.value_sums.width : call.backward.key_sums.width;",
-        "#pragma unroll",
-        "        for (int i = 0; i < RUN; i++) run[i] = !are_used[slot] ? 0 : IS_VALUE ? run[i] : run[i] * call.problem.scale;",
-        "        if (exist[slot] && column < (IS_VALUE ? call.problem.value_width : call.problem.width))",
-        "            store_run((IS_VALUE ? call.value_sums : call.key_sums) + (offsets[slot] + column * stride), run);",
-        "    }",
-        "",
-        "    // Under MmaLayout, two lanes swap pairs so that each has four neighbours.",
-        "    template <int FIRST = 0, typename Tile>",
-        "    __device__ void store(const Call<Gradient> &call, const Tile &sums, int first_column) const {",
-        "        typedef typename Tile::Layout Own;",
-        "        constexpr bool SWAPS = RUN > 1 && Gradient::Engine::PACKS_OPERANDS;",
-        "        bool is_odd = threadIdx.x % 2 == 1;",
-        "#pragma unroll",
-        "        for (int i = FIRST; i < smaller(FIRST + (SWAPS ? 4 : 8), Tile::COUNT); i += SWAPS ? 2 : RUN) {",
-        "            float run[RUN];",
-        "            if constexpr (SWAPS) {",
-        "#pragma unroll",
-        "                for (int j = 0; j < 2; j++) {",
-        "                    float left = sums.values[i + j], right = sums.values[i + j + 4];",
-        "                    float swapped = __shfl_xor_sync(~0u, is_odd ? left : right, 1);",
-        "                    run[j] = is_odd ? swapped : left;",
-        "                    run[j + 2] = is_odd ? right : swapped;",
-        "                }",
-        "            } else {",
-        "#pragma unroll",
-        "                for (int j = 0; j < RUN; j++) run[j] = sums.values[i + j];",
-        "            }",
-        "            put(call, Own::row_slot(i), first_column + Own::column(i) + (SWAPS && is_odd ? 6 : 0), run);",
-        "        }",
-        "        if constexpr (FIRST + 8 < Tile::COUNT) store<FIRST + 8>(call, sums, first_column);",
         "    }",
         "};",
         NULL};
-    static const char *const file_52[] = {
+    static const char *const file_53[] = {
         "// A block's share of a gradient: a tile of its own tokens, and the tokens of the other side that it meets.",
         "//",
         "// The two sides are the keys, and the rows, which are the queries of all the heads that share a key head. Each side has",
@@ -40871,7 +40928,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_53[] = {
+    static const char *const file_54[] = {
         "// From a step's two products to the weights P, and to the scores' gradients dS.",
         "//",
         "// A row's statistics are what to add to its scores' exponents, and D. The block's own rows keep theirs in registers.",
@@ -40986,7 +41043,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_54[] = {
+    static const char *const file_55[] = {
         "// Complex numbers, laid out as in C and NumPy. Their arithmetic is in complex_maths.cuh.",
         "#pragma once",
         "",
@@ -41002,7 +41059,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Complex<float> complex64;",
         "typedef Complex<double> complex128;",
         NULL};
-    static const char *const file_55[] = {
+    static const char *const file_56[] = {
         "// Arithmetic on complex numbers, under the names that C++ gives it. A real operand may have any type, and the result",
         "// has the wider precision of the two.",
         "#pragma once",
@@ -41109,7 +41166,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return Complex<Real>(level, slope) / Complex<Real>(1, level * slope);",
         "}",
         NULL};
-    static const char *const file_56[] = {
+    static const char *const file_57[] = {
         "// Elements of any tensor type: converting them, and moving runs of them in as few accesses as possible.",
         "#pragma once",
         "#include \"kernels/common/complex.cuh\"",
@@ -41362,7 +41419,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_57[] = {
+    static const char *const file_58[] = {
         "// The parts of an epilogue: adding a bias or a residual to sums, and the activations.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -41421,7 +41478,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_58[] = {
+    static const char *const file_59[] = {
         "// Axes that run through all the tensors of a product or a convolution: A or the input, B or the filter, the output C,",
         "// the residual and the bias.",
         "#pragma once",
@@ -41459,7 +41516,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return origins;",
         "}",
         NULL};
-    static const char *const file_59[] = {
+    static const char *const file_60[] = {
         "// Indices and offsets, in elements. WIDE is 1 where a problem doesn't fit 31 bits; 32-bit arithmetic is much faster.",
         "#pragma once",
         "",
@@ -41519,7 +41576,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return offsets;",
         "}",
         NULL};
-    static const char *const file_60[] = {
+    static const char *const file_61[] = {
         "// One multiply-add, in the type of the sums.",
         "#pragma once",
         "",
@@ -41527,7 +41584,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ double multiply_add(double a, double b, double sum) { return __multiply_add(a, b, sum); }",
         "__device__ int multiply_add(int a, int b, int sum) { return (int)((unsigned)(a * b) + (unsigned)sum); }",
         NULL};
-    static const char *const file_61[] = {
+    static const char *const file_62[] = {
         "// What AMD's two engines share: a wave multiplies blocks of 16 by 16 of f16, bf16 or i8. See docs/amd.md.",
         "//",
         "// The instructions want each lane to hold a run of K, and no instruction transposes. So a shared tile is [MN][K],",
@@ -41639,7 +41696,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    template <int M, int N> using Accumulator = BlockAccumulator<SumBlock, 16, 16, M, N>;",
         "};",
         NULL};
-    static const char *const file_62[] = {
+    static const char *const file_63[] = {
         "// AMD's instructions for 16 by 16 sums, and nothing else, so that a test can put a model in this file's place.",
         "// A GENERATION is 1 to 3 for CDNA's MFMA, and 11 or 12 for the WMMA of gfx11 and gfx12.",
         "#pragma once",
@@ -41703,7 +41760,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// The compiler moves no instruction across it.",
         "__device__ void scheduling_barrier() { __native(\"__builtin_amdgcn_sched_barrier(0);\"); }",
         NULL};
-    static const char *const file_63[] = {
+    static const char *const file_64[] = {
         "// What Vulkan's two cooperative-matrix engines share. They multiply f16 or bf16 into floats, or bytes into ints.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -41787,7 +41844,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_64[] = {
+    static const char *const file_65[] = {
         "// Vulkan's cooperative matrices (VK_KHR_cooperative_matrix): a subgroup multiplies blocks of a shape that the device",
         "// names.",
         "//",
@@ -41817,7 +41874,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    using Accumulator = BlockAccumulator<SumMatrix<Sum, SUBGROUP_SCOPE, BLOCK_M, BLOCK_N>, BLOCK_M, BLOCK_N, M, N>;",
         "};",
         NULL};
-    static const char *const file_65[] = {
+    static const char *const file_66[] = {
         "// VK_NV_cooperative_matrix2: the whole block is one team, and the driver deals out the work. Fragments can also come",
         "// straight from global memory, and then the driver does the staging.",
         "#pragma once",
@@ -41890,7 +41947,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_66[] = {
+    static const char *const file_67[] = {
         "// Cooperative matrices of 16 by 16 on NVIDIA, whose driver deals out their elements as mma.sync does. So the sums can",
         "// be unpacked, and become an operand, without passing through shared memory.",
         "//",
@@ -41977,7 +42034,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_67[] = {
+    static const char *const file_68[] = {
         "// For devices with no matrix units, but with an instruction that adds up the products of two words: 2 of f16 into",
         "// f32, or 4 of i8 into i32. It is the fma engine, with a word in the place of each element.",
         "#pragma once",
@@ -42026,7 +42083,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_68[] = {
+    static const char *const file_69[] = {
         "// The engine that runs anywhere: multiply-adds on registers.",
         "//",
         "// A shared tile is [K][MN] in the accumulator's type, whichever way it lay in global memory. A team is any 32 threads,",
@@ -42154,7 +42211,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_69[] = {
+    static const char *const file_70[] = {
         "// AMD's matrix cores on CDNA: a wave of 64, whose four groups each have a quarter of K and four neighbouring sums.",
         "#pragma once",
         "#include \"kernels/engines/amd.cuh\"",
@@ -42168,7 +42225,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int CDNA> using Mfma = Amd<T, MfmaLayout<T, CDNA>>;",
         NULL};
-    static const char *const file_70[] = {
+    static const char *const file_71[] = {
         "// NVIDIA's tensor cores from sm_75 on, a warp at a time: mma.sync on M = 16, N = 8 and two chunks of K.",
         "// It multiplies f16, bf16, bytes, or f32 rounded to TF32.",
         "//",
@@ -42390,7 +42447,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_71[] = {
+    static const char *const file_72[] = {
         "// Hopper's tensor cores (sm_90a), a warpgroup of 128 threads at a time: wgmma on M = 64, up to 256 of N, and K = 16.",
         "// It multiplies f16 or bf16, straight from shared memory, while the threads go on.",
         "#pragma once",
@@ -42507,7 +42564,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_72[] = {
+    static const char *const file_73[] = {
         "// AMD's matrix instructions on gfx11 and gfx12: a wave of 32, and 16 of K.",
         "//",
         "// On gfx11 both halves of the wave hold all of K, and their sums alternate. On gfx12 each half holds 8 of K, and 8",
@@ -42526,7 +42583,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename T, int GFX> using Wmma = Amd<T, WmmaLayout<T, GFX>>;",
         NULL};
-    static const char *const file_73[] = {
+    static const char *const file_74[] = {
         "// Shared tiles for instructions that take 32-bit words, each of 2 or 4 neighbours along K.",
         "//",
         "// An operand that lies the other way in global memory is transposed on its way in. A thread that has a chunk from each",
@@ -42604,7 +42661,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_74[] = {
+    static const char *const file_75[] = {
         "// Intel's XMX units, under OpenCL: a subgroup of 8 or 16 multiplies 32 bytes along K, of f16, bf16 or i8.",
         "//",
         "// The instruction has 8 rows of its first operand, spread over the lanes, and each lane has a column of the second and",
@@ -42716,7 +42773,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    };",
         "};",
         NULL};
-    static const char *const file_75[] = {
+    static const char *const file_76[] = {
         "// Intel's OpenCL extensions for its XMX units, and nothing else, so that a test can put a model in this file's place.",
         "// LANES is the device's smallest subgroup, 8 or 16, which is the only size that they work at. The backend asks for it.",
         "#pragma once",
@@ -42755,7 +42812,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#undef ISSUE",
         "}",
         NULL};
-    static const char *const file_76[] = {
+    static const char *const file_77[] = {
         "// GGUF's Q4_0: an f16 factor, then 16 bytes, whose low halves are elements 0 to 15, and whose high halves are the rest.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -42789,7 +42846,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_77[] = {
+    static const char *const file_78[] = {
         "// GGUF's Q4_K: two f16 that multiply the scales and the minimums, 12 bytes with a 6-bit scale and minimum for each 32",
         "// elements, and 128 bytes of quants. In each 32 of those, the low halves are 32 elements, and the high halves the next.",
         "#pragma once",
@@ -42814,7 +42871,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_78[] = {
+    static const char *const file_79[] = {
         "// GGUF's Q6_K: 128 bytes with the quants' low 4 bits, 64 with their high 2, a signed byte for each run's scale, and an",
         "// f16 that multiplies those. Each 128 elements fill 64 of the first bytes and 32 of the second, lowest bits first.",
         "#pragma once",
@@ -42835,7 +42892,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_79[] = {
+    static const char *const file_80[] = {
         "// GGUF's Q8_0: an f16 factor, then 32 signed bytes.",
         "#pragma once",
         "#include \"kernels/formats/decode.cuh\"",
@@ -42866,7 +42923,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_80[] = {
+    static const char *const file_81[] = {
         "// The format that the host names with FORMAT, FORMAT_ELEMENTS and FORMAT_BYTES.",
         "#pragma once",
         "",
@@ -42879,7 +42936,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef BlockFormat<FORMAT, FORMAT_ELEMENTS, FORMAT_BYTES> ChosenFormat;",
         NULL};
-    static const char *const file_81[] = {
+    static const char *const file_82[] = {
         "// Decoding quantised blocks. Each element is a small whole number, its quant, and",
         "//   element = factor * (quant - ZERO) + offset.",
         "//",
@@ -42973,7 +43030,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (std::is_same_v<Operand, half>) check_fits_half<Format>(scale, values);",
         "}",
         NULL};
-    static const char *const file_82[] = {
+    static const char *const file_83[] = {
         "// What the encoders share.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -42989,7 +43046,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "__device__ float inverse_or_zero(float scale) { return scale == 0 ? 0.0f : __fdiv_rn(1.0f, scale); }",
         NULL};
-    static const char *const file_83[] = {
+    static const char *const file_84[] = {
         "// The epilogue that the host's macros describe.",
         "#pragma once",
         "#include \"kernels/gemm/epilogue.cuh\"",
@@ -43007,7 +43064,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "typedef Epilogue<EpilogueOptions> ChosenEpilogue;",
         NULL};
-    static const char *const file_84[] = {
+    static const char *const file_85[] = {
         "// The mainloop for coopmat2, whose fragments come straight from global memory. It takes aligned matrices only.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -43050,7 +43107,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_85[] = {
+    static const char *const file_86[] = {
         "// What happens to a sum before it is stored: alpha * sum + beta * c goes through the hook, with its bias and residual.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -43122,7 +43179,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_86[] = {
+    static const char *const file_87[] = {
         "// A consumer: multiplies its 64 rows of each tile, and stores them.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/results.cuh\"",
@@ -43191,7 +43248,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_87[] = {
+    static const char *const file_88[] = {
         "// The producer: one thread that drives the TMA unit, or the whole warpgroup running the common loader.",
         "#pragma once",
         "#include \"kernels/gemm/hopper/ring.cuh\"",
@@ -43269,7 +43326,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    await_copies<0>();",
         "}",
         NULL};
-    static const char *const file_88[] = {
+    static const char *const file_89[] = {
         "// Two ways to store a consumer's accumulator. Both work in groups of sums, by recursion, because NVIDIA's OpenCL",
         "// compiler won't unroll one long loop, and would move the accumulator to memory.",
         "#pragma once",
@@ -43382,7 +43439,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_89[] = {
+    static const char *const file_90[] = {
         "// The ring of stages between the producer and the consumers, and the barriers that say whose turn it is.",
         "#pragma once",
         "#include \"kernels/engines/wgmma.cuh\"",
@@ -43428,7 +43485,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_90[] = {
+    static const char *const file_91[] = {
         "// The warp-specialised mainloop, for wgmma.",
         "//",
         "// Blocks are persistent, and their warpgroups have roles. The first produces: it fills a ring of stages, running ahead",
@@ -43469,7 +43526,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_91[] = {
+    static const char *const file_92[] = {
         "// Convolution as an implicit GEMM: Addressings (tile/global.cuh) that find a matrix's elements in its tensors.",
         "//",
         "// K runs over (tap, channel) if CHANNELS_INNERMOST, and else over (channel, tap).",
@@ -43549,7 +43606,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __device__ bool is_stored(const Part &mn, const Part &k) const { return true; }",
         "};",
         NULL};
-    static const char *const file_92[] = {
+    static const char *const file_93[] = {
         "// The usual mainloop. While the teams multiply one stage, the next STAGES - 1 steps are on their way.",
         "#pragma once",
         "#include \"kernels/gemm/slabs.cuh\"",
@@ -43712,7 +43769,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_93[] = {
+    static const char *const file_94[] = {
         "// A and B, as the matrices that a tile of C is made of.",
         "#pragma once",
         "#include \"kernels/gemm/im2col.cuh\"",
@@ -43738,7 +43795,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return matrix;",
         "}",
         NULL};
-    static const char *const file_94[] = {
+    static const char *const file_95[] = {
         "// The sizes of a product. It has only the axes that it needs, because Vulkan may take as few as 128 bytes of arguments.",
         "#pragma once",
         "#include \"kernels/common/geometry.cuh\"",
@@ -43788,7 +43845,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return {0, 0, 0, 0, 0};",
         "}",
         NULL};
-    static const char *const file_95[] = {
+    static const char *const file_96[] = {
         "// Which block takes which tile of C.",
         "#pragma once",
         "#include \"kernels/gemm/problem.cuh\"",
@@ -43851,7 +43908,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_96[] = {
+    static const char *const file_97[] = {
         "// How the teams share a tile of C, and how it is stored.",
         "//",
         "// Engines scatter their sums over the threads in patterns of their own, so the tile passes through shared memory, a",
@@ -43940,7 +43997,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_97[] = {
+    static const char *const file_98[] = {
         "// A stage is one step along K in shared memory: a tile of A, then one of B. Stages lie one after another.",
         "#pragma once",
         "#include \"kernels/gemm/operands.cuh\"",
@@ -43990,7 +44047,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_98[] = {
+    static const char *const file_99[] = {
         "// Streaming whole groups of quantised blocks through multiply-adds. A step goes to shared memory, with A as floats, and",
         "// a thread takes portions (layouts.h) in WARP_N columns, which share its reads of A.",
         "#pragma once",
@@ -44153,7 +44210,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, BlockStream<Gemm>>;",
         NULL};
-    static const char *const file_99[] = {
+    static const char *const file_100[] = {
         "// Streaming B straight from the common loader's registers. A is small, and is read through the cache.",
         "#pragma once",
         "#include \"kernels/common/multiply_add.cuh\"",
@@ -44219,7 +44276,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, ChunkStream<Gemm>>;",
         NULL};
-    static const char *const file_100[] = {
+    static const char *const file_101[] = {
         "// Quantised weights whose lines are whole, aligned groups of blocks, with A's rows beside them.",
         "//",
         "// Blocks are 2-byte aligned, which would waste most of each load. But a group is whole chunks, so a step's bytes can go",
@@ -44261,7 +44318,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_101[] = {
+    static const char *const file_102[] = {
         "// The mainloops for a few rows, which are bound by reading B once. A tile would be mostly padding, so each thread",
         "// multiplies what it reads by every row of A. At the end, the threads that share a column add up their partial sums.",
         "//",
@@ -44311,7 +44368,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_102[] = {
+    static const char *const file_103[] = {
         "// Streaming whole groups of quantised blocks through mma.sync, for up to 8 rows of f16. With multiply-adds, unpacking",
         "// takes longer than reading.",
         "//",
@@ -44462,7 +44519,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "template <typename Gemm> using Mainloop = Streaming<Gemm, TensorCoreStream<Gemm>>;",
         NULL};
-    static const char *const file_103[] = {
+    static const char *const file_104[] = {
         "// Reading and writing runs for integer arithmetic that wraps around, where load_run and store_run would saturate.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -44503,7 +44560,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_104[] = {
+    static const char *const file_105[] = {
         "// The digits of keys' codes, for radix sort and radix select. Thread D looks after digit D.",
         "//",
         "//   DIGIT_BITS  from 4 to 8",
@@ -44540,7 +44597,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return lower + digit_counts[digit + rake];",
         "}",
         NULL};
-    static const char *const file_105[] = {
+    static const char *const file_106[] = {
         "// An index that the user gave, which nothing trusts.",
         "#pragma once",
         "",
@@ -44554,7 +44611,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// The thread stops here, and the next wait fails.",
         "__device__ void report_bad_index() { __fault(\"an index is out of range, and its element was skipped\"); }",
         NULL};
-    static const char *const file_106[] = {
+    static const char *const file_107[] = {
         "// The sum of the tiles before a block's own, for a scan in one pass. A block waits for earlier ones, so this is only",
         "// for devices that start blocks in order and keep them running.",
         "//",
@@ -44620,7 +44677,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return sum;",
         "}",
         NULL};
-    static const char *const file_107[] = {
+    static const char *const file_108[] = {
         "// Moves a run of RUN neighbours from x to y, converted as by gpucore_convert.",
         "//",
         "//   X_TYPE, Y_TYPE  if they are the same, a run is one element, whose bits are copied",
@@ -44656,7 +44713,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#endif",
         "}",
         NULL};
-    static const char *const file_108[] = {
+    static const char *const file_109[] = {
         "// The order of keys. A key moves as its bits, and is compared by its code: an unsigned number that rises in the order",
         "// that is asked for. Both zeros have one code, and so have all NaNs.",
         "//",
@@ -44708,7 +44765,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return low;",
         "}",
         NULL};
-    static const char *const file_109[] = {
+    static const char *const file_110[] = {
         "// Axes that up to four tensors share. Each kernel says which tensor has which number.",
         "#pragma once",
         "#include \"kernels/common/index.cuh\"",
@@ -44744,7 +44801,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    JointAxis axes[AXES];",
         "};",
         NULL};
-    static const char *const file_110[] = {
+    static const char *const file_111[] = {
         "// An exclusive scan of a block's ROUNDS * THREADS slots in shared memory, in a fixed order and with no shuffles.",
         "// Each thread rakes ROUNDS slots, and then a few threads rake the threads' sums.",
         "//",
@@ -44802,7 +44859,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return sum;",
         "}",
         NULL};
-    static const char *const file_111[] = {
+    static const char *const file_112[] = {
         "// The hook through which every result of a GEMM or a convolution passes on its way to C. Its statements are the user's,",
         "// or else the built-in ones below, which have no operands.",
         "//",
@@ -44927,7 +44984,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_112[] = {
+    static const char *const file_113[] = {
         "// The operands of a user's statements. Each is one parameter of the kernel.",
         "//",
         "// The host writes two files (src/ops/fusion_source.c). \"operands\" has a typedef OperandN for each, and the macros",
@@ -44983,7 +45040,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_113[] = {
+    static const char *const file_114[] = {
         "// A partial result of a reduction of a user's terms: one state for each output.",
         "//",
         "//   HOW and the other macros of reduce/operators.cuh; if it is undefined, the user's `combine` and `identity` serve",
@@ -45060,7 +45117,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "} // namespace fused",
         NULL};
-    static const char *const file_114[] = {
+    static const char *const file_115[] = {
         "// How threads share out the elements of a user's statements. The layout is all in the arguments, so one kernel serves",
         "// every shape and every set of strides.",
         "//",
@@ -45245,7 +45302,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ void gpucore_statements(fused::Values &gpucore_values);",
         "}",
         NULL};
-    static const char *const file_115[] = {
+    static const char *const file_116[] = {
         "// Sums, means and products of complex numbers.",
         "#pragma once",
         "#include \"kernels/common/complex_maths.cuh\"",
@@ -45263,7 +45320,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? Value(__uint_as_float(0x7fc00000u), __uint_as_float(0x7fc00000u)) : state.value / count;",
         "}",
         NULL};
-    static const char *const file_116[] = {
+    static const char *const file_117[] = {
         "// For the operations that summarise a row, and then rewrite it. A team (teams.cuh) takes a row, a piece at a time.",
         "//",
         "//   KEPT_AXES; THREADS, LANES, LANES_ADJACENT",
@@ -45316,7 +45373,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_117[] = {
+    static const char *const file_118[] = {
         "// Sums and products of integers, in 64 bits that wrap around. So a result that fits I64, or U64 for those, is exact.",
         "//",
         "//   ESTIMATES, ESTIMATE_TYPE   1 if one may not fit, and y has another type: it then gets the result in floating point",
@@ -45367,7 +45424,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return (Value)state.wrapped; }",
         "#endif",
         NULL};
-    static const char *const file_118[] = {
+    static const char *const file_119[] = {
         "// The sum of exp(x - peak), which can't overflow.",
         "//",
         "//   SCALED   1 for that of exp(scale * (x - peak))",
@@ -45422,7 +45479,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return count == 0 ? state.peak : state.peak + logarithm(state.total);",
         "}",
         NULL};
-    static const char *const file_119[] = {
+    static const char *const file_120[] = {
         "// The mean, and the sum of the squared distances from it.",
         "#pragma once",
         "",
@@ -45444,7 +45501,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return state;",
         "}",
         NULL};
-    static const char *const file_120[] = {
+    static const char *const file_121[] = {
         "// The reductions, each as a State that can start empty, stand for one element, merge with another, and give a result.",
         "//",
         "//   X_TYPE, Y_TYPE, HOW",
@@ -45492,7 +45549,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ State extend(State a, State b) { return merge(a, b); }",
         "#endif",
         NULL};
-    static const char *const file_121[] = {
+    static const char *const file_122[] = {
         "// Which of two values is the more extreme: the lower for MIN and ARGMIN, and otherwise the higher.",
         "#pragma once",
         "",
@@ -45520,7 +45577,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return value;",
         "}",
         NULL};
-    static const char *const file_122[] = {
+    static const char *const file_123[] = {
         "// The most extreme element, or its position.",
         "#pragma once",
         "#include \"kernels/reduce/order.cuh\"",
@@ -45567,7 +45624,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "__device__ Value result_of(State state, Index count) { return state.value; }",
         "#endif",
         NULL};
-    static const char *const file_123[] = {
+    static const char *const file_124[] = {
         "// The product of floating-point elements, as a fraction and an exponent, so that no order of the factors overflows.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -45621,7 +45678,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return times_power(times_power(times_power(state.fraction, third), third), rest);",
         "}",
         NULL};
-    static const char *const file_124[] = {
+    static const char *const file_125[] = {
         "// A sum may leave its type's range though its result doesn't, as the squares of (3e19, 4e19) and (3e-24, 4e-24) do.",
         "// So sums are kept of the values at several scales, and the result comes from the largest whose sum is finite. That",
         "// takes no branch and no second pass, and a kernel that waits for memory has the time for it.",
@@ -45670,7 +45727,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return picked;",
         "}",
         NULL};
-    static const char *const file_125[] = {
+    static const char *const file_126[] = {
         "// Sums of floating-point elements, of their magnitudes or of their squares.",
         "#pragma once",
         "#include \"kernels/reduce/scales.cuh\"",
@@ -45713,7 +45770,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return HOW == SUM_SQUARES ? from_scale(result, scale) : result;",
         "}",
         NULL};
-    static const char *const file_126[] = {
+    static const char *const file_127[] = {
         "// A block is TEAMS teams of LANES threads, and a team merges its states into one.",
         "//",
         "// With LANES_ADJACENT a team's threads are neighbours, to read along a row. Otherwise the teams are, to read across",
@@ -45764,7 +45821,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return votes != 0;",
         "}",
         NULL};
-    static const char *const file_127[] = {
+    static const char *const file_128[] = {
         "// Copies from global to shared memory that bypass the registers: NVIDIA's cp.async, from sm_80 on.",
         "#pragma once",
         "",
@@ -45793,7 +45850,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.wait_group %0;\" : : \"n\"(GROUPS_IN_FLIGHT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_128[] = {
+    static const char *const file_129[] = {
         "// Hopper's barriers, by which producers and consumers hand over stages of shared memory.",
         "#pragma once",
         "#include \"kernels/tile/shared.cuh\"",
@@ -45848,7 +45905,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"bar.arrive %0, %1;\" : : \"r\"(number), \"n\"(COUNT) : \"memory\");",
         "}",
         NULL};
-    static const char *const file_129[] = {
+    static const char *const file_130[] = {
         "// Fragments and accumulators of any size, for an engine whose instruction has one shape.",
         "#pragma once",
         "",
@@ -45917,7 +45974,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_130[] = {
+    static const char *const file_131[] = {
         "// The interface of an engine: how a team of threads, such as a warp, multiplies tiles. An engine, in kernels/engines/,",
         "// derives from EngineDefaults, and gives:",
         "//",
@@ -45970,7 +46027,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "}",
         NULL};
-    static const char *const file_131[] = {
+    static const char *const file_132[] = {
         "// Operands in global memory: what they hold, and where.",
         "//",
         "// An element's offset is a part that depends on its place along MN plus a part that depends on its place along K. So a",
@@ -46029,7 +46086,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_132[] = {
+    static const char *const file_133[] = {
         "// Loading tiles of a GlobalMatrix to shared memory, one step along K after another.",
         "//",
         "// A thread takes the same chunk of every few lines. Past K's end it gets zeros. Past MN's end it gets the last valid",
@@ -46166,7 +46223,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_133[] = {
+    static const char *const file_134[] = {
         "// Products of whole tiles, on any engine.",
         "#pragma once",
         "#include \"kernels/tile/engine.cuh\"",
@@ -46249,7 +46306,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Engine::end_products(accumulator);",
         "}",
         NULL};
-    static const char *const file_134[] = {
+    static const char *const file_135[] = {
         "// Tiles in a team's registers, and what can be done to them element by element and row by row.",
         "//",
         "// A Layout says which elements a thread has: COUNT of them, in ROWS rows.",
@@ -46336,7 +46393,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static __device__ int column(int i) { return (int)(threadIdx.x % ROW_LANES) * COLUMNS + i % COLUMNS; }",
         "};",
         NULL};
-    static const char *const file_135[] = {
+    static const char *const file_136[] = {
         "// Tiles in shared memory, which is one array of 16-byte chunks. A tile is known by the chunk where it starts.",
         "#pragma once",
         "#include \"kernels/common/elements.cuh\"",
@@ -46393,7 +46450,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_136[] = {
+    static const char *const file_137[] = {
         "// Hopper's tensor memory accelerator, which copies a box of a 16-bit matrix to a tile of wgmma's, with zeros past the",
         "// edges.",
         "//",
@@ -46531,7 +46588,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    asm volatile(\"cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;\" : : : \"memory\");",
         "}",
         NULL};
-    static const char *const file_137[] = {
+    static const char *const file_138[] = {
         "// From an accumulator to a RegisterTile, whose elements can be reached, and back. On most engines they are the same",
         "// registers, and this costs nothing. An opaque accumulator passes through shared memory.",
         "//",
@@ -46595,7 +46652,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_138[] = {
+    static const char *const file_139[] = {
         "// For the operations that sum over the members of each group, and then write each member from its group's sums. A group",
         "// is a channel for batch norm, and a row for the others. A team of LANES threads takes a group, or a run of groups.",
         "//",
@@ -46847,7 +46904,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_139[] = {
+    static const char *const file_140[] = {
         "// A group's mean and variance, and the gradients of what normalises by them.",
         "//",
         "//   HAS_WEIGHT_GRADIENT, WEIGHT_GRADIENT_TYPE, HAS_BIAS_GRADIENT, BIAS_GRADIENT_TYPE",
@@ -46950,7 +47007,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "};",
         NULL};
-    static const char *const file_140[] = {
+    static const char *const file_141[] = {
         "// Walking the windows of an operation in which each output channel reads one input channel.",
         "//",
         "// A thread makes SPAN outputs, which follow one another along the outermost spatial axis, the slid one, and so share",
@@ -47055,7 +47112,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         NULL};
-    static const char *const file_141[] = {
+    static const char *const file_142[] = {
         "/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_LAYOUTS_H",
@@ -47083,7 +47140,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_142[] = {
+    static const char *const file_143[] = {
         "/* How attention's gradient lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H",
         "#define GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H",
@@ -47104,7 +47161,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_143[] = {
+    static const char *const file_144[] = {
         "/* How much shared memory the engines' tiles take, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_ENGINE_LAYOUTS_H",
         "#define GPUCORE_ENGINE_LAYOUTS_H",
@@ -47158,7 +47215,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "#endif",
         NULL};
-    static const char *const file_144[] = {
+    static const char *const file_145[] = {
         "/* How the mainloops lay out shared memory, in chunks of 16 bytes. The host includes this too, as C. */",
         "#ifndef GPUCORE_GEMM_LAYOUTS_H",
         "#define GPUCORE_GEMM_LAYOUTS_H",
@@ -47285,105 +47342,106 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         {"kernels/attention/hopper.cuh", file_43},
         {"kernels/attention/problem.cuh", file_44},
         {"kernels/attention/results.cuh", file_45},
-        {"kernels/attention/scores.cuh", file_46},
-        {"kernels/attention/softmax.cuh", file_47},
-        {"kernels/attention/tokens.cuh", file_48},
-        {"kernels/attention_gradient/hopper.cuh", file_49},
-        {"kernels/attention_gradient/pieces.cuh", file_50},
-        {"kernels/attention_gradient/results.cuh", file_51},
-        {"kernels/attention_gradient/share.cuh", file_52},
-        {"kernels/attention_gradient/weights.cuh", file_53},
-        {"kernels/common/complex.cuh", file_54},
-        {"kernels/common/complex_maths.cuh", file_55},
-        {"kernels/common/elements.cuh", file_56},
-        {"kernels/common/finish.cuh", file_57},
-        {"kernels/common/geometry.cuh", file_58},
-        {"kernels/common/index.cuh", file_59},
-        {"kernels/common/multiply_add.cuh", file_60},
-        {"kernels/engines/amd.cuh", file_61},
-        {"kernels/engines/amd_instructions.cuh", file_62},
-        {"kernels/engines/cooperative.cuh", file_63},
-        {"kernels/engines/coopmat.cuh", file_64},
-        {"kernels/engines/coopmat2.cuh", file_65},
-        {"kernels/engines/coopmat_open.cuh", file_66},
-        {"kernels/engines/dot.cuh", file_67},
-        {"kernels/engines/fma.cuh", file_68},
-        {"kernels/engines/mfma.cuh", file_69},
-        {"kernels/engines/mma.cuh", file_70},
-        {"kernels/engines/wgmma.cuh", file_71},
-        {"kernels/engines/wmma.cuh", file_72},
-        {"kernels/engines/words.cuh", file_73},
-        {"kernels/engines/xmx.cuh", file_74},
-        {"kernels/engines/xmx_instructions.cuh", file_75},
-        {"kernels/formats/Q4_0.cuh", file_76},
-        {"kernels/formats/Q4_K.cuh", file_77},
-        {"kernels/formats/Q6_K.cuh", file_78},
-        {"kernels/formats/Q8_0.cuh", file_79},
-        {"kernels/formats/chosen.cuh", file_80},
-        {"kernels/formats/decode.cuh", file_81},
-        {"kernels/formats/encode.cuh", file_82},
-        {"kernels/gemm/chosen_epilogue.cuh", file_83},
-        {"kernels/gemm/direct.cuh", file_84},
-        {"kernels/gemm/epilogue.cuh", file_85},
-        {"kernels/gemm/hopper/consumer.cuh", file_86},
-        {"kernels/gemm/hopper/producer.cuh", file_87},
-        {"kernels/gemm/hopper/results.cuh", file_88},
-        {"kernels/gemm/hopper/ring.cuh", file_89},
-        {"kernels/gemm/hopper.cuh", file_90},
-        {"kernels/gemm/im2col.cuh", file_91},
-        {"kernels/gemm/multistage.cuh", file_92},
-        {"kernels/gemm/operands.cuh", file_93},
-        {"kernels/gemm/problem.cuh", file_94},
-        {"kernels/gemm/scheduler.cuh", file_95},
-        {"kernels/gemm/slabs.cuh", file_96},
-        {"kernels/gemm/stages.cuh", file_97},
-        {"kernels/gemm/stream/blocks.cuh", file_98},
-        {"kernels/gemm/stream/chunks.cuh", file_99},
-        {"kernels/gemm/stream/groups.cuh", file_100},
-        {"kernels/gemm/stream/streaming.cuh", file_101},
-        {"kernels/gemm/stream/tensor_cores.cuh", file_102},
-        {"kernels/indexing/casts.cuh", file_103},
-        {"kernels/indexing/digits.cuh", file_104},
-        {"kernels/indexing/indices.cuh", file_105},
-        {"kernels/indexing/look_back.cuh", file_106},
-        {"kernels/indexing/moves.cuh", file_107},
-        {"kernels/indexing/order.cuh", file_108},
-        {"kernels/indexing/rows.cuh", file_109},
-        {"kernels/indexing/slots.cuh", file_110},
-        {"kernels/map/epilogue.cuh", file_111},
-        {"kernels/map/operands.cuh", file_112},
-        {"kernels/map/partials.cuh", file_113},
-        {"kernels/map/tiles.cuh", file_114},
-        {"kernels/reduce/complex.cuh", file_115},
-        {"kernels/reduce/held.cuh", file_116},
-        {"kernels/reduce/integers.cuh", file_117},
-        {"kernels/reduce/log_sum_exp.cuh", file_118},
-        {"kernels/reduce/moments.cuh", file_119},
-        {"kernels/reduce/operators.cuh", file_120},
-        {"kernels/reduce/order.cuh", file_121},
-        {"kernels/reduce/picks.cuh", file_122},
-        {"kernels/reduce/product.cuh", file_123},
-        {"kernels/reduce/scales.cuh", file_124},
-        {"kernels/reduce/sums.cuh", file_125},
-        {"kernels/reduce/teams.cuh", file_126},
-        {"kernels/tile/async_copy.cuh", file_127},
-        {"kernels/tile/barriers.cuh", file_128},
-        {"kernels/tile/blocks.cuh", file_129},
-        {"kernels/tile/engine.cuh", file_130},
-        {"kernels/tile/global.cuh", file_131},
-        {"kernels/tile/loader.cuh", file_132},
-        {"kernels/tile/multiply.cuh", file_133},
-        {"kernels/tile/registers.cuh", file_134},
-        {"kernels/tile/shared.cuh", file_135},
-        {"kernels/tile/tma.cuh", file_136},
-        {"kernels/tile/unpack.cuh", file_137},
-        {"kernels/training/groups.cuh", file_138},
-        {"kernels/training/statistics.cuh", file_139},
-        {"kernels/window/walk.cuh", file_140},
-        {"kernels/attention/layouts.h", file_141},
-        {"kernels/attention_gradient/layouts.h", file_142},
-        {"kernels/engines/layouts.h", file_143},
-        {"kernels/gemm/layouts.h", file_144},
+        {"kernels/attention/row_writer.cuh", file_46},
+        {"kernels/attention/scores.cuh", file_47},
+        {"kernels/attention/softmax.cuh", file_48},
+        {"kernels/attention/tokens.cuh", file_49},
+        {"kernels/attention_gradient/hopper.cuh", file_50},
+        {"kernels/attention_gradient/pieces.cuh", file_51},
+        {"kernels/attention_gradient/results.cuh", file_52},
+        {"kernels/attention_gradient/share.cuh", file_53},
+        {"kernels/attention_gradient/weights.cuh", file_54},
+        {"kernels/common/complex.cuh", file_55},
+        {"kernels/common/complex_maths.cuh", file_56},
+        {"kernels/common/elements.cuh", file_57},
+        {"kernels/common/finish.cuh", file_58},
+        {"kernels/common/geometry.cuh", file_59},
+        {"kernels/common/index.cuh", file_60},
+        {"kernels/common/multiply_add.cuh", file_61},
+        {"kernels/engines/amd.cuh", file_62},
+        {"kernels/engines/amd_instructions.cuh", file_63},
+        {"kernels/engines/cooperative.cuh", file_64},
+        {"kernels/engines/coopmat.cuh", file_65},
+        {"kernels/engines/coopmat2.cuh", file_66},
+        {"kernels/engines/coopmat_open.cuh", file_67},
+        {"kernels/engines/dot.cuh", file_68},
+        {"kernels/engines/fma.cuh", file_69},
+        {"kernels/engines/mfma.cuh", file_70},
+        {"kernels/engines/mma.cuh", file_71},
+        {"kernels/engines/wgmma.cuh", file_72},
+        {"kernels/engines/wmma.cuh", file_73},
+        {"kernels/engines/words.cuh", file_74},
+        {"kernels/engines/xmx.cuh", file_75},
+        {"kernels/engines/xmx_instructions.cuh", file_76},
+        {"kernels/formats/Q4_0.cuh", file_77},
+        {"kernels/formats/Q4_K.cuh", file_78},
+        {"kernels/formats/Q6_K.cuh", file_79},
+        {"kernels/formats/Q8_0.cuh", file_80},
+        {"kernels/formats/chosen.cuh", file_81},
+        {"kernels/formats/decode.cuh", file_82},
+        {"kernels/formats/encode.cuh", file_83},
+        {"kernels/gemm/chosen_epilogue.cuh", file_84},
+        {"kernels/gemm/direct.cuh", file_85},
+        {"kernels/gemm/epilogue.cuh", file_86},
+        {"kernels/gemm/hopper/consumer.cuh", file_87},
+        {"kernels/gemm/hopper/producer.cuh", file_88},
+        {"kernels/gemm/hopper/results.cuh", file_89},
+        {"kernels/gemm/hopper/ring.cuh", file_90},
+        {"kernels/gemm/hopper.cuh", file_91},
+        {"kernels/gemm/im2col.cuh", file_92},
+        {"kernels/gemm/multistage.cuh", file_93},
+        {"kernels/gemm/operands.cuh", file_94},
+        {"kernels/gemm/problem.cuh", file_95},
+        {"kernels/gemm/scheduler.cuh", file_96},
+        {"kernels/gemm/slabs.cuh", file_97},
+        {"kernels/gemm/stages.cuh", file_98},
+        {"kernels/gemm/stream/blocks.cuh", file_99},
+        {"kernels/gemm/stream/chunks.cuh", file_100},
+        {"kernels/gemm/stream/groups.cuh", file_101},
+        {"kernels/gemm/stream/streaming.cuh", file_102},
+        {"kernels/gemm/stream/tensor_cores.cuh", file_103},
+        {"kernels/indexing/casts.cuh", file_104},
+        {"kernels/indexing/digits.cuh", file_105},
+        {"kernels/indexing/indices.cuh", file_106},
+        {"kernels/indexing/look_back.cuh", file_107},
+        {"kernels/indexing/moves.cuh", file_108},
+        {"kernels/indexing/order.cuh", file_109},
+        {"kernels/indexing/rows.cuh", file_110},
+        {"kernels/indexing/slots.cuh", file_111},
+        {"kernels/map/epilogue.cuh", file_112},
+        {"kernels/map/operands.cuh", file_113},
+        {"kernels/map/partials.cuh", file_114},
+        {"kernels/map/tiles.cuh", file_115},
+        {"kernels/reduce/complex.cuh", file_116},
+        {"kernels/reduce/held.cuh", file_117},
+        {"kernels/reduce/integers.cuh", file_118},
+        {"kernels/reduce/log_sum_exp.cuh", file_119},
+        {"kernels/reduce/moments.cuh", file_120},
+        {"kernels/reduce/operators.cuh", file_121},
+        {"kernels/reduce/order.cuh", file_122},
+        {"kernels/reduce/picks.cuh", file_123},
+        {"kernels/reduce/product.cuh", file_124},
+        {"kernels/reduce/scales.cuh", file_125},
+        {"kernels/reduce/sums.cuh", file_126},
+        {"kernels/reduce/teams.cuh", file_127},
+        {"kernels/tile/async_copy.cuh", file_128},
+        {"kernels/tile/barriers.cuh", file_129},
+        {"kernels/tile/blocks.cuh", file_130},
+        {"kernels/tile/engine.cuh", file_131},
+        {"kernels/tile/global.cuh", file_132},
+        {"kernels/tile/loader.cuh", file_133},
+        {"kernels/tile/multiply.cuh", file_134},
+        {"kernels/tile/registers.cuh", file_135},
+        {"kernels/tile/shared.cuh", file_136},
+        {"kernels/tile/tma.cuh", file_137},
+        {"kernels/tile/unpack.cuh", file_138},
+        {"kernels/training/groups.cuh", file_139},
+        {"kernels/training/statistics.cuh", file_140},
+        {"kernels/window/walk.cuh", file_141},
+        {"kernels/attention/layouts.h", file_142},
+        {"kernels/attention_gradient/layouts.h", file_143},
+        {"kernels/engines/layouts.h", file_144},
+        {"kernels/gemm/layouts.h", file_145},
         {NULL, NULL}};
     return files;
 }

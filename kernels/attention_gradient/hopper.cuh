@@ -196,10 +196,10 @@ template <typename Gradient> struct GradientConsumer {
     }
 
     template <bool IS_VALUE, typename Sums>
-    __device__ void store(const Call<Gradient> &call, const Share<Gradient> &share, const Sums &sums) const {
+    __device__ void store(const Call<Gradient> &call, const Share<Gradient> &share, Sums &sums) const {
         GradientResults<Gradient, Layout, IS_VALUE> results;
         results.start(call, share, m);
-        results.store(call, sums, 0);
+        results.store(sums, 0);
     }
 
     __device__ void consume(const Call<Gradient> &call, const Share<Gradient> &share) {

@@ -131,6 +131,8 @@ template <typename Gradient, bool IS_VALUE> struct Summing {
     static constexpr int M = Gradient::TEAM_M, N = Gradient::N, PIECE = Pieces::WIDTH;
     static constexpr int PART = Engine::IS_OPAQUE ? smaller(PIECE & -PIECE, N) : PIECE, PIECE_PARTS = PIECE / PART;
     static constexpr int PARTS = Gradient::PIECES * PIECE_PARTS;
+    typedef UnpackedTile<Engine, M, PART> Part;
+    typedef GradientResults<Gradient, typename Part::Layout, IS_VALUE> Results;
 
     Accumulator<Engine, M, PART> sums[PARTS];
 
@@ -167,13 +169,17 @@ template <typename Gradient, bool IS_VALUE> struct Summing {
         }
     }
 
-    template <int CURRENT = 0> __device__ void store(const Cursor<Gradient> &at, int scratch) const {
-        UnpackedTile<Engine, M, PART> part;
-        GradientResults<Gradient, typename UnpackedTile<Engine, M, PART>::Layout, IS_VALUE> results;
-        results.start(at.call, at.share, at.m);
+    template <int CURRENT = 0> __device__ void store_parts(const Results &results, int scratch) const {
+        Part part;
         part.unpack(sums[CURRENT], scratch);
-        results.store(at.call, part, CURRENT * PART);
-        if constexpr (CURRENT + 1 < PARTS) store<CURRENT + 1>(at, scratch);
+        results.store(part, CURRENT * PART);
+        if constexpr (CURRENT + 1 < PARTS) store_parts<CURRENT + 1>(results, scratch);
+    }
+
+    __device__ void store(const Cursor<Gradient> &at, int scratch) const {
+        Results results;
+        results.start(at.call, at.share, at.m);
+        store_parts(results, scratch);
     }
 };
 
