@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67199
+#line 67214
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -7390,7 +7390,13 @@ GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p);
 /* Printing a module as SPIR-V for Vulkan 1.2.
  *
  * Integers of either sign have one type, since each instruction says which it means; half and bf16 are 16 plain bits.
- * Nothing is optimised: drivers inline the functions and keep the variables in registers. */
+ * Nothing is optimised: drivers inline the functions and keep the variables in registers.
+ *
+ *   module.c, function.c, statement.c, expression.c    the walk over the tree, from the top down
+ *   arithmetic.c, native.c, names.c, printf.c          the instructions that compute
+ *   variables.c, places.c, address.c                   where a value is
+ *   memory.c, packing.c, cells.c                       how it is loaded from there, and stored
+ *   flow.c, types.c, debug.c, words.c                  blocks, declarations, and the words themselves */
 #ifndef GPUCORE_LANG_SPIRV_H
 #define GPUCORE_LANG_SPIRV_H
 
@@ -17001,8 +17007,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_end_loop(gpucore_spv *s, gpucore_
 /* ======== src/lang/print/spirv/function.c ======== */
 /* Functions, and the entry point. */
 
-/* ---- Arguments and results. A large one lies in a variable of the caller's, to which the function gets a pointer ----
- */
+/* ---- Arguments and results: a large one is passed by a pointer to a variable of the caller's ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_returns_value(const gpucore_lang_function *function) {
     return function->result->kind != GPUCORE_TYPE_VOID && !gpucore_spv_is_large(function->result);
@@ -17171,22 +17176,32 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move_bool(gpucore_spv *s, 
     return gpucore_spv_convert(s, gpucore_spv_move_cell(s, address, byte, 1, 0), byte, type);
 }
 
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_load_chunk(gpucore_spv *s, const gpucore_spv_address *address, gpucore_spv_id *words,
+                                   uint32_t lanes) {
+    gpucore_spv_id chunk = gpucore_spv_move_cell(s, address, gpucore_type_basic(GPUCORE_TYPE_UINT), (int)lanes, 0);
+    for (uint32_t i = 0; i < lanes; i++)
+        words[i] = lanes > 1 ? gpucore_spv_word_op(s, GPUCORE_OpCompositeExtract, chunk, i) : chunk;
+}
+
+/* A word that is all padding is none. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_store_chunk(gpucore_spv *s, const gpucore_spv_address *address, gpucore_spv_id *words,
+                                    uint32_t lanes) {
+    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
+    for (uint32_t i = 0; i < lanes; i++)
+        if (!words[i]) words[i] = gpucore_spv_uint(s, 0);
+    gpucore_spv_id chunk = words[0], type = gpucore_spv_vector(s, word, (int)lanes);
+    if (lanes > 1) chunk = gpucore_spv_value_of_list(s, GPUCORE_OpCompositeConstruct, type, words, lanes);
+    gpucore_spv_move_cell(s, address, word, (int)lanes, chunk);
+}
+
 /* By way of vectors of this many words. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_move_chunks(gpucore_spv *s, gpucore_spv_address address,
                                               const gpucore_lang_type *type, uint32_t lanes, gpucore_spv_id value) {
-    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
     gpucore_spv_id words[GPUCORE_SPV_MOST_CHUNKED_BYTES / 4] = {0};
     if (value) gpucore_spv_pack(s, words, 0, type, value);
-    for (gpucore_spv_id *next = words; next < words + type->size / 4;
-         next += lanes, address.bytes += 4 * (size_t)lanes) {
-        gpucore_spv_id chunk = 0;
-        for (uint32_t i = 0; value && i < lanes; i++) chunk = next[i] = next[i] ? next[i] : gpucore_spv_uint(s, 0);
-        if (value && lanes > 1)
-            chunk = gpucore_spv_value_of_list(s, GPUCORE_OpCompositeConstruct, gpucore_spv_vector(s, word, (int)lanes),
-                                              next, lanes);
-        chunk = gpucore_spv_move_cell(s, &address, word, (int)lanes, chunk);
-        for (uint32_t i = 0; !value && i < lanes; i++)
-            next[i] = lanes > 1 ? gpucore_spv_word_op(s, GPUCORE_OpCompositeExtract, chunk, i) : chunk;
+    for (size_t first = 0; first < type->size / 4; first += lanes) {
+        (value ? gpucore_spv_store_chunk : gpucore_spv_load_chunk)(s, &address, words + first, lanes);
+        address.bytes += lanes * sizeof *words;
     }
     return value ? value : gpucore_spv_unpack(s, words, 0, type);
 }
@@ -23698,7 +23713,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "6fd03b98f8db332df8fc54d92d4236c0"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "a79858da806b08e812c56582ba78b816"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

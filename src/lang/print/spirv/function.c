@@ -1,8 +1,7 @@
 /* Functions, and the entry point. */
 #include "src/lang/print/spirv/spirv.h"
 
-/* ---- Arguments and results. A large one lies in a variable of the caller's, to which the function gets a pointer ----
- */
+/* ---- Arguments and results: a large one is passed by a pointer to a variable of the caller's ---- */
 
 static int gpucore_spv_returns_value(const gpucore_lang_function *function) {
     return function->result->kind != GPUCORE_TYPE_VOID && !gpucore_spv_is_large(function->result);

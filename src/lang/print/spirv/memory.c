@@ -27,22 +27,32 @@ static gpucore_spv_id gpucore_spv_move_bool(gpucore_spv *s, const gpucore_spv_ad
     return gpucore_spv_convert(s, gpucore_spv_move_cell(s, address, byte, 1, 0), byte, type);
 }
 
+static void gpucore_spv_load_chunk(gpucore_spv *s, const gpucore_spv_address *address, gpucore_spv_id *words,
+                                   uint32_t lanes) {
+    gpucore_spv_id chunk = gpucore_spv_move_cell(s, address, gpucore_type_basic(GPUCORE_TYPE_UINT), (int)lanes, 0);
+    for (uint32_t i = 0; i < lanes; i++)
+        words[i] = lanes > 1 ? gpucore_spv_word_op(s, GPUCORE_OpCompositeExtract, chunk, i) : chunk;
+}
+
+/* A word that is all padding is none. */
+static void gpucore_spv_store_chunk(gpucore_spv *s, const gpucore_spv_address *address, gpucore_spv_id *words,
+                                    uint32_t lanes) {
+    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
+    for (uint32_t i = 0; i < lanes; i++)
+        if (!words[i]) words[i] = gpucore_spv_uint(s, 0);
+    gpucore_spv_id chunk = words[0], type = gpucore_spv_vector(s, word, (int)lanes);
+    if (lanes > 1) chunk = gpucore_spv_value_of_list(s, GPUCORE_OpCompositeConstruct, type, words, lanes);
+    gpucore_spv_move_cell(s, address, word, (int)lanes, chunk);
+}
+
 /* By way of vectors of this many words. */
 static gpucore_spv_id gpucore_spv_move_chunks(gpucore_spv *s, gpucore_spv_address address,
                                               const gpucore_lang_type *type, uint32_t lanes, gpucore_spv_id value) {
-    const gpucore_lang_type *word = gpucore_type_basic(GPUCORE_TYPE_UINT);
     gpucore_spv_id words[GPUCORE_SPV_MOST_CHUNKED_BYTES / 4] = {0};
     if (value) gpucore_spv_pack(s, words, 0, type, value);
-    for (gpucore_spv_id *next = words; next < words + type->size / 4;
-         next += lanes, address.bytes += 4 * (size_t)lanes) {
-        gpucore_spv_id chunk = 0;
-        for (uint32_t i = 0; value && i < lanes; i++) chunk = next[i] = next[i] ? next[i] : gpucore_spv_uint(s, 0);
-        if (value && lanes > 1)
-            chunk = gpucore_spv_value_of_list(s, GPUCORE_OpCompositeConstruct, gpucore_spv_vector(s, word, (int)lanes),
-                                              next, lanes);
-        chunk = gpucore_spv_move_cell(s, &address, word, (int)lanes, chunk);
-        for (uint32_t i = 0; !value && i < lanes; i++)
-            next[i] = lanes > 1 ? gpucore_spv_word_op(s, GPUCORE_OpCompositeExtract, chunk, i) : chunk;
+    for (size_t first = 0; first < type->size / 4; first += lanes) {
+        (value ? gpucore_spv_store_chunk : gpucore_spv_load_chunk)(s, &address, words + first, lanes);
+        address.bytes += lanes * sizeof *words;
     }
     return value ? value : gpucore_spv_unpack(s, words, 0, type);
 }

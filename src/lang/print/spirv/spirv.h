@@ -1,7 +1,13 @@
 /* Printing a module as SPIR-V for Vulkan 1.2.
  *
  * Integers of either sign have one type, since each instruction says which it means; half and bf16 are 16 plain bits.
- * Nothing is optimised: drivers inline the functions and keep the variables in registers. */
+ * Nothing is optimised: drivers inline the functions and keep the variables in registers.
+ *
+ *   module.c, function.c, statement.c, expression.c    the walk over the tree, from the top down
+ *   arithmetic.c, native.c, names.c, printf.c          the instructions that compute
+ *   variables.c, places.c, address.c                   where a value is
+ *   memory.c, packing.c, cells.c                       how it is loaded from there, and stored
+ *   flow.c, types.c, debug.c, words.c                  blocks, declarations, and the words themselves */
 #ifndef GPUCORE_LANG_SPIRV_H
 #define GPUCORE_LANG_SPIRV_H
 
