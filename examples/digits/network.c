@@ -43,7 +43,7 @@ static Parameter new_parameter(Network *network, int rank, const int64_t *shape,
     for (int axis = 0; axis < rank; axis++) count *= shape[axis];
     Parameter parameter = network->parameters;
     gpucore_tensor *views[] = {&parameter.value, &parameter.rounded, &parameter.gradient};
-    for (size_t i = 0; i < COUNT_OF(views); i++) {
+    for (int i = 0; i < 3; i++) {
         *views[i] = gpucore_reshape(gpucore_slice(*views[i], 0, network->parameter_count, count), rank, shape);
         if (rank == 4) *views[i] = gpucore_permute(*views[i], channels_first);
     }

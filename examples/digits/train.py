@@ -33,7 +33,7 @@ def follow(command: list[str]) -> tuple[list[float], int, int]:
         for line in program.stdout or []:
             score = HELD_OUT.match(line)
             if step := STEP.match(line):
-                bar = bar or tqdm(total=int(step[1]), unit="step", disable=None)
+                bar = bar or tqdm(total=int(step[1]), unit="step")
                 losses.append(float(step[2]))
                 bar.set_postfix_str(f"loss {losses[-1]:.4f}", refresh=False)
                 bar.update()

@@ -17,6 +17,8 @@ GPUCORE_INTERNAL void gpucore_groups_sweep(gpucore_groups *groups, int which, co
     if (!gpucore_tensor_is_absent(tensor)) groups->swept |= 1u << which;
 }
 
+static int gpucore_groups_sweeps(const gpucore_groups *groups, int which) { return (groups->swept >> which & 1) != 0; }
+
 GPUCORE_INTERNAL gpucore_tensor gpucore_vector_along(const gpucore_tensor *vector, const gpucore_tensor *x, int axis) {
     gpucore_tensor stretched = *vector;
     if (gpucore_tensor_is_absent(vector)) return stretched;
@@ -31,7 +33,7 @@ GPUCORE_INTERNAL gpucore_tensor gpucore_vector_along(const gpucore_tensor *vecto
 GPUCORE_INTERNAL double gpucore_groups_bytes(const gpucore_groups *groups) {
     double bytes = 0;
     for (int i = 0; i < GPUCORE_GROUPS_TENSORS; i++)
-        if (groups->swept >> i & 1) bytes += (double)gpucore_tensor_bytes(&groups->tensors[i]);
+        if (gpucore_groups_sweeps(groups, i)) bytes += (double)gpucore_tensor_bytes(&groups->tensors[i]);
     return bytes;
 }
 
@@ -55,12 +57,13 @@ static int gpucore_groups_run(const gpucore_groups *groups, const gpucore_groups
     const gpucore_axes *outer = deal->lanes_adjacent ? &deal->kept : &deal->reduced;
     int run = groups->swept == 0 ? 1 : groups->value == GPUCORE_F64 ? 2 : 8;
     while (!deal->lanes_adjacent && run > 1 &&
-           (size_t)(run * deal->threads * 4 * gpucore_type_size(groups->value)) >= groups->info->max_shared_bytes)
+           run * deal->threads * 4 * gpucore_type_size(groups->value) >= (int)groups->info->max_shared_bytes)
         run /= 2;
     for (int i = 0; i < GPUCORE_GROUPS_TENSORS; i++)
-        if (groups->swept >> i & 1) run = (int)gpucore_smaller(run, gpucore_chunk_elements(groups->tensors[i].type));
+        if (gpucore_groups_sweeps(groups, i))
+            run = (int)gpucore_smaller(run, gpucore_chunk_elements(groups->tensors[i].type));
     for (int i = 0; i < GPUCORE_GROUPS_TENSORS; i++)
-        if (groups->swept >> i & 1 &&
+        if (gpucore_groups_sweeps(groups, i) &&
             !(gpucore_tensor_has_runs(&groups->tensors[i], inner, i, run) && gpucore_axes_keep_runs(outer, 0, i, run)))
             return 1;
     return run;
@@ -90,7 +93,8 @@ static void gpucore_groups_plan(const gpucore_groups *groups, gpucore_groups_sta
     gpucore_axes_count_runs(deal->lanes_adjacent ? &deal->reduced : &deal->kept, deal->run);
 
     int64_t count = gpucore_axes_size(&deal->kept), members = gpucore_axes_size(&deal->reduced);
-    int inputs = 1 + (groups->swept >> GPUCORE_GROUPS_DY & 1) + (groups->swept >> GPUCORE_GROUPS_OTHER & 1);
+    int inputs =
+        1 + gpucore_groups_sweeps(groups, GPUCORE_GROUPS_DY) + gpucore_groups_sweeps(groups, GPUCORE_GROUPS_OTHER);
     deal->lanes = stage == GPUCORE_GROUPS_FINISH ? (int)gpucore_smaller(64, deal->threads)
                                                  : gpucore_groups_lanes(deal, count, members);
     deal->tiles = gpucore_divide_up(count, deal->threads / deal->lanes);

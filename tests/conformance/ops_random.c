@@ -41,7 +41,7 @@ static double double_at(gpucore_generator from, int64_t index) {
 
 static double normal_at(gpucore_generator from, int64_t index) {
     uint32_t angle = word_at(from, index | 1);
-    double radius = sqrt(-2 * log(fmaf((float)word_at(from, index & ~1), 0x1p-32F, 0x1p-33F)));
+    double radius = sqrt(-2 * log((double)fmaf((float)word_at(from, index & ~1), 0x1p-32F, 0x1p-33F)));
     return (angle % 2 ? -radius : radius) * (index % 2 ? sin : cos)((int32_t)angle * 0x1p-32 * acos(-1));
 }
 

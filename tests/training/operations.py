@@ -66,7 +66,7 @@ class Case(unittest.TestCase):
     """On the device, a tensor has NaN before and after it. While `is_awkward`, it also has gaps, and runs backwards."""
 
     device: Device
-    is_thorough: bool
+    is_cpu: bool
 
     def setUp(self):
         torch.manual_seed(1)
@@ -74,7 +74,7 @@ class Case(unittest.TestCase):
         self.storage = {}
 
     def only_if_thorough(self):
-        if not self.is_thorough:
+        if self.is_cpu and "GPUCORE_TEST_CASES" not in os.environ:
             self.skipTest("on a CPU it needs GPUCORE_TEST_CASES, as each kernel takes a second to compile")
 
     def upload(self, tensor):
@@ -330,13 +330,65 @@ class Pooling(Case):
         self.refused("must give the window", "pool_gradient", x, dy, x, MAX, None)
 
 
+class Huge(Case):
+    """One image, repeated past 2^31 elements on a GPU. The last copy must have that image's gradient."""
+
+    def setUp(self):
+        super().setUp()
+        self.only_if_thorough()
+        self.image, self.dy = (channels_last(random(1, 64, 8, dtype=F16)) for _ in range(2))
+        self.count = 3 if self.is_cpu else (1 << 22) + 3
+        self.x, self.dx = self.new_images(), self.new_images()
+        self.call("convert", self.x, self.image, None)
+
+    def new_images(self):
+        buffer, view = ctypes.c_void_p(), self.repeated(self.image)
+        self.device.call(
+            "buffer_create", self.device.handle, c_size_t(self.count * self.image.numel() * 2), byref(buffer)
+        )
+        self.addCleanup(self.device.library.gpucore_buffer_destroy, buffer)
+        view.buffer, view.offset, view.strides[0] = buffer, 0, self.image.numel()
+        return view
+
+    def repeated(self, tensor):
+        view = self.upload(tensor)
+        view.shape[0], view.strides[0] = self.count, 0
+        return view
+
+    def check_last(self, function, dy):
+        (inputs,) = exact(self.image)
+        last, output = Tensor.from_buffer_copy(self.dx), self.output_like(self.image)
+        last.shape[0], last.offset = 1, (self.count - 1) * self.image.numel() * 2
+        self.call("convert", output, last, None)
+        self.check(output, torch.autograd.grad(function(inputs), inputs, dy)[0])
+
+    def test_each_gradient(self):
+        dy, bias = self.repeated(self.dy), self.upload(random(64))
+        options = BatchNormOptions(statistics=self.upload(random(2, 64)))
+        self.call("batch_norm", self.dx, self.x, options)
+        self.call("batch_norm_gradient", self.dx, dy, self.x, None, options)
+        self.check_last(lambda x: functional.batch_norm(x, None, None, training=True), self.dy.double())
+
+        self.call("layer_norm_gradient", self.dx, dy, self.x, 1, NormGradients(bias=bias), None)
+        self.check_last(lambda x: functional.layer_norm(x.mT, (64,)).mT, self.dy.double())
+        self.check(bias, self.dy.double().sum((0, 2)) * self.count)
+
+        labels, options = torch.randint(64, (1, 8)), LossOptions(REDUCTIONS["sum"])
+        self.call("cross_entropy_gradient", self.dx, self.x, self.repeated(labels), 1, options)
+        self.check_last(lambda x: functional.cross_entropy(x, labels, reduction="sum"), None)
+
+        pooled = channels_last(self.dy[..., :4])
+        self.call("pool_gradient", self.dx, self.repeated(pooled), self.x, MAX, PoolOptions((2,)))
+        self.check_last(lambda x: functional.max_pool1d(x, 2), pooled.double())
+
+
 if __name__ == "__main__":
     try:
         Case.device = Device(sys.argv[1])
     except GpucoreError as error:
         print(f"skipped: {error}")
         sys.exit(NO_DEVICE)
-    Case.is_thorough = "GPUCORE_TEST_CASES" in os.environ or not Case.device.name.startswith(("pthread", "cpu", "llvm"))
+    Case.is_cpu = Case.device.name.startswith(("pthread", "cpu", "llvmpipe"))
     print(f"PyTorch {torch.__version__} against {Case.device.name}")
     outcome = unittest.main(argv=[sys.argv[0], *sys.argv[2:]], exit=False).result
     Case.device.close()
