@@ -46,7 +46,7 @@ support = declare_dependency(
 
 device_environments = ['cuda', 'hip', 'opencl', 'vulkan', 'vulkan-new']
 
-foreach folder : ['conformance', 'pytorch', 'training', 'lang', 'differential', 'fuzz', 'abi', 'header', 'install', 'windows', 'docs', 'compatibility', 'runtime', 'drivers', 'files', 'stress', 'sanitisers', 'templates', 'cards', 'tiles', 'tune', 'faults', 'selftest', 'bench', 'examples', 'models']
+foreach folder : ['conformance', 'pytorch', 'training', 'lang', 'differential', 'fuzz', 'abi', 'header', 'install', 'windows', 'portable', 'docs', 'compatibility', 'runtime', 'drivers', 'files', 'stress', 'sanitisers', 'templates', 'cards', 'tiles', 'tune', 'faults', 'selftest', 'bench', 'examples', 'models']
   if fs.is_file(folder / 'meson.build')
     subdir(folder)
   endif

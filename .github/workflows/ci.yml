@@ -49,3 +49,34 @@ jobs:
         with:
           name: meson-logs
           path: build/meson-logs/
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: brew install molten-vk vulkan-loader
+      - run: cmake -S tests/portable -B build -DCMAKE_BUILD_TYPE=Release
+      - run: cmake --build build --parallel
+      - name: Test on each backend
+        run: |
+          for device in opencl vulkan; do GPUCORE_DEVICE=$device ctest --test-dir build --verbose; done
+
+  msvc:
+    runs-on: windows-2022
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: vulkan
+          create-args: -c conda-forge mesa-lavapipe libvulkan-loader
+          init-shell: powershell
+      # The loader ignores its variables in an administrator's process, which a runner's is.
+      - name: Register lavapipe
+        run: |
+          $manifest = Get-ChildItem $env:CONDA_PREFIX -Recurse -Filter lvp_icd*.json | Select-Object -First 1
+          reg add HKLM\SOFTWARE\Khronos\Vulkan\Drivers /v $manifest.FullName /t REG_DWORD /d 0 /f
+      - run: cmake -S tests/portable -B build
+      - run: cmake --build build --config Release --parallel
+      - run: ctest --test-dir build --build-config Release --verbose
