@@ -39,9 +39,9 @@ class Header(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr[:4000])
         return result.stdout
 
-    def system_includes(self) -> str:
-        """The system's headers that ours includes on this platform."""
-        lines = self.output_of(["gcc", *C99, "-E", "-dI"], INCLUDE).splitlines()
+    def system_includes(self, compiler: str = "gcc") -> str:
+        """The system's headers that ours includes on the compiler's platform."""
+        lines = self.output_of([compiler, *C99, "-E", "-dI"], INCLUDE).splitlines()
         own = set(re.findall(r"(?m)^#include <.*>", (ROOT / "gpucore.h").read_text()))
         return "".join(f"{line}\n" for line in lines if line in own)
 
@@ -140,6 +140,14 @@ class Header(unittest.TestCase):
         )
         self.output_of(command, "#include <windows.h>\n" + INCLUDE)
         self.output_of(command, INCLUDE + "#include <windows.h>\n" + sizes)
+
+    def test_clang_finds_no_fault_in_microsoft_s_mode(self) -> None:
+        """MinGW's C headers stand in for Microsoft's, and need gcc's macros until they have been read."""
+        system = self.system_includes("x86_64-w64-mingw32-gcc")
+        text = system + "#undef __GNUC__\n#undef __clang__\n#undef __MINGW32__\n" + INCLUDE
+        options = "--target=x86_64-pc-windows-msvc -fgnuc-version=12 -idirafter /usr/share/mingw-w64/include -fsyntax-only"
+        for language in "-xc -std=c11", "-xc++ -std=c++14":
+            self.output_of(f"clang {language} {options} -Werror=vla -Werror=gnu".split(), text)
 
     def test_extern_leaves_only_the_declarations(self) -> None:
         text = self.output_of(["gcc", *C99, "-DGPUCORE_EXTERN", "-E", "-P"], INCLUDE)
