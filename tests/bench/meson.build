@@ -33,3 +33,13 @@ foreach candidate : ['/usr/bin/python3', python.full_path()]
   endif
 endforeach
 test('bench_report', within, args: report_command, suite: 'bench', kwargs: test_defaults)
+
+attention_command = [torch_python, '-B', files('../../bench/attention/main.py'), '--library', shared['auto']]
+attention_command += ['--backend=vulkan', '--no-peers', '--seconds=0', '--case=backward f16 b2 h4/2 q70 k90 w32 causal']
+test(
+  'bench_attention',
+  within,
+  args: torch_python == '' ? ['missing', 'PyTorch'] : ['vulkan', attention_command],
+  suite: 'bench',
+  kwargs: test_defaults,
+)

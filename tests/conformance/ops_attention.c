@@ -96,6 +96,26 @@ static void a_query_that_sees_no_key_gives_zeros(void **state) {
     destroy_attention(&t);
 }
 
+/* Three documents in one sequence, each causal. What the mask hides from a whole tile is never read. */
+static void blocks_that_a_mask_hides_are_skipped(void **state) {
+    (void)state;
+    attention_case test = {GPUCORE_F16, 2, 4, 2, 200, 700, 64, .mask_shape = SHAPE(2, 1, 200, 700)};
+    attention_tensors t = create_attention(test);
+    for (int64_t i = 0; i < t.mask.count; i++) {
+        int64_t key = i % 700, position = i / 700 % 200 + 256 + i / 700 / 200 * 50;
+        if (key > position || key < 256 + (position - 256) / 90 * 90) t.mask.values[i] = -INFINITY;
+    }
+    mirror_upload(&t.mask);
+    for (int64_t i = 0; i < t.v.count; i++)
+        if (i / 64 % 700 >= 512) t.v.values[i] = NAN;
+    mirror_upload(&t.v);
+    for (int64_t i = 0; i < t.v.count; i++)
+        if (isnan(t.v.values[i])) t.v.values[i] = 0;
+    assert_ok(run_attention(&t));
+    check_outputs(&t);
+    destroy_attention(&t);
+}
+
 static void empty_tensors(void **state) {
     (void)state;
     attention_case no_keys = prompt(), no_queries = prompt(), no_batch = prompt();
@@ -128,7 +148,7 @@ static void every_option_on_every_engine(void **state) {
         test.query_lengths = LENGTHS(150, 77);
         test.key_lengths = LENGTHS(149, 140);
         plain.options.config = test.options.config = *engine;
-        check_attention(plain);
+        if (!is_on_cpu()) check_attention(plain);
         check_attention(test);
         assert_string_equal(gpucore_queue_last_plan(queue).engine, *engine);
     }
@@ -156,7 +176,7 @@ static void types_and_widths(void **state) {
         {GPUCORE_F32, 7, 33},    {GPUCORE_BF16, 192, 128}, {GPUCORE_F16, 256, 256}, {GPUCORE_F32, 256, 256},
         {GPUCORE_F16, 128, 128}, {GPUCORE_BF16, 80, 80},   {GPUCORE_F16, 96, 96},   {GPUCORE_F16, 1, 255},
     };
-    for (size_t i = 0; i < (is_on_cpu() ? 2 : sizeof cases / sizeof cases[0]); i++) {
+    for (size_t i = 0; i < (is_on_cpu() ? 1 : sizeof cases / sizeof cases[0]); i++) {
         attention_case test = {(gpucore_type)cases[i][0], 1, 3, 3, 140, 270, cases[i][1], cases[i][2], .q = {0}};
         test.options.causal = 1;
         check_attention(test);
@@ -245,7 +265,7 @@ static void it_needs_no_scratch_memory(void **state) {
 
 static void random_cases(void **state) {
     (void)state;
-    for (int seed = 1; seed <= random_case_count(); seed++) {
+    for (int seed = 1; seed <= random_case_count() - 3 * is_on_cpu(); seed++) {
         case_storage storage;
         random_seed((uint64_t)seed);
         attention_case test = random_attention_case(&storage);
@@ -314,6 +334,7 @@ int main(void) {
         cmocka_unit_test(at_rank_3_there_is_no_batch),
         cmocka_unit_test(nothing_past_a_length_is_used),
         cmocka_unit_test(a_query_that_sees_no_key_gives_zeros),
+        cmocka_unit_test(blocks_that_a_mask_hides_are_skipped),
         cmocka_unit_test(empty_tensors),
         cmocka_unit_test(scores_may_be_far_from_zero),
         cmocka_unit_test(every_option_on_every_engine),

@@ -47,7 +47,7 @@ static void check_rope(rope_case test) {
         int64_t pairs = (test.options.rotary_width ? test.options.rotary_width : test.width) / 2;
         factors = mirror_create(GPUCORE_F32, SHAPE(pairs), (layout){.gap = 1});
         for (int64_t i = 0; i < pairs; i++)
-            factors.values[i] = i == 3 ? 1e30 : ldexp(700 + random_below(999), i % 6 - 10);
+            factors.values[i] = i == 3 ? 1e30 : ldexp(700 + random_below(999), (int)i % 6 - 10);
         mirror_upload(&factors);
     }
     test.options.positions = positions.view;
@@ -112,10 +112,13 @@ static void check_cache_update(int page_keys) {
     mirror value_cache = random_tensor(GPUCORE_F16, SHAPE(outer, HEADS, keys, VALUE_WIDTH), (layout){.order = "0213"});
     mirror positions = mirror_create(GPUCORE_I32, SHAPE(BATCH, TOKENS), (layout){0});
     mirror table = mirror_create(GPUCORE_I32, SHAPE(BATCH, KEYS / keys), (layout){0});
-    for (int64_t i = 0; i < table.count; i++) table.values[i] = (double)(i % (KEYS / keys) * BATCH + i * keys / KEYS);
+    for (int64_t i = 0; i < table.count; i++) {
+        int64_t page = i % (KEYS / keys) * BATCH + i * keys / KEYS;
+        table.values[i] = (double)page;
+    }
     mirror_upload(&table);
     gpucore_rope_options options = {.positions = positions.view,
-                                    .cache = {k.view, v.view, key_cache.view, value_cache.view}};
+                                    .cache = {k.view, v.view, key_cache.view, .value_cache = value_cache.view}};
     if (page_keys) options.cache.block_table = table.view;
 
     gpucore_graph *graph = NULL;
@@ -172,7 +175,7 @@ static void refusals(void **state) {
         {{.positions = x.view}, "I32"},
         {{.frequency_factors = gpucore_slice(gpucore_reshape(x.view, 1, SHAPE(210)), 0, 0, 4)}, "7]"},
         {{.cache.k = x.view}, "key_cache"},
-        {{.cache = {x.view, x.view, y.view, y.view}}, "overlaps"},
+        {{.cache = {x.view, x.view, y.view, .value_cache = y.view}}, "overlaps"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++)
         assert_refused(gpucore_rope(queue, y.view, x.view, &cases[i].options), GPUCORE_ERROR_INVALID, cases[i].words);
