@@ -83,7 +83,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_UNIT)
     unsigned span = ONE_ROW ? SLOTS : 1u << problem.span_shift;
     bool has_whole_runs = ALIGNED && (length % RUN == 0 || tile < tiles - 1);
 
-    Value values[ROUNDS][RUN];
+    Value carry = identity(), values[ROUNDS][RUN];
+    if (ONE_ROW && !LOOKS_BACK && carries) carry = carries[blockIdx.x];
     if (has_whole_runs) {
 #pragma unroll
         for (unsigned round = 0; round < ROUNDS; round++) {
@@ -108,7 +109,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_UNIT)
         write_slot(own_run(problem, row_group, tile, round).slot, values[round][RUN - 1]);
     }
 
-    Value tile_sum = scan_slots(span), carry = identity();
+    Value tile_sum = scan_slots(span);
     if constexpr (LOOKS_BACK)
         carry = look_back(trees, row_group, (unsigned)tile, (unsigned)tiles, tile_sum);
     else
@@ -124,7 +125,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_UNIT)
                 totals[run.row * tiles + tile] = combine(before, values[round][RUN - 1]);
             continue;
         }
-        if (!LOOKS_BACK && carries) carry = carries[run.row * tiles + tile];
+        if (!ONE_ROW && carries) carry = carries[run.row * tiles + tile];
         before = combine(carry, before);
 #pragma unroll
         for (int i = 0; i < RUN; i++) results[i] = combine(before, values[round][i]);

@@ -14,7 +14,7 @@ template <typename To, typename From> __device__ To cast(From value) {
         return convert<To>(value);
 }
 
-// A run is one element, or 4 to 16 aligned bytes.
+// A run is aligned, and at most 16 bytes. One that is stored is a single element, or at least 4 bytes.
 template <typename Element, typename Value, int COUNT>
 __device__ void load_and_cast(const Element *from, Value (&run)[COUNT]) {
     if constexpr (COUNT == 1) {

@@ -2,22 +2,39 @@
 
 enum { GPUCORE_WORKSPACE_ALIGNMENT = 256 };
 
+static gpucore_status gpucore_job_queue(gpucore_job *job, gpucore_job_body body, const void *call) {
+    for (int i = 0; i < GPUCORE_MOST_WORKSPACE_PARTS; i++)
+        if (job->part_bytes[i] > 0)
+            GPUCORE_TRY(gpucore_workspace_create(job->queue, job->part_bytes[i], &job->parts[i]));
+    job->pass = GPUCORE_PASS_QUEUE;
+    job->taken = 0;
+    job->launches = 0;
+    return body(job, call);
+}
+
 GPUCORE_INTERNAL gpucore_status gpucore_job_run(gpucore_queue *queue, const char *name, int64_t bytes,
                                                 gpucore_job_body body, const void *call) {
-    gpucore_job job = {queue, gpucore_hardware_of(gpucore_queue_device(queue)), GPUCORE_PASS_PREPARE, NULL, 0, 0, 0};
+    gpucore_job job = {queue, gpucore_hardware_of(gpucore_queue_device(queue)), GPUCORE_PASS_PREPARE, {NULL}, {0}, 0,
+                       0};
     const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
-    GPUCORE_TRY(body(&job, call));
-    int launches = job.launches;
-    if (!watcher || !watcher->is_dry) {
-        if (job.most_taken > 0) GPUCORE_TRY(gpucore_workspace_create(queue, job.most_taken, &job.workspace));
-        job.pass = GPUCORE_PASS_QUEUE;
-        job.taken = 0;
-        gpucore_status status = body(&job, call);
-        gpucore_buffer_destroy(job.workspace);
-        GPUCORE_TRY(status);
-    }
-    gpucore_operation_report(queue, name, launches, (double)bytes);
-    return GPUCORE_OK;
+    gpucore_status status = body(&job, call);
+    if (status == GPUCORE_OK && !(watcher && watcher->is_dry)) status = gpucore_job_queue(&job, body, call);
+    for (int i = 0; i < GPUCORE_MOST_WORKSPACE_PARTS; i++) gpucore_buffer_destroy(job.parts[i]);
+    if (status == GPUCORE_OK) gpucore_operation_report(queue, name, job.launches, (double)bytes);
+    return status;
+}
+
+static void gpucore_job_place(gpucore_job *job, size_t bytes, gpucore_tensor *tensor) {
+    const size_t room =
+        (size_t)gpucore_larger((int64_t)job->hardware.info->max_buffer_bytes / GPUCORE_WORKSPACE_ALIGNMENT, 1) *
+        GPUCORE_WORKSPACE_ALIGNMENT;
+    size_t part = job->taken / room + (job->taken % room > 0 && job->taken % room + bytes > room);
+    if (part >= GPUCORE_MOST_WORKSPACE_PARTS) part = GPUCORE_MOST_WORKSPACE_PARTS - 1; /* which can't then be made */
+    if (job->taken < part * room) job->taken = part * room;
+    tensor->buffer = job->parts[part];
+    tensor->offset = job->taken - part * room;
+    if (job->part_bytes[part] < tensor->offset + bytes) job->part_bytes[part] = tensor->offset + bytes;
+    job->taken += (size_t)gpucore_round_up((int64_t)bytes, GPUCORE_WORKSPACE_ALIGNMENT);
 }
 
 GPUCORE_INTERNAL gpucore_tensor gpucore_job_take_rows(gpucore_job *job, gpucore_type type, const gpucore_tensor *model,
@@ -30,11 +47,8 @@ GPUCORE_INTERNAL gpucore_tensor gpucore_job_take_rows(gpucore_job *job, gpucore_
         tensor.strides[i] = count;
         count *= tensor.shape[i];
     }
-    tensor.buffer = job->workspace;
-    tensor.offset = job->taken;
     tensor.type = type;
-    job->taken += (size_t)gpucore_round_up(count * gpucore_type_size(type), GPUCORE_WORKSPACE_ALIGNMENT);
-    if (job->most_taken < job->taken) job->most_taken = job->taken;
+    gpucore_job_place(job, (size_t)count * (size_t)gpucore_type_size(type), &tensor);
     return tensor;
 }
 

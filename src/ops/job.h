@@ -6,12 +6,16 @@
 
 #include "src/ops/ops.h"
 
+enum { GPUCORE_MOST_WORKSPACE_PARTS = 8 };
 typedef struct gpucore_job {
     gpucore_queue *queue;
     gpucore_hardware hardware;
     gpucore_pass pass;
-    gpucore_buffer *workspace; /* NULL in the first pass */
-    size_t taken, most_taken;  /* bytes of it. Setting `taken` back frees what was taken since */
+    /* The workspace has several parts only where it passes the device's largest buffer. They are NULL in the first
+     * pass. */
+    gpucore_buffer *parts[GPUCORE_MOST_WORKSPACE_PARTS];
+    size_t part_bytes[GPUCORE_MOST_WORKSPACE_PARTS];
+    size_t taken; /* setting this back frees what was taken since */
     int launches;
 } gpucore_job;
 

@@ -89,8 +89,9 @@ static gpucore_status gpucore_radix_pass(gpucore_job *job, const gpucore_sorting
     gpucore_define_number(&step.instance, "STORES_KEYS",
                           !gpucore_tensor_is_absent(&pass->tensors[GPUCORE_SORTED_KEYS]));
     gpucore_define_number(&step.instance, "VALUE_WORDS", (int)gpucore_divide_up(value_bytes, 8));
-    gpucore_define_bits(&step.instance, "VALUE_TYPE",
-                        (int)gpucore_smaller(gpucore_larger(gpucore_size_if_present(values), value_bytes), 8));
+    gpucore_define_bits(
+        &step.instance, "VALUE_TYPE",
+        (int)gpucore_smaller(gpucore_tensor_is_absent(values) ? value_bytes : gpucore_type_size(values->type), 8));
     gpucore_define_bits(&step.instance, "SORTED_VALUE_TYPE",
                         (int)gpucore_smaller(gpucore_size_if_present(sorted_values), 8));
     gpucore_set_tensor(&step, "sorted_keys", &pass->tensors[GPUCORE_SORTED_KEYS]);

@@ -33,10 +33,9 @@ static gpucore_type gpucore_scan_value_type(const gpucore_scanning *scan) {
 }
 
 static int gpucore_scan_is_aligned(const gpucore_scanning *scan, const gpucore_joint_rows *rows, int run) {
-    int is_aligned = run > 1;
+    int is_aligned = run > 1 && run * gpucore_type_size(scan->tensors[GPUCORE_Y].type) >= 4;
     for (int i = GPUCORE_X; i <= GPUCORE_Y; i++)
-        is_aligned &= rows->along.strides[i] == 1 && run * gpucore_type_size(scan->tensors[i].type) >= 4 &&
-                      gpucore_axes_keep_runs(&rows->others, 0, i, run) &&
+        is_aligned &= rows->along.strides[i] == 1 && gpucore_axes_keep_runs(&rows->others, 0, i, run) &&
                       gpucore_offset_keeps_runs(scan->tensors[i].offset, scan->tensors[i].type, run);
     return is_aligned;
 }

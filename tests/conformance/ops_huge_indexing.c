@@ -20,7 +20,7 @@ static void prepare(void) {
     const uint64_t huge = ((uint64_t)1 << 31) + SHORT_ROW;
     costly_case_count();
     if (length) return;
-    int has_room = info->kind == GPUCORE_DEVICE_DISCRETE && info->max_buffer_bytes >= huge * 9 / 4 &&
+    int has_room = info->kind == GPUCORE_DEVICE_DISCRETE && info->max_buffer_bytes >= huge &&
                    info->memory_bytes >= huge * (TENSORS + 4);
     length = has_room ? (int64_t)huge : SHORT_ROW;
     printf("the row has %lld elements\n", (long long)length);

@@ -39,16 +39,16 @@ static inline gpucore_type real_type(int number) {
 
 typedef struct random_rows {
     int rank, axis;
-    int64_t shape[5]; /* it ends with -1 */
+    int64_t shape[GPUCORE_MAX_RANK + 1]; /* it ends with -1 */
 } random_rows;
 
 /* Rows of any length from 1 to about 2^17, along any axis. */
 static inline random_rows random_rows_of_any_length(void) {
-    random_rows rows = {1 + random_below(4), 0, {0}};
-    int length = 1 + random_below(4 << random_below(16));
+    random_rows rows = {random_below(5) ? 1 + random_below(4) : GPUCORE_MAX_RANK, 0, {0}};
+    int length = 1 + random_below(4 << random_below(rows.rank > 4 ? 11 : 16));
     rows.axis = random_below(rows.rank);
     for (int i = 0; i < rows.rank; i++)
-        rows.shape[i] = i == rows.axis ? length : 1 + random_below(length > 2000 ? 3 : 7);
+        rows.shape[i] = i == rows.axis ? length : rows.rank > 4 ? 2 : 1 + random_below(length > 2000 ? 3 : 7);
     rows.shape[rows.rank] = -1;
     return rows;
 }
