@@ -1,11 +1,11 @@
 // The elements of x whose mask is not zero, or their positions, in row-major order. A block takes a tile of SLOTS runs,
 // and gathers those that it keeps in shared memory, so that its stores are contiguous. With several tiles, a first
-// launch reads only the mask and writes `totals`, and a second is given their scan as `carries`.
+// launch reads only the mask and writes their `sums`, and a second is given the scan of those.
 //
-//   ELEMENT_TYPE, MASK_TYPE  unsigned types of their sizes, or uint4
+//   ELEMENT_TYPE, MASK_TYPE     unsigned types of their sizes, or uint4
 //   AXES, ROUNDS, RUN, ALIGNED  as in scan.cu
-//   FLOAT_MASK               the mask is floating-point, so its sign doesn't count
-//   POSITIONS                there is no x
+//   FLOAT_MASK                  the mask is floating-point, so its sign doesn't count
+//   POSITIONS                   there is no x
 // clang-format off
 // Example: compact, ELEMENT_TYPE=unsigned, MASK_TYPE=uchar, AXES=1, ROUNDS=4, RUN=4, ALIGNED=1, FLOAT_MASK=0, POSITIONS=0
 // clang-format on
@@ -26,7 +26,7 @@ constexpr int TILE = SLOTS * RUN;
 
 struct Problem {
     Index length, room, y_step;
-    int count_words;
+    int count_words, only_counts;
     JointAxis axes[AXES];
 };
 
@@ -62,12 +62,12 @@ __device__ void load_any_tile(const T *from, int tensor, const Problem &problem,
     }
 }
 
-__global__ void __launch_bounds__(THREADS, 6) compact(const Mask *mask, const Element *x, Element *y, unsigned *count,
-                                                      Unsigned *totals, const Unsigned *carries, Problem problem) {
+__global__ void __launch_bounds__(THREADS, 6)
+    compact(const Mask *mask, const Element *x, Element *y, unsigned *count, Unsigned *sums, Problem problem) {
     __shared__ Element staged[TILE];
     Index first = (Index)blockIdx.x * TILE + (Index)threadIdx.x * RUN;
-    Index start = carries ? (Index)carries[blockIdx.x] : 0;
-    bool only_counts = totals != nullptr;
+    bool only_counts = problem.only_counts != 0;
+    Index start = only_counts || blockIdx.x == 0 ? 0 : (Index)sums[blockIdx.x];
     uint4 masks[ROUNDS] = {}, elements[ROUNDS] = {};
     if (ALIGNED && ((Index)blockIdx.x + 1) * TILE <= problem.length) {
         load_whole_tile(mask, first, masks);
@@ -98,7 +98,7 @@ __global__ void __launch_bounds__(THREADS, 6) compact(const Mask *mask, const El
     __shared_barrier();
 
     if (only_counts) {
-        if (threadIdx.x == 0) totals[blockIdx.x] = tile_count;
+        if (threadIdx.x == 0) sums[blockIdx.x] = tile_count;
         return;
     }
     int fitting = (int)max(min((Index)tile_count, problem.room - start), (Index)0);

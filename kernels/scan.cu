@@ -8,10 +8,10 @@
 //   ALIGNED     a whole run is one access
 //   ONE_ROW     a tile is of one row
 //   ACROSS      neighbouring threads take neighbouring rows, since those are what is contiguous
-//   LOOKS_BACK  a long row's tiles learn the earlier ones' sums as they run. Otherwise a first launch writes `totals`,
-//               and a second is given their scan as `carries`
+//   CARRYING    how a tile learns the sum of its row's earlier ones. NOTHING: there are none. BY_LOOK_BACK: as it runs.
+//               BY_LAUNCHES: a first launch only writes the tiles' `sums`, and a second is given their scan
 // clang-format off
-// Example: scan, X_TYPE=half, Y_TYPE=float, VALUE_TYPE=float, AXES=1, HOW=1, ROUNDS=8, RUN=4, ALIGNED=1, ONE_ROW=1, ACROSS=0, LOOKS_BACK=1
+// Example: scan, X_TYPE=half, Y_TYPE=float, VALUE_TYPE=float, AXES=1, HOW=1, ROUNDS=8, RUN=4, ALIGNED=1, ONE_ROW=1, ACROSS=0, CARRYING=1
 // clang-format on
 #include "kernels/common/complex_maths.cuh"
 #include "kernels/indexing/casts.cuh"
@@ -21,6 +21,7 @@ typedef X_TYPE X;
 typedef Y_TYPE Y;
 typedef VALUE_TYPE Value;
 enum { OF_X, OF_Y };
+enum { NOTHING, BY_LOOK_BACK, BY_LAUNCHES };
 enum { SUM = 1, PRODUCT = 3, MIN, MAX };
 
 __device__ Value identity() {
@@ -52,7 +53,7 @@ struct Problem {
     Rows rows;
     Divisor tiles;             // of one row
     int row_shift, span_shift; // a tile has 2^row_shift rows, with 2^span_shift slots for each
-    int is_exclusive;
+    int is_exclusive, only_sums;
 };
 
 // Where one of a thread's runs lies. The last tiles overhang, and what they read there never reaches a result.
@@ -77,14 +78,13 @@ __device__ Run own_run(const Problem &problem, Index row_group, Index tile, unsi
 }
 
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_UNIT)
-    scan(const X *x, Y *y, Value *totals, const Value *carries, Flagged *trees, Problem problem) {
+    scan(const X *x, Y *y, Value *sums, Flagged *trees, Problem problem) {
     Index row_group = (Index)blockIdx.x, tile = peel(row_group, problem.tiles), tiles = problem.tiles.value;
     Index length = problem.rows.length;
     unsigned span = ONE_ROW ? SLOTS : 1u << problem.span_shift;
     bool has_whole_runs = ALIGNED && (length % RUN == 0 || tile < tiles - 1);
 
-    Value carry = identity(), values[ROUNDS][RUN];
-    if (ONE_ROW && !LOOKS_BACK && carries) carry = carries[blockIdx.x];
+    Value values[ROUNDS][RUN];
     if (has_whole_runs) {
 #pragma unroll
         for (unsigned round = 0; round < ROUNDS; round++) {
@@ -109,8 +109,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_UNIT)
         write_slot(own_run(problem, row_group, tile, round).slot, values[round][RUN - 1]);
     }
 
-    Value tile_sum = scan_slots(span);
-    if constexpr (LOOKS_BACK)
+    Value tile_sum = scan_slots(span), carry = identity();
+    if constexpr (CARRYING == BY_LOOK_BACK)
         carry = look_back(trees, row_group, (unsigned)tile, (unsigned)tiles, tile_sum);
     else
         __shared_barrier();
@@ -120,12 +120,12 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_UNIT)
         Run run = own_run(problem, row_group, tile, round);
         if (run.row >= problem.rows.count) continue;
         Value before = read_slot(run.slot), results[RUN];
-        if (!LOOKS_BACK && totals) {
+        if (CARRYING == BY_LAUNCHES && problem.only_sums) {
             if ((run.slot & (span - 1)) == span - 1)
-                totals[run.row * tiles + tile] = combine(before, values[round][RUN - 1]);
+                sums[run.row * tiles + tile] = combine(before, values[round][RUN - 1]);
             continue;
         }
-        if (!ONE_ROW && carries) carry = carries[run.row * tiles + tile];
+        if (CARRYING == BY_LAUNCHES && (!ONE_ROW || round == 0)) carry = sums[run.row * tiles + tile];
         before = combine(carry, before);
 #pragma unroll
         for (int i = 0; i < RUN; i++) results[i] = combine(before, values[round][i]);

@@ -1,5 +1,6 @@
 /* gpucore_compact and gpucore_nonzero, through kernels/compact.cu. */
 #include "src/ops/indexing.h"
+#include "src/ops/proof.h"
 
 static const gpucore_template gpucore_compact_template = {"kernels/compact.cu", "compact"};
 
@@ -34,10 +35,9 @@ static gpucore_compact_tiling gpucore_compact_tiling_of(const gpucore_device_inf
     return tiling;
 }
 
-/* At most one of the last two is present. */
 static gpucore_status gpucore_compact_launch(gpucore_job *job, const gpucore_compaction *call,
-                                             const gpucore_compact_tiling *tiling, const gpucore_tensor *totals,
-                                             const gpucore_tensor *carries) {
+                                             const gpucore_compact_tiling *tiling, const gpucore_tensor *sums,
+                                             int only_counts) {
     const gpucore_tensor *mask = &call->tensors[GPUCORE_COMPACT_MASK], *y = &call->tensors[GPUCORE_COMPACT_Y];
     const gpucore_tensor *count = &call->tensors[GPUCORE_COMPACT_COUNT];
     gpucore_step step;
@@ -55,13 +55,13 @@ static gpucore_status gpucore_compact_launch(gpucore_job *job, const gpucore_com
     gpucore_set_tensor(&step, "x", &call->tensors[GPUCORE_COMPACT_X]);
     gpucore_set_tensor(&step, "y", y);
     gpucore_set_tensor(&step, "count", count);
-    gpucore_set_tensor(&step, "totals", totals);
-    gpucore_set_tensor(&step, "carries", carries);
+    gpucore_set_tensor(&step, "sums", sums);
     gpucore_fields problem = gpucore_struct_parameter(&step, "problem");
     gpucore_set_integer(problem, "length", gpucore_tensor_count(mask));
     gpucore_set_integer(problem, "room", y->shape[0]);
     gpucore_set_integer(problem, "y_step", gpucore_stride_of(y, 0));
     gpucore_set_integer(problem, "count_words", gpucore_type_size(count->type) / 4);
+    gpucore_set_integer(problem, "only_counts", only_counts);
     gpucore_set_joint_axes(problem, "axes", &tiling->axes);
     step.blocks = tiling->tiles;
     return gpucore_job_launch(job, &step);
@@ -70,14 +70,13 @@ static gpucore_status gpucore_compact_launch(gpucore_job *job, const gpucore_com
 static gpucore_status gpucore_compact_job(gpucore_job *job, const void *compaction) {
     const gpucore_compaction *call = (const gpucore_compaction *)compaction;
     const gpucore_compact_tiling tiling = gpucore_compact_tiling_of(job->hardware.info, call);
-    const gpucore_tensor *none = &gpucore_no_tensor;
     if (tiling.tiles == 0) return gpucore_job_clear(job, &call->tensors[GPUCORE_COMPACT_COUNT]);
-    if (tiling.tiles == 1) return gpucore_compact_launch(job, call, &tiling, none, none);
-
     const gpucore_tensor sums = gpucore_job_take(job, gpucore_unsigned_index_type(tiling.is_wide), 1, tiling.tiles);
-    GPUCORE_TRY(gpucore_compact_launch(job, call, &tiling, &sums, none));
-    GPUCORE_TRY(gpucore_job_sum_up(job, &sums));
-    return gpucore_compact_launch(job, call, &tiling, none, &sums);
+    if (tiling.tiles > 1) {
+        GPUCORE_TRY(gpucore_compact_launch(job, call, &tiling, &sums, 1));
+        GPUCORE_TRY(gpucore_job_sum_up(job, &sums));
+    }
+    return gpucore_compact_launch(job, call, &tiling, &sums, 0);
 }
 
 static gpucore_status gpucore_compact_tensors(gpucore_queue *queue, gpucore_compaction *call) {
@@ -114,7 +113,7 @@ GPUCORE_API gpucore_status gpucore_compact(gpucore_queue *queue, gpucore_tensor 
                                            const gpucore_compact_options *options) {
     gpucore_compaction call = {{mask, x, y, count}, 0};
     (void)options;
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_compact_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_compact_tensors(queue, &call));
 }
 
@@ -122,6 +121,6 @@ GPUCORE_API gpucore_status gpucore_nonzero(gpucore_queue *queue, gpucore_tensor 
                                            gpucore_tensor mask, const gpucore_compact_options *options) {
     gpucore_compaction call = {{mask, gpucore_no_tensor, indices, count}, 1};
     (void)options;
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_compact_proof, mask.type));
     return gpucore_operation_end(__func__, gpucore_compact_tensors(queue, &call));
 }

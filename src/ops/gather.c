@@ -1,6 +1,7 @@
 /* gpucore_gather, gpucore_scatter and gpucore_scatter_add, through kernels/gather.cu and kernels/scatter.cu. */
 #include "src/ops/indexing.h"
 #include "src/ops/product.h"
+#include "src/ops/proof.h"
 
 enum { GPUCORE_INDICES = 2, GPUCORE_TARGETS, GPUCORE_FAN_SHIFT = 5, GPUCORE_DECODED_RUN = 8 };
 typedef enum gpucore_indexed_kind { GPUCORE_GATHERS, GPUCORE_SCATTERS, GPUCORE_ADDS } gpucore_indexed_kind;
@@ -289,7 +290,8 @@ static gpucore_status gpucore_indexed_call(gpucore_queue *queue, const char *cal
                                            const gpucore_index_options *options) {
     gpucore_indexed call = {kind, {*x, *y, *indices}, 0, 0, 0, 0, {0, 0}};
     if (options) call.options = *options;
-    GPUCORE_TRY(gpucore_operation_begin(queue, caller));
+    GPUCORE_TRY(gpucore_operation_begin_proved(
+        queue, caller, kind == GPUCORE_GATHERS ? gpucore_gather_proof : gpucore_scatter_proof, x->type));
     return gpucore_operation_end(caller, gpucore_indexed_tensors(queue, &call, axis, caller + strlen("gpucore_")));
 }
 

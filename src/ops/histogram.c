@@ -3,6 +3,8 @@
 
 #include <float.h>
 
+#include "src/ops/proof.h"
+
 enum { GPUCORE_BY_INDEX, GPUCORE_EVENLY, GPUCORE_BY_EDGES };
 enum { GPUCORE_BIN_READS = 8, GPUCORE_MOST_BIN_ROUNDS = 64, GPUCORE_FEW_BINS = 2048, GPUCORE_MANY_BINS = 8192 };
 
@@ -118,6 +120,6 @@ GPUCORE_API gpucore_status gpucore_histogram(gpucore_queue *queue, gpucore_tenso
                                0,
                                options ? options->low : 0,
                                options ? options->high : 0};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_histogram_proof, GPUCORE_I32));
     return gpucore_operation_end(__func__, gpucore_histogram_tensors(queue, &binning));
 }

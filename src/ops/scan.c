@@ -1,5 +1,6 @@
 /* gpucore_scan, through kernels/scan.cu. */
 #include "src/ops/indexing.h"
+#include "src/ops/proof.h"
 
 enum {
     GPUCORE_LOOK_BACK_THREADS = 128,
@@ -7,6 +8,8 @@ enum {
     GPUCORE_ROWS_ACROSS_SHIFT = 5,
     GPUCORE_LONG_SCAN = 1 << 24
 };
+
+enum { GPUCORE_CARRY_NOTHING, GPUCORE_CARRY_BY_LOOK_BACK, GPUCORE_CARRY_BY_LAUNCHES };
 
 static const gpucore_template gpucore_scan_template = {"kernels/scan.cu", "scan"};
 
@@ -21,7 +24,7 @@ typedef struct gpucore_scanning {
 typedef struct gpucore_scan_tiling {
     gpucore_joint_rows rows;
     gpucore_type value_type;
-    int threads, rounds, run, is_aligned, is_across, row_shift, span_shift;
+    int threads, rounds, run, is_aligned, is_across, row_shift, span_shift, carrying;
     int64_t tiles; /* of one row */
 } gpucore_scan_tiling;
 
@@ -49,7 +52,15 @@ static int gpucore_scan_rounds(const gpucore_device_info *info, const gpucore_sc
     return rounds;
 }
 
-static gpucore_scan_tiling gpucore_scan_tiling_of(const gpucore_device_info *info, const gpucore_scanning *scan) {
+static int gpucore_scan_carrying(const gpucore_device_traits *traits, const gpucore_scan_tiling *tiling) {
+    if (tiling->tiles == 1) return GPUCORE_CARRY_NOTHING;
+    int can_look_back = traits->language.starts_blocks_in_order && tiling->row_shift == 0 &&
+                        tiling->threads >= GPUCORE_LOOK_BACK_THREADS && tiling->tiles <= GPUCORE_MOST_TREE_LEAVES;
+    return can_look_back ? GPUCORE_CARRY_BY_LOOK_BACK : GPUCORE_CARRY_BY_LAUNCHES;
+}
+
+static gpucore_scan_tiling gpucore_scan_tiling_of(gpucore_hardware hardware, const gpucore_scanning *scan) {
+    const gpucore_device_info *info = hardware.info;
     gpucore_scan_tiling tiling;
     const gpucore_joint_rows *rows = &tiling.rows;
     tiling.rows = gpucore_joint_rows_of(scan->tensors, 2, scan->axis);
@@ -71,13 +82,14 @@ static gpucore_scan_tiling gpucore_scan_tiling_of(const gpucore_device_info *inf
     if (rows->count > 1) tiling.span_shift = (int)gpucore_smaller(tiling.span_shift, gpucore_shift_for(runs));
     tiling.row_shift = slot_shift - tiling.span_shift;
     tiling.tiles = gpucore_divide_up(runs, (int64_t)1 << tiling.span_shift);
+    tiling.carrying = gpucore_scan_carrying(hardware.traits, &tiling);
     return tiling;
 }
 
-/* At most one of the last three is present. */
+/* `sums` are the trees of a look-back. */
 static gpucore_status gpucore_scan_launch(gpucore_job *job, const gpucore_scanning *scan,
-                                          const gpucore_scan_tiling *tiling, const gpucore_tensor *totals,
-                                          const gpucore_tensor *carries, const gpucore_tensor *trees) {
+                                          const gpucore_scan_tiling *tiling, const gpucore_tensor *sums,
+                                          int only_sums) {
     gpucore_step step;
     gpucore_instance *instance = &step.instance;
     gpucore_fields problem = gpucore_begin_on_rows(&step, &gpucore_scan_template, tiling->threads, &tiling->rows);
@@ -90,43 +102,35 @@ static gpucore_status gpucore_scan_launch(gpucore_job *job, const gpucore_scanni
     gpucore_define_number(instance, "ALIGNED", tiling->is_aligned);
     gpucore_define_number(instance, "ONE_ROW", tiling->row_shift == 0);
     gpucore_define_number(instance, "ACROSS", tiling->is_across);
-    gpucore_define_number(instance, "LOOKS_BACK", !gpucore_tensor_is_absent(trees));
+    gpucore_define_number(instance, "CARRYING", tiling->carrying);
     gpucore_set_tensor(&step, "x", &scan->tensors[GPUCORE_X]);
     gpucore_set_tensor(&step, "y", &scan->tensors[GPUCORE_Y]);
-    gpucore_set_tensor(&step, "totals", totals);
-    gpucore_set_tensor(&step, "carries", carries);
-    gpucore_set_tensor(&step, "trees", trees);
+    gpucore_set_tensor(&step, "sums", sums);
+    gpucore_set_tensor(&step, "trees", sums);
     gpucore_set_divisor(problem, "tiles", tiling->tiles);
     gpucore_set_integer(problem, "row_shift", tiling->row_shift);
     gpucore_set_integer(problem, "span_shift", tiling->span_shift);
     gpucore_set_integer(problem, "is_exclusive", scan->is_exclusive);
+    gpucore_set_integer(problem, "only_sums", only_sums);
     step.blocks = tiling->tiles * gpucore_divide_up(tiling->rows.count, (int64_t)1 << tiling->row_shift);
     return gpucore_job_launch(job, &step);
 }
 
-static int gpucore_scan_can_look_back(gpucore_hardware hardware, const gpucore_scan_tiling *tiling) {
-    return hardware.traits->language.starts_blocks_in_order && tiling->row_shift == 0 &&
-           tiling->threads >= GPUCORE_LOOK_BACK_THREADS && tiling->tiles <= GPUCORE_MOST_TREE_LEAVES;
-}
-
 static gpucore_status gpucore_scan_job(gpucore_job *job, const void *call) {
     const gpucore_scanning *scan = (const gpucore_scanning *)call;
-    const gpucore_scan_tiling tiling = gpucore_scan_tiling_of(job->hardware.info, scan);
-    const gpucore_tensor *none = &gpucore_no_tensor;
-    if (tiling.tiles == 1) return gpucore_scan_launch(job, scan, &tiling, none, none, none);
-
-    gpucore_tensor sums;
-    if (gpucore_scan_can_look_back(job->hardware, &tiling)) {
-        sums = gpucore_job_take(job, GPUCORE_U64, tiling.rows.count,
-                                2 * tiling.tiles * (gpucore_type_size(tiling.value_type) / 4));
+    const gpucore_scan_tiling tiling = gpucore_scan_tiling_of(job->hardware, scan);
+    gpucore_tensor sums = gpucore_no_tensor;
+    if (tiling.carrying == GPUCORE_CARRY_BY_LOOK_BACK) {
+        const int words = gpucore_type_size(tiling.value_type) / 4;
+        sums = gpucore_job_take(job, GPUCORE_U64, tiling.rows.count, 2 * tiling.tiles * words);
         GPUCORE_TRY(gpucore_job_clear(job, &sums));
-        return gpucore_scan_launch(job, scan, &tiling, none, none, &sums);
+    } else if (tiling.carrying == GPUCORE_CARRY_BY_LAUNCHES) {
+        sums = gpucore_job_take(job, tiling.value_type, tiling.rows.count, tiling.tiles);
+        const gpucore_scanning of_tiles = {{sums, sums}, 1, scan->how, 1};
+        GPUCORE_TRY(gpucore_scan_launch(job, scan, &tiling, &sums, 1));
+        GPUCORE_TRY(gpucore_scan_job(job, &of_tiles));
     }
-    sums = gpucore_job_take(job, tiling.value_type, tiling.rows.count, tiling.tiles);
-    const gpucore_scanning of_tiles = {{sums, sums}, 1, scan->how, 1};
-    GPUCORE_TRY(gpucore_scan_launch(job, scan, &tiling, &sums, none, none));
-    GPUCORE_TRY(gpucore_scan_job(job, &of_tiles));
-    return gpucore_scan_launch(job, scan, &tiling, none, &sums, none);
+    return gpucore_scan_launch(job, scan, &tiling, &sums, 0);
 }
 
 GPUCORE_INTERNAL gpucore_status gpucore_job_sum_up(gpucore_job *job, const gpucore_tensor *matrix) {
@@ -165,6 +169,6 @@ static gpucore_status gpucore_scan_tensors(gpucore_queue *queue, gpucore_scannin
 GPUCORE_API gpucore_status gpucore_scan(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                         gpucore_reduction how, const gpucore_scan_options *options) {
     gpucore_scanning scan = {{x, y}, axis, how, options && options->exclusive};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_scan_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_scan_tensors(queue, &scan, options && options->reverse));
 }

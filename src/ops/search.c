@@ -1,5 +1,6 @@
 /* gpucore_search_sorted, through kernels/search.cu. */
 #include "src/ops/indexing.h"
+#include "src/ops/proof.h"
 
 static const gpucore_template gpucore_search_template = {"kernels/search.cu", "search"};
 
@@ -53,7 +54,7 @@ static gpucore_status gpucore_search_tensors(gpucore_queue *queue, const gpucore
 GPUCORE_API gpucore_status gpucore_search_sorted(gpucore_queue *queue, gpucore_tensor indices, gpucore_tensor sorted,
                                                  gpucore_tensor x, const gpucore_search_options *options) {
     static const gpucore_search_options usual = {0, 0, 0};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_search_proof, x.type));
     return gpucore_operation_end(__func__,
                                  gpucore_search_tensors(queue, &indices, &sorted, &x, options ? options : &usual));
 }

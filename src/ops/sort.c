@@ -1,5 +1,6 @@
 /* The sorts: their checks, and the choice of a method that keeps within one spare copy of the data. */
 #include "src/ops/indexing.h"
+#include "src/ops/proof.h"
 
 enum { GPUCORE_LONG_ROW = 1 << 19 };
 
@@ -198,7 +199,7 @@ static gpucore_status gpucore_sort_call(gpucore_queue *queue, const char *caller
                                0,
                                0};
     const char *all_names[] = {names[0], names[1], names[2], names[3]};
-    GPUCORE_TRY(gpucore_operation_begin(queue, caller));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, caller, gpucore_sort_proof, sorting.tensors[GPUCORE_KEYS].type));
     if (options && !gpucore_tensor_is_absent(&options->indices)) {
         if (names[GPUCORE_SORTED_VALUES])
             return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: only gpucore_sort takes options->indices", caller);

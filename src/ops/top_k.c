@@ -1,5 +1,6 @@
 /* gpucore_top_k: rounds of kernels/top_k.cu shorten the rows, and a sort finishes. */
 #include "src/ops/indexing.h"
+#include "src/ops/proof.h"
 
 enum { GPUCORE_TOP_K_RUN = 4, GPUCORE_FEW_FINALISTS = 1024 };
 
@@ -92,6 +93,6 @@ GPUCORE_API gpucore_status gpucore_top_k(gpucore_queue *queue, gpucore_tensor y,
                                          gpucore_tensor x, int axis, const gpucore_top_k_options *options) {
     const gpucore_key_order order = {!options || !options->smallest, options && options->nan_first};
     gpucore_top_k_call call = {{{x, y, gpucore_no_tensor, indices}, axis, order, 0, 0}, 0};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_top_k_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_top_k_tensors(queue, &call));
 }
