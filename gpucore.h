@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67218
+#line 67240
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -35964,12 +35964,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
     static const char *const file_8[] = {
         "// The elements of x whose mask is not zero, or their positions, in row-major order. A block takes a tile of SLOTS runs,",
         "// and gathers those that it keeps in shared memory, so that its stores are contiguous. With several tiles, a first",
-        "// launch reads only the mask and writes `totals`, and a second is given their scan as `carries`.",
+        "// launch reads only the mask and writes their `sums`, and a second is given the scan of those.",
         "//",
-        "//   ELEMENT_TYPE, MASK_TYPE  unsigned types of their sizes, or uint4",
+        "//   ELEMENT_TYPE, MASK_TYPE     unsigned types of their sizes, or uint4",
         "//   AXES, ROUNDS, RUN, ALIGNED  as in scan.cu",
-        "//   FLOAT_MASK               the mask is floating-point, so its sign doesn't count",
-        "//   POSITIONS                there is no x",
+        "//   FLOAT_MASK                  the mask is floating-point, so its sign doesn't count",
+        "//   POSITIONS                   there is no x",
         "// clang-format off",
         "// Example: compact, ELEMENT_TYPE=unsigned, MASK_TYPE=uchar, AXES=1, ROUNDS=4, RUN=4, ALIGNED=1, FLOAT_MASK=0, POSITIONS=0",
         "// clang-format on",
@@ -35990,7 +35990,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "struct Problem {",
         "    Index length, room, y_step;",
-        "    int count_words;",
+        "    int count_words, only_counts;",
         "    JointAxis axes[AXES];",
         "};",
         "",
@@ -36026,12 +36026,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         "",
-        "__global__ void __launch_bounds__(THREADS, 6) compact(const Mask *mask, const Element *x, Element *y, unsigned *count,",
-        "                                                      Unsigned *totals, const Unsigned *carries, Problem problem) {",
+        "__global__ void __launch_bounds__(THREADS, 6)",
+        "    compact(const Mask *mask, const Element *x, Element *y, unsigned *count, Unsigned *sums, Problem problem) {",
         "    __shared__ Element staged[TILE];",
         "    Index first = (Index)blockIdx.x * TILE + (Index)threadIdx.x * RUN;",
-        "    Index start = carries ? (Index)carries[blockIdx.x] : 0;",
-        "    bool only_counts = totals != nullptr;",
+        "    bool only_counts = problem.only_counts != 0;",
+        "    Index start = only_counts || blockIdx.x == 0 ? 0 : (Index)sums[blockIdx.x];",
         "    uint4 masks[ROUNDS] = {}, elements[ROUNDS] = {};",
         "    if (ALIGNED && ((Index)blockIdx.x + 1) * TILE <= problem.length) {",
         "        load_whole_tile(mask, first, masks);",
@@ -36062,7 +36062,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    __shared_barrier();",
         "",
         "    if (only_counts) {",
-        "        if (threadIdx.x == 0) totals[blockIdx.x] = tile_count;",
+        "        if (threadIdx.x == 0) sums[blockIdx.x] = tile_count;",
         "        return;",
         "    }",
         "    int fitting = (int)max(min((Index)tile_count, problem.room - start), (Index)0);",
@@ -38298,10 +38298,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "//   ALIGNED     a whole run is one access",
         "//   ONE_ROW     a tile is of one row",
         "//   ACROSS      neighbouring threads take neighbouring rows, since those are what is contiguous",
-        "//   LOOKS_BACK  a long row's tiles learn the earlier ones' sums as they run. Otherwise a first launch writes `totals`,",
-        "//               and a second is given their scan as `carries`",
+        "//   CARRYING    how a tile learns the sum of its row's earlier ones. NOTHING: there are none. BY_LOOK_BACK: as it runs.",
+        "//               BY_LAUNCHES: a first launch only writes the tiles' `sums`, and a second is given their scan",
         "// clang-format off",
-        "// Example: scan, X_TYPE=half, Y_TYPE=float, VALUE_TYPE=float, AXES=1, HOW=1, ROUNDS=8, RUN=4, ALIGNED=1, ONE_ROW=1, ACROSS=0, LOOKS_BACK=1",
+        "// Example: scan, X_TYPE=half, Y_TYPE=float, VALUE_TYPE=float, AXES=1, HOW=1, ROUNDS=8, RUN=4, ALIGNED=1, ONE_ROW=1, ACROSS=0, CARRYING=1",
         "// clang-format on",
         "#include \"kernels/common/complex_maths.cuh\"",
         "#include \"kernels/indexing/casts.cuh\"",
@@ -38311,6 +38311,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "typedef Y_TYPE Y;",
         "typedef VALUE_TYPE Value;",
         "enum { OF_X, OF_Y };",
+        "enum { NOTHING, BY_LOOK_BACK, BY_LAUNCHES };",
         "enum { SUM = 1, PRODUCT = 3, MIN, MAX };",
         "",
         "__device__ Value identity() {",
@@ -38342,7 +38343,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    Rows rows;",
         "    Divisor tiles;             // of one row",
         "    int row_shift, span_shift; // a tile has 2^row_shift rows, with 2^span_shift slots for each",
-        "    int is_exclusive;",
+        "    int is_exclusive, only_sums;",
         "};",
         "",
         "// Where one of a thread's runs lies. The last tiles overhang, and what they read there never reaches a result.",
@@ -38367,7 +38368,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "}",
         "",
         "__global__ void __launch_bounds__(THREADS, BLOCKS_PER_UNIT)",
-        "    scan(const X *x, Y *y, Value *totals, const Value *carries, Flagged *trees, Problem problem) {",
+        "    scan(const X *x, Y *y, Value *sums, Flagged *trees, Problem problem) {",
         "    Index row_group = (Index)blockIdx.x, tile = peel(row_group, problem.tiles), tiles = problem.tiles.value;",
         "    Index length = problem.rows.length;",
         "    unsigned span = ONE_ROW ? SLOTS : 1u << problem.span_shift;",
@@ -38399,7 +38400,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "",
         "    Value tile_sum = scan_slots(span), carry = identity();",
-        "    if constexpr (LOOKS_BACK)",
+        "    if constexpr (CARRYING == BY_LOOK_BACK)",
         "        carry = look_back(trees, row_group, (unsigned)tile, (unsigned)tiles, tile_sum);",
         "    else",
         "        __shared_barrier();",
@@ -38409,12 +38410,12 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        Run run = own_run(problem, row_group, tile, round);",
         "        if (run.row >= problem.rows.count) continue;",
         "        Value before = read_slot(run.slot), results[RUN];",
-        "        if (!LOOKS_BACK && totals) {",
+        "        if (CARRYING == BY_LAUNCHES && problem.only_sums) {",
         "            if ((run.slot & (span - 1)) == span - 1)",
-        "                totals[run.row * tiles + tile] = combine(before, values[round][RUN - 1]);",
+        "                sums[run.row * tiles + tile] = combine(before, values[round][RUN - 1]);",
         "            continue;",
         "        }",
-        "        if (!LOOKS_BACK && carries) carry = carries[run.row * tiles + tile];",
+        "        if (CARRYING == BY_LAUNCHES && (!ONE_ROW || round == 0)) carry = sums[run.row * tiles + tile];",
         "        before = combine(carry, before);",
         "#pragma unroll",
         "        for (int i = 0; i < RUN; i++) results[i] = combine(before, values[round][i]);",
@@ -44551,7 +44552,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        return convert<To>(value);",
         "}",
         "",
-        "// A run is one element, or 4 to 16 aligned bytes.",
+        "// A run is aligned, and at most 16 bytes. One that is stored is a single element, or at least 4 bytes.",
         "template <typename Element, typename Value, int COUNT>",
         "__device__ void load_and_cast(const Element *from, Value (&run)[COUNT]) {",
         "    if constexpr (COUNT == 1) {",
@@ -54207,12 +54208,16 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_product_class gpucore_product_classify(con
 #define GPUCORE_OPS_JOB_H
 
 
+enum { GPUCORE_MOST_WORKSPACE_PARTS = 8 };
 typedef struct gpucore_job {
     gpucore_queue *queue;
     gpucore_hardware hardware;
     gpucore_pass pass;
-    gpucore_buffer *workspace; /* NULL in the first pass */
-    size_t taken, most_taken;  /* bytes of it. Setting `taken` back frees what was taken since */
+    /* The workspace has several parts only where it passes the device's largest buffer. They are NULL in the first
+     * pass. */
+    gpucore_buffer *parts[GPUCORE_MOST_WORKSPACE_PARTS];
+    size_t part_bytes[GPUCORE_MOST_WORKSPACE_PARTS];
+    size_t taken; /* setting this back frees what was taken since */
     int launches;
 } gpucore_job;
 
@@ -54357,10 +54362,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_compact_tiling gpucore_compact_tiling_of(cons
     return tiling;
 }
 
-/* At most one of the last two is present. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_compact_launch(gpucore_job *job, const gpucore_compaction *call,
-                                             const gpucore_compact_tiling *tiling, const gpucore_tensor *totals,
-                                             const gpucore_tensor *carries) {
+                                             const gpucore_compact_tiling *tiling, const gpucore_tensor *sums,
+                                             int only_counts) {
     const gpucore_tensor *mask = &call->tensors[GPUCORE_COMPACT_MASK], *y = &call->tensors[GPUCORE_COMPACT_Y];
     const gpucore_tensor *count = &call->tensors[GPUCORE_COMPACT_COUNT];
     gpucore_step step;
@@ -54378,13 +54382,13 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_compact_launch(gpucore_job *jo
     gpucore_set_tensor(&step, "x", &call->tensors[GPUCORE_COMPACT_X]);
     gpucore_set_tensor(&step, "y", y);
     gpucore_set_tensor(&step, "count", count);
-    gpucore_set_tensor(&step, "totals", totals);
-    gpucore_set_tensor(&step, "carries", carries);
+    gpucore_set_tensor(&step, "sums", sums);
     gpucore_fields problem = gpucore_struct_parameter(&step, "problem");
     gpucore_set_integer(problem, "length", gpucore_tensor_count(mask));
     gpucore_set_integer(problem, "room", y->shape[0]);
     gpucore_set_integer(problem, "y_step", gpucore_stride_of(y, 0));
     gpucore_set_integer(problem, "count_words", gpucore_type_size(count->type) / 4);
+    gpucore_set_integer(problem, "only_counts", only_counts);
     gpucore_set_joint_axes(problem, "axes", &tiling->axes);
     step.blocks = tiling->tiles;
     return gpucore_job_launch(job, &step);
@@ -54393,14 +54397,13 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_compact_launch(gpucore_job *jo
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_compact_job(gpucore_job *job, const void *compaction) {
     const gpucore_compaction *call = (const gpucore_compaction *)compaction;
     const gpucore_compact_tiling tiling = gpucore_compact_tiling_of(job->hardware.info, call);
-    const gpucore_tensor *none = &gpucore_no_tensor;
     if (tiling.tiles == 0) return gpucore_job_clear(job, &call->tensors[GPUCORE_COMPACT_COUNT]);
-    if (tiling.tiles == 1) return gpucore_compact_launch(job, call, &tiling, none, none);
-
     const gpucore_tensor sums = gpucore_job_take(job, gpucore_unsigned_index_type(tiling.is_wide), 1, tiling.tiles);
-    GPUCORE_TRY(gpucore_compact_launch(job, call, &tiling, &sums, none));
-    GPUCORE_TRY(gpucore_job_sum_up(job, &sums));
-    return gpucore_compact_launch(job, call, &tiling, none, &sums);
+    if (tiling.tiles > 1) {
+        GPUCORE_TRY(gpucore_compact_launch(job, call, &tiling, &sums, 1));
+        GPUCORE_TRY(gpucore_job_sum_up(job, &sums));
+    }
+    return gpucore_compact_launch(job, call, &tiling, &sums, 0);
 }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_compact_tensors(gpucore_queue *queue, gpucore_compaction *call) {
@@ -54437,7 +54440,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_compact(gpucore_queue *queue
                                            const gpucore_compact_options *options) {
     gpucore_compaction call = {{mask, x, y, count}, 0};
     (void)options;
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_compact_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_compact_tensors(queue, &call));
 }
 
@@ -54445,7 +54448,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_nonzero(gpucore_queue *queue
                                            gpucore_tensor mask, const gpucore_compact_options *options) {
     gpucore_compaction call = {{mask, gpucore_no_tensor, indices, count}, 1};
     (void)options;
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_compact_proof, mask.type));
     return gpucore_operation_end(__func__, gpucore_compact_tensors(queue, &call));
 }
 
@@ -56501,7 +56504,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_indexed_call(gpucore_queue *qu
                                            const gpucore_index_options *options) {
     gpucore_indexed call = {kind, {*x, *y, *indices}, 0, 0, 0, 0, {0, 0}};
     if (options) call.options = *options;
-    GPUCORE_TRY(gpucore_operation_begin(queue, caller));
+    GPUCORE_TRY(gpucore_operation_begin_proved(
+        queue, caller, kind == GPUCORE_GATHERS ? gpucore_gather_proof : gpucore_scatter_proof, x->type));
     return gpucore_operation_end(caller, gpucore_indexed_tensors(queue, &call, axis, caller + strlen("gpucore_")));
 }
 
@@ -56913,6 +56917,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_step *gpucore_groups_add_sums(const gpucor
 
 #include <float.h>
 
+
 enum { GPUCORE_BY_INDEX, GPUCORE_EVENLY, GPUCORE_BY_EDGES };
 enum { GPUCORE_BIN_READS = 8, GPUCORE_MOST_BIN_ROUNDS = 64, GPUCORE_FEW_BINS = 2048, GPUCORE_MANY_BINS = 8192 };
 
@@ -57028,7 +57033,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_histogram(gpucore_queue *que
                                0,
                                options ? options->low : 0,
                                options ? options->high : 0};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_histogram_proof, GPUCORE_I32));
     return gpucore_operation_end(__func__, gpucore_histogram_tensors(queue, &binning));
 }
 
@@ -57276,22 +57281,39 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_instance_request(const gpuc
 
 enum { GPUCORE_WORKSPACE_ALIGNMENT = 256 };
 
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_job_queue(gpucore_job *job, gpucore_job_body body, const void *call) {
+    for (int i = 0; i < GPUCORE_MOST_WORKSPACE_PARTS; i++)
+        if (job->part_bytes[i] > 0)
+            GPUCORE_TRY(gpucore_workspace_create(job->queue, job->part_bytes[i], &job->parts[i]));
+    job->pass = GPUCORE_PASS_QUEUE;
+    job->taken = 0;
+    job->launches = 0;
+    return body(job, call);
+}
+
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_job_run(gpucore_queue *queue, const char *name, int64_t bytes,
                                                 gpucore_job_body body, const void *call) {
-    gpucore_job job = {queue, gpucore_hardware_of(gpucore_queue_device(queue)), GPUCORE_PASS_PREPARE, NULL, 0, 0, 0};
+    gpucore_job job = {queue, gpucore_hardware_of(gpucore_queue_device(queue)), GPUCORE_PASS_PREPARE, {NULL}, {0}, 0,
+                       0};
     const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
-    GPUCORE_TRY(body(&job, call));
-    int launches = job.launches;
-    if (!watcher || !watcher->is_dry) {
-        if (job.most_taken > 0) GPUCORE_TRY(gpucore_workspace_create(queue, job.most_taken, &job.workspace));
-        job.pass = GPUCORE_PASS_QUEUE;
-        job.taken = 0;
-        gpucore_status status = body(&job, call);
-        gpucore_buffer_destroy(job.workspace);
-        GPUCORE_TRY(status);
-    }
-    gpucore_operation_report(queue, name, launches, (double)bytes);
-    return GPUCORE_OK;
+    gpucore_status status = body(&job, call);
+    if (status == GPUCORE_OK && !(watcher && watcher->is_dry)) status = gpucore_job_queue(&job, body, call);
+    for (int i = 0; i < GPUCORE_MOST_WORKSPACE_PARTS; i++) gpucore_buffer_destroy(job.parts[i]);
+    if (status == GPUCORE_OK) gpucore_operation_report(queue, name, job.launches, (double)bytes);
+    return status;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_job_place(gpucore_job *job, size_t bytes, gpucore_tensor *tensor) {
+    const size_t room =
+        (size_t)gpucore_larger((int64_t)job->hardware.info->max_buffer_bytes / GPUCORE_WORKSPACE_ALIGNMENT, 1) *
+        GPUCORE_WORKSPACE_ALIGNMENT;
+    size_t part = job->taken / room + (job->taken % room > 0 && job->taken % room + bytes > room);
+    if (part >= GPUCORE_MOST_WORKSPACE_PARTS) part = GPUCORE_MOST_WORKSPACE_PARTS - 1; /* which can't then be made */
+    if (job->taken < part * room) job->taken = part * room;
+    tensor->buffer = job->parts[part];
+    tensor->offset = job->taken - part * room;
+    if (job->part_bytes[part] < tensor->offset + bytes) job->part_bytes[part] = tensor->offset + bytes;
+    job->taken += (size_t)gpucore_round_up((int64_t)bytes, GPUCORE_WORKSPACE_ALIGNMENT);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_tensor gpucore_job_take_rows(gpucore_job *job, gpucore_type type, const gpucore_tensor *model,
@@ -57304,11 +57326,8 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_tensor gpucore_job_take_rows(gpucore_job *
         tensor.strides[i] = count;
         count *= tensor.shape[i];
     }
-    tensor.buffer = job->workspace;
-    tensor.offset = job->taken;
     tensor.type = type;
-    job->taken += (size_t)gpucore_round_up(count * gpucore_type_size(type), GPUCORE_WORKSPACE_ALIGNMENT);
-    if (job->most_taken < job->taken) job->most_taken = job->taken;
+    gpucore_job_place(job, (size_t)count * (size_t)gpucore_type_size(type), &tensor);
     return tensor;
 }
 
@@ -60469,8 +60488,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_radix_pass(gpucore_job *job, c
     gpucore_define_number(&step.instance, "STORES_KEYS",
                           !gpucore_tensor_is_absent(&pass->tensors[GPUCORE_SORTED_KEYS]));
     gpucore_define_number(&step.instance, "VALUE_WORDS", (int)gpucore_divide_up(value_bytes, 8));
-    gpucore_define_bits(&step.instance, "VALUE_TYPE",
-                        (int)gpucore_smaller(gpucore_larger(gpucore_size_if_present(values), value_bytes), 8));
+    gpucore_define_bits(
+        &step.instance, "VALUE_TYPE",
+        (int)gpucore_smaller(gpucore_tensor_is_absent(values) ? value_bytes : gpucore_type_size(values->type), 8));
     gpucore_define_bits(&step.instance, "SORTED_VALUE_TYPE",
                         (int)gpucore_smaller(gpucore_size_if_present(sorted_values), 8));
     gpucore_set_tensor(&step, "sorted_keys", &pass->tensors[GPUCORE_SORTED_KEYS]);
@@ -61618,6 +61638,8 @@ enum {
     GPUCORE_LONG_SCAN = 1 << 24
 };
 
+enum { GPUCORE_CARRY_NOTHING, GPUCORE_CARRY_BY_LOOK_BACK, GPUCORE_CARRY_BY_LAUNCHES };
+
 static const gpucore_template gpucore_scan_template = {"kernels/scan.cu", "scan"};
 
 typedef struct gpucore_scanning {
@@ -61631,7 +61653,7 @@ typedef struct gpucore_scanning {
 typedef struct gpucore_scan_tiling {
     gpucore_joint_rows rows;
     gpucore_type value_type;
-    int threads, rounds, run, is_aligned, is_across, row_shift, span_shift;
+    int threads, rounds, run, is_aligned, is_across, row_shift, span_shift, carrying;
     int64_t tiles; /* of one row */
 } gpucore_scan_tiling;
 
@@ -61643,10 +61665,9 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_type gpucore_scan_value_type(const gpucore_sc
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_scan_is_aligned(const gpucore_scanning *scan, const gpucore_joint_rows *rows, int run) {
-    int is_aligned = run > 1;
+    int is_aligned = run > 1 && run * gpucore_type_size(scan->tensors[GPUCORE_Y].type) >= 4;
     for (int i = GPUCORE_X; i <= GPUCORE_Y; i++)
-        is_aligned &= rows->along.strides[i] == 1 && run * gpucore_type_size(scan->tensors[i].type) >= 4 &&
-                      gpucore_axes_keep_runs(&rows->others, 0, i, run) &&
+        is_aligned &= rows->along.strides[i] == 1 && gpucore_axes_keep_runs(&rows->others, 0, i, run) &&
                       gpucore_offset_keeps_runs(scan->tensors[i].offset, scan->tensors[i].type, run);
     return is_aligned;
 }
@@ -61660,7 +61681,15 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_scan_rounds(const gpucore_device_info *in
     return rounds;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_scan_tiling gpucore_scan_tiling_of(const gpucore_device_info *info, const gpucore_scanning *scan) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_scan_carrying(const gpucore_device_traits *traits, const gpucore_scan_tiling *tiling) {
+    if (tiling->tiles == 1) return GPUCORE_CARRY_NOTHING;
+    int can_look_back = traits->language.starts_blocks_in_order && tiling->row_shift == 0 &&
+                        tiling->threads >= GPUCORE_LOOK_BACK_THREADS && tiling->tiles <= GPUCORE_MOST_TREE_LEAVES;
+    return can_look_back ? GPUCORE_CARRY_BY_LOOK_BACK : GPUCORE_CARRY_BY_LAUNCHES;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_scan_tiling gpucore_scan_tiling_of(gpucore_hardware hardware, const gpucore_scanning *scan) {
+    const gpucore_device_info *info = hardware.info;
     gpucore_scan_tiling tiling;
     const gpucore_joint_rows *rows = &tiling.rows;
     tiling.rows = gpucore_joint_rows_of(scan->tensors, 2, scan->axis);
@@ -61682,13 +61711,14 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_scan_tiling gpucore_scan_tiling_of(const gpuc
     if (rows->count > 1) tiling.span_shift = (int)gpucore_smaller(tiling.span_shift, gpucore_shift_for(runs));
     tiling.row_shift = slot_shift - tiling.span_shift;
     tiling.tiles = gpucore_divide_up(runs, (int64_t)1 << tiling.span_shift);
+    tiling.carrying = gpucore_scan_carrying(hardware.traits, &tiling);
     return tiling;
 }
 
-/* At most one of the last three is present. */
+/* `sums` are the trees of a look-back. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_scan_launch(gpucore_job *job, const gpucore_scanning *scan,
-                                          const gpucore_scan_tiling *tiling, const gpucore_tensor *totals,
-                                          const gpucore_tensor *carries, const gpucore_tensor *trees) {
+                                          const gpucore_scan_tiling *tiling, const gpucore_tensor *sums,
+                                          int only_sums) {
     gpucore_step step;
     gpucore_instance *instance = &step.instance;
     gpucore_fields problem = gpucore_begin_on_rows(&step, &gpucore_scan_template, tiling->threads, &tiling->rows);
@@ -61701,43 +61731,35 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_scan_launch(gpucore_job *job, 
     gpucore_define_number(instance, "ALIGNED", tiling->is_aligned);
     gpucore_define_number(instance, "ONE_ROW", tiling->row_shift == 0);
     gpucore_define_number(instance, "ACROSS", tiling->is_across);
-    gpucore_define_number(instance, "LOOKS_BACK", !gpucore_tensor_is_absent(trees));
+    gpucore_define_number(instance, "CARRYING", tiling->carrying);
     gpucore_set_tensor(&step, "x", &scan->tensors[GPUCORE_X]);
     gpucore_set_tensor(&step, "y", &scan->tensors[GPUCORE_Y]);
-    gpucore_set_tensor(&step, "totals", totals);
-    gpucore_set_tensor(&step, "carries", carries);
-    gpucore_set_tensor(&step, "trees", trees);
+    gpucore_set_tensor(&step, "sums", sums);
+    gpucore_set_tensor(&step, "trees", sums);
     gpucore_set_divisor(problem, "tiles", tiling->tiles);
     gpucore_set_integer(problem, "row_shift", tiling->row_shift);
     gpucore_set_integer(problem, "span_shift", tiling->span_shift);
     gpucore_set_integer(problem, "is_exclusive", scan->is_exclusive);
+    gpucore_set_integer(problem, "only_sums", only_sums);
     step.blocks = tiling->tiles * gpucore_divide_up(tiling->rows.count, (int64_t)1 << tiling->row_shift);
     return gpucore_job_launch(job, &step);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_scan_can_look_back(gpucore_hardware hardware, const gpucore_scan_tiling *tiling) {
-    return hardware.traits->language.starts_blocks_in_order && tiling->row_shift == 0 &&
-           tiling->threads >= GPUCORE_LOOK_BACK_THREADS && tiling->tiles <= GPUCORE_MOST_TREE_LEAVES;
-}
-
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_scan_job(gpucore_job *job, const void *call) {
     const gpucore_scanning *scan = (const gpucore_scanning *)call;
-    const gpucore_scan_tiling tiling = gpucore_scan_tiling_of(job->hardware.info, scan);
-    const gpucore_tensor *none = &gpucore_no_tensor;
-    if (tiling.tiles == 1) return gpucore_scan_launch(job, scan, &tiling, none, none, none);
-
-    gpucore_tensor sums;
-    if (gpucore_scan_can_look_back(job->hardware, &tiling)) {
-        sums = gpucore_job_take(job, GPUCORE_U64, tiling.rows.count,
-                                2 * tiling.tiles * (gpucore_type_size(tiling.value_type) / 4));
+    const gpucore_scan_tiling tiling = gpucore_scan_tiling_of(job->hardware, scan);
+    gpucore_tensor sums = gpucore_no_tensor;
+    if (tiling.carrying == GPUCORE_CARRY_BY_LOOK_BACK) {
+        const int words = gpucore_type_size(tiling.value_type) / 4;
+        sums = gpucore_job_take(job, GPUCORE_U64, tiling.rows.count, 2 * tiling.tiles * words);
         GPUCORE_TRY(gpucore_job_clear(job, &sums));
-        return gpucore_scan_launch(job, scan, &tiling, none, none, &sums);
+    } else if (tiling.carrying == GPUCORE_CARRY_BY_LAUNCHES) {
+        sums = gpucore_job_take(job, tiling.value_type, tiling.rows.count, tiling.tiles);
+        const gpucore_scanning of_tiles = {{sums, sums}, 1, scan->how, 1};
+        GPUCORE_TRY(gpucore_scan_launch(job, scan, &tiling, &sums, 1));
+        GPUCORE_TRY(gpucore_scan_job(job, &of_tiles));
     }
-    sums = gpucore_job_take(job, tiling.value_type, tiling.rows.count, tiling.tiles);
-    const gpucore_scanning of_tiles = {{sums, sums}, 1, scan->how, 1};
-    GPUCORE_TRY(gpucore_scan_launch(job, scan, &tiling, &sums, none, none));
-    GPUCORE_TRY(gpucore_scan_job(job, &of_tiles));
-    return gpucore_scan_launch(job, scan, &tiling, none, &sums, none);
+    return gpucore_scan_launch(job, scan, &tiling, &sums, 0);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_job_sum_up(gpucore_job *job, const gpucore_tensor *matrix) {
@@ -61776,7 +61798,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_scan_tensors(gpucore_queue *qu
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_scan(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x, int axis,
                                         gpucore_reduction how, const gpucore_scan_options *options) {
     gpucore_scanning scan = {{x, y}, axis, how, options && options->exclusive};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_scan_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_scan_tensors(queue, &scan, options && options->reverse));
 }
 
@@ -61835,7 +61857,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_search_tensors(gpucore_queue *
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_search_sorted(gpucore_queue *queue, gpucore_tensor indices, gpucore_tensor sorted,
                                                  gpucore_tensor x, const gpucore_search_options *options) {
     static const gpucore_search_options usual = {0, 0, 0};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_search_proof, x.type));
     return gpucore_operation_end(__func__,
                                  gpucore_search_tensors(queue, &indices, &sorted, &x, options ? options : &usual));
 }
@@ -62159,7 +62181,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_sort_call(gpucore_queue *queue
                                0,
                                0};
     const char *all_names[] = {names[0], names[1], names[2], names[3]};
-    GPUCORE_TRY(gpucore_operation_begin(queue, caller));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, caller, gpucore_sort_proof, sorting.tensors[GPUCORE_KEYS].type));
     if (options && !gpucore_tensor_is_absent(&options->indices)) {
         if (names[GPUCORE_SORTED_VALUES])
             return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s: only gpucore_sort takes options->indices", caller);
@@ -62623,7 +62645,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_top_k(gpucore_queue *queue, 
                                          gpucore_tensor x, int axis, const gpucore_top_k_options *options) {
     const gpucore_key_order order = {!options || !options->smallest, options && options->nan_first};
     gpucore_top_k_call call = {{{x, y, gpucore_no_tensor, indices}, axis, order, 0, 0}, 0};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_top_k_proof, x.type));
     return gpucore_operation_end(__func__, gpucore_top_k_tensors(queue, &call));
 }
 
