@@ -144,8 +144,13 @@ class Header(unittest.TestCase):
     def test_clang_finds_no_fault_in_microsoft_s_mode(self) -> None:
         """MinGW's C headers stand in for Microsoft's, and need gcc's macros until they have been read."""
         system = self.system_includes("x86_64-w64-mingw32-gcc")
-        text = system + "#undef __GNUC__\n#undef __clang__\n#undef __MINGW32__\n" + INCLUDE
-        options = "--target=x86_64-pc-windows-msvc -fgnuc-version=12 -idirafter /usr/share/mingw-w64/include -fsyntax-only"
+        text = (
+            f"#define _setjmp mingw_setjmp\n{system}#undef _setjmp\n#undef setjmp\n#define setjmp _setjmp\n"
+            f"#undef __GNUC__\n#undef __clang__\n#undef __MINGW32__\n{INCLUDE}"
+        )
+        options = (
+            "--target=x86_64-pc-windows-msvc -fgnuc-version=12 -idirafter /usr/share/mingw-w64/include -fsyntax-only"
+        )
         for language in "-xc -std=c11", "-xc++ -std=c++14":
             self.output_of(f"clang {language} {options} -Werror=vla -Werror=gnu".split(), text)
 

@@ -106,7 +106,9 @@ def python_ctypes() -> None:
     shutil.copy(ROOT / "gpucore.h", ".")
     only_the_api = """-fvisibility=hidden '-DGPUCORE_EXPORT=__attribute__((visibility("default")))'"""
     run(f"cc {FLAGS} {only_the_api} -shared -fPIC -DGPUCORE_IMPLEMENTATION -x c gpucore.h -o libgpucore.so")
-    declared = re.findall(r"(?m)^GPUCORE_API .*?(\w+)\(", "".join(part.read_text() for part in ROOT.glob("src/api/*.h")))
+    declared = re.findall(
+        r"(?m)^GPUCORE_API .*?(\w+)\(", "".join(part.read_text() for part in ROOT.glob("src/api/*.h"))
+    )
     exported = run("nm --dynamic --defined-only --format=just-symbols libgpucore.so").split()
     expect(set(exported) ^ set(declared), set())
     expect(run(f"'{sys.executable}' square.py"), "[7.0, 10.0, 15.0, 22.0]\n")

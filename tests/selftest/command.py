@@ -96,7 +96,10 @@ class OnAStandIn(Case):
         self.assertEqual(set(outcomes), {"WRONG"}, self.report)
 
     def test_an_engine_that_crashes_or_hangs_is_named(self):
-        for variable, outcome in {"FAKE_RTC_CRASHES_ON": r"CRASHED  F\d+ \(signal 11\)", "FAKE_RTC_HANGS_ON": "HUNG"}.items():
+        for variable, outcome in {
+            "FAKE_RTC_CRASHES_ON": r"CRASHED  F\d+ \(signal 11\)",
+            "FAKE_RTC_HANGS_ON": "HUNG",
+        }.items():
             filters = ["--filter", "engine mfma", "--filter", "engine wgmma", "--filter", "operation rope"]
             self.assertEqual(self.selftest("--budget", "10", *filters, **{variable: "amdgcn_mfma"}).returncode, 1)
             self.assertRegex(self.report, rf"(?m)^engine +mfma +{outcome}")
