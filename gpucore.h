@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67240
+#line 67244
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -22898,7 +22898,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// OpenCL's subgroups want all their threads at a shuffle, and only the driver's compiler knows their size.",
         "#if __GPUCORE_SHUFFLES_SUBGROUPS",
-        "bool __subgroups_hold_warps() __spelled(opencl = \"(get_max_sub_group_size() % 32 == 0)\");",
+        "uint __subgroup_size() __spelled(opencl = \"get_max_sub_group_size()\");",
+        "// A driver may start a new subgroup with each row of a block.",
+        "bool __subgroups_hold_warps() {",
+        "    return __subgroup_size() % 32 == 0 && (blockDim.x % __subgroup_size() == 0 || blockDim.y * blockDim.z == 1);",
+        "}",
         "uint __subgroup_read(uint value, uint lane) __GPUCORE_EFFECT __GPUCORE_VARYING",
         "    __spelled(opencl = \"sub_group_shuffle($0, (get_sub_group_local_id() & ~31u) | $1)\");",
         "uint __subgroup_votes(bool yes) __GPUCORE_EFFECT __GPUCORE_VARYING",
@@ -23713,7 +23717,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "a79858da806b08e812c56582ba78b816"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "e61a9e5d59949347a6e345787a92ad9a"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -87,7 +87,11 @@ uint __lane() { return __thread_rank() & 31; }
 
 // OpenCL's subgroups want all their threads at a shuffle, and only the driver's compiler knows their size.
 #if __GPUCORE_SHUFFLES_SUBGROUPS
-bool __subgroups_hold_warps() __spelled(opencl = "(get_max_sub_group_size() % 32 == 0)");
+uint __subgroup_size() __spelled(opencl = "get_max_sub_group_size()");
+// A driver may start a new subgroup with each row of a block.
+bool __subgroups_hold_warps() {
+    return __subgroup_size() % 32 == 0 && (blockDim.x % __subgroup_size() == 0 || blockDim.y * blockDim.z == 1);
+}
 uint __subgroup_read(uint value, uint lane) __GPUCORE_EFFECT __GPUCORE_VARYING
     __spelled(opencl = "sub_group_shuffle($0, (get_sub_group_local_id() & ~31u) | $1)");
 uint __subgroup_votes(bool yes) __GPUCORE_EFFECT __GPUCORE_VARYING
