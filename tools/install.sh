@@ -19,9 +19,7 @@ has_header() { echo "#if !__has_include(<$1>)"$'\n#error\n#endif' | "${CC:-cc}" 
 links() { has_header "$2" && echo 'int main(void) { return 0; }' | "${CC:-cc}" -x c - -o /dev/null "-l$1"; } 2>/dev/null
 
 has_nvidia_driver() { loads libcuda.so.1; }
-has_gpu() { has_nvidia_driver || exists '/dev/dri/renderD*'; }
 has_nvrtc() { loads libnvrtc.so.13 || loads libnvrtc.so.12 || exists "${CUDA_HOME:-/usr/local/cuda}/lib64/libnvrtc.so.*"; }
-has_glsl_compiler() { has glslc || has glslangValidator || loads libshaderc.so.1; }
 has_libfuzzer() { exists "$(clang -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*"; }
 has_wine64() { has wine64 || exists '/usr/lib/wine/wine64'; }
 has_opencl_driver() { [[ ${OCL_ICD_FILENAMES:-} ]] || exists '/etc/OpenCL/vendors/*.icd'; }
@@ -137,7 +135,6 @@ list_drivers_and_peers() {
     want libclblast-dev links clblast clblast_c.h
     want libvulkan1 loads libvulkan.so.1
     want mesa-vulkan-drivers has_vulkan_driver
-    want 'glslc|glslang-tools' has_glsl_compiler
     want glslang-tools has glslangValidator
     want libvulkan-dev has_header vulkan/vulkan_core.h
 }
@@ -147,7 +144,6 @@ install_for_bench() {
     list_drivers_and_peers
     install_missing
     if has_nvidia_driver; then extra_nvrtc; fi
-    if has_gpu && ! loads libshaderc.so.1; then extra_vulkan; fi
 }
 
 list_linters() {
@@ -192,6 +188,7 @@ install_for_tests() {
     want python3-sklearn python_with sklearn
     want python3-tqdm python_with tqdm
     want libstb-dev links stb stb/stb_image.h
+    want glslc has glslc
     want oclgrind exists /usr/lib/oclgrind/liboclgrind-rt-icd.so
     want 'libclc-15|libclc-19' exists /usr/lib/clc/spirv64-mesa3d-.spv
     want locales exists /usr/share/i18n/locales/de_DE
