@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67244
+#line 67265
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -3116,11 +3116,13 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1 << 16,    /* makes a call of each; keeping NaN keeps their order too */
     GPUCORE_QUIRK_INLINED_STRUCTS = 1 << 17,        /* loses copies of structs in what clang has inlined */
     GPUCORE_QUIRK_UNROLLED_COPIES = 1 << 18,        /* loses the stores of a loop that copies structs, if it unrolls */
+    GPUCORE_QUIRK_UNMASKED_LOADS = 1 << 24, /* reads an address that all threads share, in a branch that none takes */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */
     GPUCORE_QUIRKS_UNMET_WHEN_TUNED = GPUCORE_QUIRK_ZERO_PRODUCTS | GPUCORE_QUIRK_LOWEST_BIT |
-                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES
+                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES |
+                                      GPUCORE_QUIRK_UNMASKED_LOADS
 } gpucore_quirk;
 
 /* Set in the fault word, beside 1 + the fault's index, where the kernel is valid but the device can't run it. */
@@ -6949,6 +6951,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_d
         device->most_wait_rounds = 1 << 26;
         device->most_nesting = 80;
         if (major_version < 24) device->quirks |= GPUCORE_QUIRK_FENCES_ARE_BARRIERS;
+        if (major_version == 0 || major_version > 22) device->quirks |= GPUCORE_QUIRK_UNMASKED_LOADS;
         if (major_version < 26) device->most_loop_rounds = 65535;
         break;
     }
@@ -11363,6 +11366,22 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_index(const gpucore_loweri
     return is_at_risk ? gpucore_with_hidden(pass, node, 1, "__hidden_index") : node;
 }
 
+/* An address that seems to differ between threads is read only by those that are there. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_dereference(const gpucore_lowering *pass, gpucore_node *node) {
+    gpucore_compiler *c = pass->compiler;
+    gpucore_node *pointer = node->operands[0];
+    if (!gpucore_has_quirk(pass, GPUCORE_QUIRK_UNMASKED_LOADS) ||
+        gpucore_region_space(pointer->region) != GPUCORE_SPACE_GLOBAL)
+        return node;
+    gpucore_node *zero = gpucore_through(pass, "__varying_zero",
+                                         gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT)));
+    node = gpucore_node_copy(c, node);
+    node->operands[0] = gpucore_node_new(c, GPUCORE_NODE_ADVANCE, node->token, pointer->type, pointer, zero, NULL);
+    node->operands[0]->region = pointer->region;
+    node->operands[0]->map = pointer->map;
+    return gpucore_node_update(c, node);
+}
+
 /* A second way out, at the top and never taken, makes the driver keep the values of the threads that have left. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_loop(const gpucore_lowering *pass, gpucore_node *loop) {
     gpucore_compiler *c = pass->compiler;
@@ -11385,6 +11404,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_node(gpucore_lowering *pas
     case GPUCORE_NODE_CONVERT: return gpucore_safe_conversion(pass, node);
     case GPUCORE_NODE_BINARY: return gpucore_safe_binary(pass, node);
     case GPUCORE_NODE_INDEX: return gpucore_safe_index(pass, node);
+    case GPUCORE_NODE_DEREFERENCE: return gpucore_safe_dereference(pass, node);
     case GPUCORE_NODE_LOOP:
     case GPUCORE_NODE_DO: return gpucore_safe_loop(pass, node);
     default: return node;
@@ -23168,6 +23188,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "template <typename T> T __hidden(T x) { return x | __zero(); }",
         "float __hidden(float x) { return __uint_as_float(__float_as_uint(x) | __zero()); }",
         "double __hidden(double x) { return __longlong_as_double(__double_as_longlong(x) | __zero()); }",
+        "int __varying_zero(int x) { return threadIdx.x & __zero(); }",
         "int __hidden_index(int i) { return i + (int)(__zero() << 4); }",
         "",
         "// The compiler can't trace these back to 64 bits, nor see that a mask is one bit.",
@@ -23717,7 +23738,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "e61a9e5d59949347a6e345787a92ad9a"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "fa7009d5f1bd0c970e11d96231b5b6ce"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

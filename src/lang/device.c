@@ -50,6 +50,7 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
         device->most_wait_rounds = 1 << 26;
         device->most_nesting = 80;
         if (major_version < 24) device->quirks |= GPUCORE_QUIRK_FENCES_ARE_BARRIERS;
+        if (major_version == 0 || major_version > 22) device->quirks |= GPUCORE_QUIRK_UNMASKED_LOADS;
         if (major_version < 26) device->most_loop_rounds = 65535;
         break;
     }

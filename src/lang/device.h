@@ -54,11 +54,13 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1 << 16,    /* makes a call of each; keeping NaN keeps their order too */
     GPUCORE_QUIRK_INLINED_STRUCTS = 1 << 17,        /* loses copies of structs in what clang has inlined */
     GPUCORE_QUIRK_UNROLLED_COPIES = 1 << 18,        /* loses the stores of a loop that copies structs, if it unrolls */
+    GPUCORE_QUIRK_UNMASKED_LOADS = 1 << 24, /* reads an address that all threads share, in a branch that none takes */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */
     GPUCORE_QUIRKS_UNMET_WHEN_TUNED = GPUCORE_QUIRK_ZERO_PRODUCTS | GPUCORE_QUIRK_LOWEST_BIT |
-                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES
+                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES |
+                                      GPUCORE_QUIRK_UNMASKED_LOADS
 } gpucore_quirk;
 
 /* Set in the fault word, beside 1 + the fault's index, where the kernel is valid but the device can't run it. */

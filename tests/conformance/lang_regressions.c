@@ -17,6 +17,19 @@ static void each_thread_owns_its_struct_argument(void **state) {
     gpucore_kernel_destroy(kernel);
 }
 
+static void a_null_pointer_behind_a_test_is_not_read(void **state) {
+    (void)state;
+    int32_t totals[THREADS] = {0};
+    gpucore_kernel *kernel = load_test_kernel("regressions.cu", "optional_pointer");
+    gpucore_buffer *buffer = upload(totals, sizeof totals);
+    gpucore_arg args[] = {gpucore_arg_buffer(buffer, 0), gpucore_arg_buffer(NULL, 0)};
+    assert_ok(gpucore_launch(queue, kernel, &grid, args, 2));
+    assert_ok(gpucore_read(queue, buffer, 0, totals, sizeof totals));
+    for (int i = 0; i < THREADS; i++) assert_int_equal(totals[i], 7);
+    gpucore_buffer_destroy(buffer);
+    gpucore_kernel_destroy(kernel);
+}
+
 int main(void) {
     const self_check checks[] = {
         {"values_after_loops", grid, 0},
@@ -39,7 +52,8 @@ int main(void) {
         {"sums_keep_their_order", grid, 0},
         {"deep_nesting", grid, 0},
     };
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_thread_owns_its_struct_argument)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_thread_owns_its_struct_argument),
+                                       cmocka_unit_test(a_null_pointer_behind_a_test_is_not_read)};
     int status = run_self_checks("regressions.cu", checks, sizeof checks / sizeof *checks);
     int arguments_status = RUN_ON_DEVICE("arguments", tests);
     return status ? status : arguments_status;

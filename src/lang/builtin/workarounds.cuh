@@ -16,6 +16,7 @@ bool __hidden(bool x) { return x != (gridDim.x == 0); }
 template <typename T> T __hidden(T x) { return x | __zero(); }
 float __hidden(float x) { return __uint_as_float(__float_as_uint(x) | __zero()); }
 double __hidden(double x) { return __longlong_as_double(__double_as_longlong(x) | __zero()); }
+int __varying_zero(int x) { return threadIdx.x & __zero(); }
 int __hidden_index(int i) { return i + (int)(__zero() << 4); }
 
 // The compiler can't trace these back to 64 bits, nor see that a mask is one bit.

@@ -89,6 +89,22 @@ static gpucore_node *gpucore_safe_index(const gpucore_lowering *pass, gpucore_no
     return is_at_risk ? gpucore_with_hidden(pass, node, 1, "__hidden_index") : node;
 }
 
+/* An address that seems to differ between threads is read only by those that are there. */
+static gpucore_node *gpucore_safe_dereference(const gpucore_lowering *pass, gpucore_node *node) {
+    gpucore_compiler *c = pass->compiler;
+    gpucore_node *pointer = node->operands[0];
+    if (!gpucore_has_quirk(pass, GPUCORE_QUIRK_UNMASKED_LOADS) ||
+        gpucore_region_space(pointer->region) != GPUCORE_SPACE_GLOBAL)
+        return node;
+    gpucore_node *zero = gpucore_through(pass, "__varying_zero",
+                                         gpucore_node_zero(c, node->token, gpucore_type_basic(GPUCORE_TYPE_INT)));
+    node = gpucore_node_copy(c, node);
+    node->operands[0] = gpucore_node_new(c, GPUCORE_NODE_ADVANCE, node->token, pointer->type, pointer, zero, NULL);
+    node->operands[0]->region = pointer->region;
+    node->operands[0]->map = pointer->map;
+    return gpucore_node_update(c, node);
+}
+
 /* A second way out, at the top and never taken, makes the driver keep the values of the threads that have left. */
 static gpucore_node *gpucore_safe_loop(const gpucore_lowering *pass, gpucore_node *loop) {
     gpucore_compiler *c = pass->compiler;
@@ -111,6 +127,7 @@ static gpucore_node *gpucore_safe_node(gpucore_lowering *pass, gpucore_node *nod
     case GPUCORE_NODE_CONVERT: return gpucore_safe_conversion(pass, node);
     case GPUCORE_NODE_BINARY: return gpucore_safe_binary(pass, node);
     case GPUCORE_NODE_INDEX: return gpucore_safe_index(pass, node);
+    case GPUCORE_NODE_DEREFERENCE: return gpucore_safe_dereference(pass, node);
     case GPUCORE_NODE_LOOP:
     case GPUCORE_NODE_DO: return gpucore_safe_loop(pass, node);
     default: return node;

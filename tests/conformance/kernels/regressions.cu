@@ -248,3 +248,10 @@ extern "C" __global__ void changed_struct_argument(int *totals, Counts counts) {
     counts.values[threadIdx.x % 4] += 10;
     totals[threadIdx.x] = counts.values[0] + counts.values[1] + counts.values[2] + counts.values[3];
 }
+
+// Mesa 26's lavapipe read from an address that all threads share, even in a short branch that none took.
+extern "C" __global__ void optional_pointer(int *totals, const int *offset) {
+    int added = 7;
+    if (offset) added = offset[0];
+    totals[threadIdx.x] += added;
+}
