@@ -38428,7 +38428,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    if constexpr (CARRYING == BY_LOOK_BACK)",
         "        carry = look_back(trees, row_group, (unsigned)tile, (unsigned)tiles, tile_sum);",
         "    else",
-        "        __shared_barrier();",
+        "        __block_barrier(); // in place, an overhanging thread has read what another will write",
         "",
         "#pragma unroll",
         "    for (unsigned round = 0; round < ROUNDS; round++) {",
@@ -56452,7 +56452,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_indexed_splice(gpucore_indexed
                             old_indices.rank, table->rank);
     call->picked = ((1u << old_indices.rank) - 1) << axis;
     for (int i = 0; i < table->rank; i++) {
-        int is_picked = call->picked >> i & 1, own = i < axis ? i : i + 1 - old_indices.rank;
+        int is_picked = i >= axis && i < axis + old_indices.rank, own = i < axis ? i : i + 1 - old_indices.rank;
         table->shape[i] = is_picked ? old_indices.shape[i - axis] : old_table.shape[own];
         table->strides[i] = is_picked ? 0 : old_table.strides[own];
         indices->shape[i] = is_picked ? table->shape[i] : 1;

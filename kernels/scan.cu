@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_UNIT)
     if constexpr (CARRYING == BY_LOOK_BACK)
         carry = look_back(trees, row_group, (unsigned)tile, (unsigned)tiles, tile_sum);
     else
-        __shared_barrier();
+        __block_barrier(); // in place, an overhanging thread has read what another will write
 
 #pragma unroll
     for (unsigned round = 0; round < ROUNDS; round++) {

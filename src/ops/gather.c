@@ -213,7 +213,7 @@ static gpucore_status gpucore_indexed_splice(gpucore_indexed *call, gpucore_tens
                             old_indices.rank, table->rank);
     call->picked = ((1u << old_indices.rank) - 1) << axis;
     for (int i = 0; i < table->rank; i++) {
-        int is_picked = call->picked >> i & 1, own = i < axis ? i : i + 1 - old_indices.rank;
+        int is_picked = i >= axis && i < axis + old_indices.rank, own = i < axis ? i : i + 1 - old_indices.rank;
         table->shape[i] = is_picked ? old_indices.shape[i - axis] : old_table.shape[own];
         table->strides[i] = is_picked ? 0 : old_table.strides[own];
         indices->shape[i] = is_picked ? table->shape[i] : 1;

@@ -162,7 +162,7 @@ static void random_indexing(void **state) {
         random_rows rows = random_rows_of_any_length();
         if (random_below(2) && rows.axis < rows.rank - 1) rows.shape[rows.rank - 1] = 16;
         const int64_t count = rows.shape[rows.axis], extent = 1 + random_below(4 << random_below(8));
-        const gpucore_type type = real_type(i / 3 + 5 * kind), sum_type = is_floating(type) ? type : GPUCORE_I64;
+        const gpucore_type type = real_type(i / 3 + i % 3 * 5), sum_type = is_floating(type) ? type : GPUCORE_I64;
         mirror moved = mirror_in_any_layout(type, rows.shape);
         rows.shape[rows.axis] = extent;
         mirror table = mirror_in_any_layout(kind == SCATTER_ADD ? sum_type
