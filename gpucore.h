@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67265
+#line 67267
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -51555,6 +51555,8 @@ typedef struct gpucore_proof {
 } gpucore_proof;
 typedef void (*gpucore_prover)(gpucore_proof *proof);
 
+enum { GPUCORE_PROOF_ELEMENTS = 1 << 19 }; /* the most in all of a proof's samples */
+
 /* A dense tensor, and the host's copy. Every type holds its first values exactly. */
 typedef struct gpucore_sample {
     gpucore_tensor view;
@@ -59421,8 +59423,8 @@ GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_clas
 #include <string.h>
 
 
-/* A sample takes four bytes an element, from a multiple of 64 elements. */
-enum { GPUCORE_PROOF_ELEMENTS = 1 << 19, GPUCORE_PROOF_ALIGNMENT = 64 };
+/* A sample takes four bytes an element, from a multiple of this many elements. */
+enum { GPUCORE_PROOF_ALIGNMENT = 64 };
 
 /* ---- Samples ---- */
 

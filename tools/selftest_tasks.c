@@ -24,7 +24,7 @@ static finding note_error(task *task, finding found) {
     size_t length = strcspn(message, "\n/\\");
     if (message[length] == '/' || message[length] == '\\')
         while (length > 0 && message[length - 1] != ' ') length--;
-    fprintf(stderr, "gpucore selftest: %s %s: %s\n", task->kind, task->name, message);
+    fprintf(stderr, "gpucore selftest: %s: %s\n", *task->name ? task->name : task->kind, message);
     note(task, "%s%.*s", task->details[0] ? ": " : "", length < 160 ? (int)length : 160, message);
     return found;
 }

@@ -6,8 +6,8 @@
 #include "src/base/memory.h"
 #include "src/config/config.h"
 
-/* A sample takes four bytes an element, from a multiple of 64 elements. */
-enum { GPUCORE_PROOF_ELEMENTS = 1 << 19, GPUCORE_PROOF_ALIGNMENT = 64 };
+/* A sample takes four bytes an element, from a multiple of this many elements. */
+enum { GPUCORE_PROOF_ALIGNMENT = 64 };
 
 /* ---- Samples ---- */
 

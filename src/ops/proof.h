@@ -21,6 +21,8 @@ typedef struct gpucore_proof {
 } gpucore_proof;
 typedef void (*gpucore_prover)(gpucore_proof *proof);
 
+enum { GPUCORE_PROOF_ELEMENTS = 1 << 19 }; /* the most in all of a proof's samples */
+
 /* A dense tensor, and the host's copy. Every type holds its first values exactly. */
 typedef struct gpucore_sample {
     gpucore_tensor view;

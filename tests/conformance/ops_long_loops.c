@@ -1,5 +1,5 @@
 /* Sums so long that one thread mustn't take them: old lavapipe ends its loops after 65,535 rounds, and an f32 sum of
- * ones stalls at 2^24. The inputs repeat one value, so they take no memory. */
+ * ones stalls at 2^24. The inputs repeat their values, so they take no memory. */
 #include <math.h>
 #include <string.h>
 
@@ -113,6 +113,28 @@ static void rows(void **state) {
     gpucore_buffer_destroy(y.buffer);
 }
 
+/* 2^30 values, as one row seen many times. A single chain of additions would stall at 2^24 of them, and equal values
+ * make every rounding err the same way. */
+static void a_long_sum_is_accurate(void **state) {
+    (void)state;
+    enum { LENGTH = 1 << 16, REPEATS = 1 << 14 };
+    mirror row = mirror_create(GPUCORE_F32, SHAPE(1, LENGTH), (layout){0});
+    mirror y = mirror_create(GPUCORE_F32, SHAPE(1, 1), (layout){0});
+    gpucore_tensor x = row.view;
+    x.shape[0] = REPEATS;
+    x.strides[0] = 0;
+    for (int is_random = 0; is_random < 2; is_random++) {
+        double sum = 0;
+        for (int64_t i = 0; i < LENGTH; i++) row.values[i] = is_random ? random_below(1 << 24) * 0x1p-24 : 0.1;
+        mirror_upload(&row);
+        for (int64_t i = 0; i < LENGTH; i++) sum += row.values[i] * REPEATS;
+        assert_ok(gpucore_reduce(queue, y.view, x, GPUCORE_REDUCE_SUM, NULL));
+        mirror_check(&y, &sum, 1e-6 * sum, "the sum of 2^30 values");
+    }
+    mirror_destroy(&row);
+    mirror_destroy(&y);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pooling),
@@ -121,6 +143,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_long_k_without_scratch_is_right_or_refused, restore_scratch),
         cmocka_unit_test_teardown(reductions_without_scratch, restore_scratch),
         cmocka_unit_test(rows),
+        cmocka_unit_test(a_long_sum_is_accurate),
     };
     return RUN_ON_DEVICE("long loops", tests);
 }

@@ -212,28 +212,6 @@ static void doubles(void **state) {
     mirror_destroy(&x);
 }
 
-/* 2^30 values, as one row seen many times. A single chain of additions would stall at 2^24 of them, and equal values
- * make every rounding err the same way. */
-static void a_long_sum_is_accurate(void **state) {
-    (void)state;
-    enum { LENGTH = 1 << 16, REPEATS = 1 << 14 };
-    mirror row = mirror_create(GPUCORE_F32, SHAPE(1, LENGTH), (layout){0});
-    mirror y = mirror_create(GPUCORE_F32, SHAPE(1, 1), (layout){0});
-    gpucore_tensor x = row.view;
-    x.shape[0] = REPEATS;
-    x.strides[0] = 0;
-    for (int is_random = 0; is_random < 2; is_random++) {
-        double sum = 0;
-        for (int64_t i = 0; i < LENGTH; i++) row.values[i] = is_random ? random_below(1 << 24) * 0x1p-24 : 0.1;
-        mirror_upload(&row);
-        for (int64_t i = 0; i < LENGTH; i++) sum += row.values[i] * REPEATS;
-        assert_ok(gpucore_reduce(queue, y.view, x, GPUCORE_REDUCE_SUM, NULL));
-        mirror_check(&y, &sum, 1e-6 * sum, "the sum of 2^30 values");
-    }
-    mirror_destroy(&row);
-    mirror_destroy(&y);
-}
-
 static void random_shapes_and_layouts(void **state) {
     (void)state;
     random_seed(5);
@@ -267,7 +245,6 @@ int main(void) {
         cmocka_unit_test(no_elements_give_the_identity),
         cmocka_unit_test(integers),
         cmocka_unit_test(doubles),
-        cmocka_unit_test(a_long_sum_is_accurate),
         cmocka_unit_test(random_shapes_and_layouts),
     };
     return RUN_ON_DEVICE("reduce", tests);
