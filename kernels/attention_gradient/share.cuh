@@ -14,8 +14,8 @@ struct Backward {
 };
 
 template <typename Gradient> struct Call {
-    const Problem &problem;
-    const Backward &backward;
+    Problem problem;
+    Backward backward;
     const Byte *q, *k, *v, *dy;
     typename Gradient::Result *key_sums, *value_sums;
     const float2 *statistics;
