@@ -12,6 +12,6 @@ endforeach
 rusticl_test = test_defaults + {'suite': 'rusticl'}
 filters = ['--filter', 'operation gemm', '--filter', 'operation reduce', '--filter', 'operation scan']
 test('selftest.rusticl', within, args: ['rusticl', tool, 'selftest', '--budget', '900', filters], kwargs: rusticl_test)
-foreach name, program : {'one_lap': stress['one_lap'], 'lang_threads': conformance['lang_threads']}
+foreach name, program : {'first_program': examples['first_program'], 'lang_threads': conformance['lang_threads']}
   test(name + '.rusticl', within, args: ['rusticl', program], kwargs: rusticl_test)
 endforeach
