@@ -105,10 +105,24 @@ static gpucore_node *gpucore_safe_dereference(const gpucore_lowering *pass, gpuc
     return gpucore_node_update(c, node);
 }
 
+static int gpucore_assigns_struct(gpucore_compiler *c, const gpucore_node *node) {
+    if (!node) return 0;
+    gpucore_spend(c, 1);
+    if (node->kind == GPUCORE_NODE_ASSIGN && node->type->kind == GPUCORE_TYPE_STRUCT && !gpucore_type_lanes(node->type))
+        return 1;
+    gpucore_nest(c, node->token, 1);
+    int assigns = node->kind == GPUCORE_NODE_CALL && gpucore_assigns_struct(c, node->as.function->body);
+    for (int i = 0; i < node->count && !assigns; i++) assigns = gpucore_assigns_struct(c, node->operands[i]);
+    gpucore_nest(c, node->token, -1);
+    return assigns;
+}
+
 /* A second way out, at the top and never taken, makes the driver keep the values of the threads that have left. */
 static gpucore_node *gpucore_safe_loop(const gpucore_lowering *pass, gpucore_node *loop) {
     gpucore_compiler *c = pass->compiler;
     gpucore_node *condition = loop->operands[0];
+    if (condition && gpucore_has_quirk(pass, GPUCORE_QUIRK_UNROLLED_COPIES) && gpucore_assigns_struct(c, loop))
+        return gpucore_with_hidden(pass, loop, 0, "__hidden"); /* so that its rounds can't be counted */
     int leaves_late = condition && condition->kind == GPUCORE_NODE_CONSTANT
                           ? condition->as.bits != 0
                           : !condition || loop->kind == GPUCORE_NODE_DO || gpucore_node_has_effects(condition);
