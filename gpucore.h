@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67267
+#line 67284
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -11382,10 +11382,24 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_dereference(const gpucore_
     return gpucore_node_update(c, node);
 }
 
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_assigns_struct(gpucore_compiler *c, const gpucore_node *node) {
+    if (!node) return 0;
+    gpucore_spend(c, 1);
+    if (node->kind == GPUCORE_NODE_ASSIGN && node->type->kind == GPUCORE_TYPE_STRUCT && !gpucore_type_lanes(node->type))
+        return 1;
+    gpucore_nest(c, node->token, 1);
+    int assigns = node->kind == GPUCORE_NODE_CALL && gpucore_assigns_struct(c, node->as.function->body);
+    for (int i = 0; i < node->count && !assigns; i++) assigns = gpucore_assigns_struct(c, node->operands[i]);
+    gpucore_nest(c, node->token, -1);
+    return assigns;
+}
+
 /* A second way out, at the top and never taken, makes the driver keep the values of the threads that have left. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_loop(const gpucore_lowering *pass, gpucore_node *loop) {
     gpucore_compiler *c = pass->compiler;
     gpucore_node *condition = loop->operands[0];
+    if (condition && gpucore_has_quirk(pass, GPUCORE_QUIRK_UNROLLED_COPIES) && gpucore_assigns_struct(c, loop))
+        return gpucore_with_hidden(pass, loop, 0, "__hidden"); /* so that its rounds can't be counted */
     int leaves_late = condition && condition->kind == GPUCORE_NODE_CONSTANT
                           ? condition->as.bits != 0
                           : !condition || loop->kind == GPUCORE_NODE_DO || gpucore_node_has_effects(condition);
@@ -23738,7 +23752,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "fa7009d5f1bd0c970e11d96231b5b6ce"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "b8a364ef4976a3ad2ff31fc57d55d21b"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -53308,6 +53322,7 @@ GPUCORE_INTERNAL gpucore_step *gpucore_groups_add_sums(const gpucore_groups *gro
 
 #include <string.h>
 
+
 /* A call of either. Forward, dy and the gradients are absent. */
 typedef struct gpucore_batch_norm_call {
     int is_gradient;
@@ -53441,7 +53456,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_batch_norm_operation(gpucore_q
     if (options) call.options = *options;
     if (call.options.epsilon == 0) call.options.epsilon = 1e-5;
     if (call.options.momentum == 0) call.options.momentum = 0.1;
-    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, name, gpucore_batch_norm_proof, x->type));
     return gpucore_operation_end(name, gpucore_batch_norm_tensors(queue, &call));
 }
 
@@ -55330,6 +55345,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_coopmat_is_open(gpucore_dev
 
 #include <string.h>
 
+
 typedef struct gpucore_loss_call {
     int is_gradient, axis, has_labels;
     gpucore_tensor output, logits, targets;
@@ -55458,7 +55474,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_loss_operation(gpucore_queue *
     call.targets = *targets;
     if (options) call.options = *options;
     if (!is_gradient) memset(&call.options.loss_gradient, 0, sizeof call.options.loss_gradient);
-    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, name, gpucore_cross_entropy_proof, logits->type));
     return gpucore_operation_end(name, gpucore_loss_tensors(queue, &call));
 }
 
@@ -58814,7 +58830,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_pool_gradient(gpucore_queue 
                                                  gpucore_tensor x, gpucore_reduction how,
                                                  const gpucore_pool_options *options) {
     gpucore_pool_gradient_call call = {dx, dy, x, how, options, GPUCORE_F32, dy, 0, 0, 0};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_pool_gradient_proof, dy.type));
     return gpucore_operation_end(__func__, gpucore_pool_gradient_tensors(queue, &call));
 }
 
@@ -61418,6 +61434,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_rope(gpucore_queue *queue, g
 
 #include <string.h>
 
+
 /* ---- Softmax ---- */
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_softmax_gradient_tensors(gpucore_queue *queue, const gpucore_tensor *dx,
@@ -61451,14 +61468,14 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_softmax_gradient_tensors(gpuco
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_softmax_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
                                                     gpucore_tensor y, int axis,
                                                     const gpucore_softmax_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_softmax_gradient_proof, y.type));
     return gpucore_operation_end(__func__, gpucore_softmax_gradient_tensors(queue, &dx, &dy, &y, axis, options, 0));
 }
 
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_log_softmax_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
                                                         gpucore_tensor y, int axis,
                                                         const gpucore_softmax_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_softmax_gradient_proof, y.type));
     return gpucore_operation_end(__func__, gpucore_softmax_gradient_tensors(queue, &dx, &dy, &y, axis, options, 1));
 }
 
@@ -61545,7 +61562,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_norm_gradient_operation(gpucor
     if (gradients) call.gradients = *gradients;
     if (options) call.options = *options;
     if (call.options.epsilon == 0) call.options.epsilon = 1e-5;
-    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, name, gpucore_norm_gradient_proof, x->type));
     return gpucore_operation_end(name, gpucore_norm_gradient_tensors(queue, &call));
 }
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "src/ops/proof.h"
+
 /* A call of either. Forward, dy and the gradients are absent. */
 typedef struct gpucore_batch_norm_call {
     int is_gradient;
@@ -136,7 +138,7 @@ static gpucore_status gpucore_batch_norm_operation(gpucore_queue *queue, const c
     if (options) call.options = *options;
     if (call.options.epsilon == 0) call.options.epsilon = 1e-5;
     if (call.options.momentum == 0) call.options.momentum = 0.1;
-    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, name, gpucore_batch_norm_proof, x->type));
     return gpucore_operation_end(name, gpucore_batch_norm_tensors(queue, &call));
 }
 

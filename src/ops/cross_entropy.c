@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "src/ops/proof.h"
+
 typedef struct gpucore_loss_call {
     int is_gradient, axis, has_labels;
     gpucore_tensor output, logits, targets;
@@ -131,7 +133,7 @@ static gpucore_status gpucore_loss_operation(gpucore_queue *queue, const char *n
     call.targets = *targets;
     if (options) call.options = *options;
     if (!is_gradient) memset(&call.options.loss_gradient, 0, sizeof call.options.loss_gradient);
-    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, name, gpucore_cross_entropy_proof, logits->type));
     return gpucore_operation_end(name, gpucore_loss_tensors(queue, &call));
 }
 

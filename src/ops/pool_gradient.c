@@ -1,5 +1,6 @@
 /* gpucore_pool_gradient, through kernels/pool_gradient.cu. */
 #include "src/ops/conv.h"
+#include "src/ops/proof.h"
 #include "src/ops/training.h"
 
 typedef struct gpucore_pool_gradient_call {
@@ -163,6 +164,6 @@ GPUCORE_API gpucore_status gpucore_pool_gradient(gpucore_queue *queue, gpucore_t
                                                  gpucore_tensor x, gpucore_reduction how,
                                                  const gpucore_pool_options *options) {
     gpucore_pool_gradient_call call = {dx, dy, x, how, options, GPUCORE_F32, dy, 0, 0, 0};
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_pool_gradient_proof, dy.type));
     return gpucore_operation_end(__func__, gpucore_pool_gradient_tensors(queue, &call));
 }

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "src/ops/proof.h"
+
 /* ---- Softmax ---- */
 
 static gpucore_status gpucore_softmax_gradient_tensors(gpucore_queue *queue, const gpucore_tensor *dx,
@@ -36,14 +38,14 @@ static gpucore_status gpucore_softmax_gradient_tensors(gpucore_queue *queue, con
 GPUCORE_API gpucore_status gpucore_softmax_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
                                                     gpucore_tensor y, int axis,
                                                     const gpucore_softmax_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_softmax_gradient_proof, y.type));
     return gpucore_operation_end(__func__, gpucore_softmax_gradient_tensors(queue, &dx, &dy, &y, axis, options, 0));
 }
 
 GPUCORE_API gpucore_status gpucore_log_softmax_gradient(gpucore_queue *queue, gpucore_tensor dx, gpucore_tensor dy,
                                                         gpucore_tensor y, int axis,
                                                         const gpucore_softmax_options *options) {
-    GPUCORE_TRY(gpucore_operation_begin(queue, __func__));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_softmax_gradient_proof, y.type));
     return gpucore_operation_end(__func__, gpucore_softmax_gradient_tensors(queue, &dx, &dy, &y, axis, options, 1));
 }
 
@@ -130,7 +132,7 @@ static gpucore_status gpucore_norm_gradient_operation(gpucore_queue *queue, cons
     if (gradients) call.gradients = *gradients;
     if (options) call.options = *options;
     if (call.options.epsilon == 0) call.options.epsilon = 1e-5;
-    GPUCORE_TRY(gpucore_operation_begin(queue, name));
+    GPUCORE_TRY(gpucore_operation_begin_proved(queue, name, gpucore_norm_gradient_proof, x->type));
     return gpucore_operation_end(name, gpucore_norm_gradient_tensors(queue, &call));
 }
 
