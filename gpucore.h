@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67284
+#line 67298
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -33391,7 +33391,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_translate_and_store(gpucore_de
     uint64_t start = gpucore_microseconds();
     GPUCORE_TRY(gpucore_lang_translate(request, program));
     gpucore_device_log(device, GPUCORE_LOG_DEBUG, "translated %s of %s in %d ms", request->entry,
-                       request->options.file_name ? request->options.file_name : GPUCORE_LANG_DEFAULT_FILE_NAME,
+                       request->options.file_name ? request->options.file_name : "a kernel's source",
                        (int)((gpucore_microseconds() - start) / 1000));
     if (!gpucore_cache_can_store(&device->host.cache)) return GPUCORE_OK;
     gpucore_text saved = {NULL, 0, 0, 0};
@@ -34181,10 +34181,12 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_commands_clear(gpucore_commands *command
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue_object *queue, const gpucore_command *command) {
     if (queue->recording) return gpucore_commands_append(&queue->recording->draft, command);
-    const gpucore_alarm *alarm = command->kind == GPUCORE_COMMAND_LAUNCH ? &command->kernel->alarm : NULL;
-    if (alarm && alarm->source) gpucore_flag_raise(&queue->may_fault);
-    GPUCORE_TRY(gpucore_command_run(&queue->owned.device->backend, queue->handle, command));
-    return alarm && alarm->in_device.size ? gpucore_alarm_defer(queue, alarm) : GPUCORE_OK;
+    const gpucore_backend *backend = &queue->owned.device->backend;
+    if (command->kind != GPUCORE_COMMAND_LAUNCH) return gpucore_command_run(backend, queue->handle, command);
+    const gpucore_alarm *alarm = &command->kernel->alarm;
+    if (alarm->source) gpucore_flag_raise(&queue->may_fault);
+    GPUCORE_TRY(gpucore_command_run(backend, queue->handle, command));
+    return alarm->in_device.size ? gpucore_alarm_defer(queue, alarm) : GPUCORE_OK;
 }
 
 /* ---- The backend's graph ---- */
@@ -51618,9 +51620,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_engine_pays(gpucore_queue *queue, const 
     X(integer_gemm)                                                                                                    \
     X(quantised_gemm)                                                                                                  \
     X(conv)                                                                                                            \
-    X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map) X(random)                     \
-        X(attention_gradient) X(rope) X(batch_norm) X(norm_gradient) X(softmax_gradient) X(pool_gradient)              \
-            X(cross_entropy) X(scan) X(sort) X(top_k) X(search) X(compact) X(histogram) X(gather) X(scatter)
+    X(conv_gradient)                                                                                                   \
+    X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map) X(random) X(attention_gradient) X(rope)        \
+        X(batch_norm) X(norm_gradient) X(softmax_gradient) X(pool_gradient) X(cross_entropy) X(scan) X(sort) X(top_k)  \
+            X(search) X(compact) X(histogram) X(gather) X(scatter)
 #define GPUCORE_DECLARE_PROOF(name) GPUCORE_INTERNAL void gpucore_##name##_proof(gpucore_proof *proof);
 GPUCORE_FOR_EACH_PROOF(GPUCORE_DECLARE_PROOF)
 
@@ -59446,7 +59449,7 @@ enum { GPUCORE_PROOF_ALIGNMENT = 64 };
 
 GPUCORE_INTERNAL GPUCORE_COLD unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type) {
     const float single = (float)value;
-    uint32_t bits = (uint32_t)(int32_t)value;
+    uint32_t bits = gpucore_type_is_whole(type) ? (uint32_t)(int32_t)value : 0;
     if (!gpucore_type_is_whole(type) && value != 0) memcpy(&bits, &single, sizeof bits);
     if (type == GPUCORE_F16 && bits) bits = (bits >> 16 & 0x8000) | (((bits & 0x7fffffff) >> 13) - ((127 - 15) << 10));
     if (type == GPUCORE_BF16) bits >>= 16;
@@ -59641,18 +59644,19 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_host_add_scaled(double *to, double facto
     for (int i = 0; i < GPUCORE_PROOF_WIDTH; i++) to[i] += factor * from[i];
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_host_attend(const gpucore_attention_samples *s, int row, int keys) {
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_host_attend(const gpucore_attention_samples *s, int row, int first, int end) {
     enum { WIDTH = GPUCORE_PROOF_WIDTH };
     const int own = row * WIDTH;
     double weights[GPUCORE_PROOF_KEYS];
-    for (int j = 0; j < keys; j++) weights[j] = s->options.scale * gpucore_host_dot(s->q.at + own, s->k.at + j * WIDTH);
-    s->log_sum_exp.at[row] = gpucore_host_log_sum_exp(weights, keys);
-    for (int j = 0; j < keys; j++) {
+    for (int j = first; j < end; j++)
+        weights[j] = s->options.scale * gpucore_host_dot(s->q.at + own, s->k.at + j * WIDTH);
+    s->log_sum_exp.at[row] = gpucore_host_log_sum_exp(weights + first, end - first);
+    for (int j = first; j < end; j++) {
         weights[j] = gpucore_exponential(weights[j] - s->log_sum_exp.at[row]);
         gpucore_host_add_scaled(s->y.at + own, weights[j], s->v.at + j * WIDTH);
     }
     const double *dy = s->dy.at + own, mean = gpucore_host_dot(dy, s->y.at + own);
-    for (int j = 0; j < keys; j++) {
+    for (int j = first; j < end; j++) {
         const double d_score = s->options.scale * weights[j] * (gpucore_host_dot(dy, s->v.at + j * WIDTH) - mean);
         gpucore_host_add_scaled(s->dv.at + j * WIDTH, weights[j], dy);
         gpucore_host_add_scaled(s->dq.at + own, d_score, s->k.at + j * WIDTH);
@@ -59660,7 +59664,16 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_host_attend(const gpucore_attention_samp
     }
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_attention_samples gpucore_prove_attention(gpucore_proof *proof, int queries, const char *config) {
+GPUCORE_LOCAL GPUCORE_COLD gpucore_tensor gpucore_mask_of_first_keys(gpucore_proof *proof, int hidden) {
+    const gpucore_sample mask = gpucore_sample_result(proof, GPUCORE_F32, GPUCORE_PROOF_KEYS, 0, 0, 0);
+    const uint64_t bits = 0xfff0000000000000u; /* of minus infinity */
+    for (int j = 0; j < hidden; j++) memcpy(&mask.at[j], &bits, sizeof bits);
+    gpucore_sample_upload(proof, &mask);
+    return mask.view;
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_attention_samples gpucore_prove_attention(gpucore_proof *proof, int queries, int hidden_keys,
+                                                         const char *config) {
     gpucore_attention_samples s;
     memset(&s, 0, sizeof s);
     s.q = gpucore_sample_real(proof, 1, 2, queries, GPUCORE_PROOF_WIDTH);
@@ -59676,21 +59689,22 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_attention_samples gpucore_prove_attention(gpu
     s.options.causal = 1;
     s.options.log_sum_exp = s.log_sum_exp.view;
     s.options.config = config;
+    if (hidden_keys) s.options.mask = gpucore_mask_of_first_keys(proof, hidden_keys);
     for (int row = 0; row < 2 * queries; row++)
-        gpucore_host_attend(&s, row, GPUCORE_PROOF_KEYS - queries + row % queries + 1);
+        gpucore_host_attend(&s, row, hidden_keys, GPUCORE_PROOF_KEYS - queries + row % queries + 1);
     gpucore_proof_expect(proof, gpucore_attention(proof->queue, s.y.view, s.q.view, s.k.view, s.v.view, &s.options),
                          &s.y);
     return s;
 }
 
-/* A prompt, and then one token whose keys are split. */
+/* A prompt whose first keys are hidden, and then one token whose keys are split. */
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_attention_proof(gpucore_proof *proof) {
-    gpucore_prove_attention(proof, 70, NULL);
-    gpucore_prove_attention(proof, 1, "splits=2");
+    gpucore_prove_attention(proof, 70, 130, NULL);
+    gpucore_prove_attention(proof, 1, 0, "splits=2");
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_attention_gradient_proof(gpucore_proof *proof) {
-    const gpucore_attention_samples s = gpucore_prove_attention(proof, 70, NULL);
+    const gpucore_attention_samples s = gpucore_prove_attention(proof, 70, 0, NULL);
     const gpucore_status status = gpucore_attention_gradient(proof->queue, s.dq.view, s.dk.view, s.dv.view, s.dy.view,
                                                              s.y.view, s.q.view, s.k.view, s.v.view, &s.options);
     gpucore_proof_expect(proof, status, &s.dq);

@@ -13,7 +13,7 @@ enum { GPUCORE_PROOF_ALIGNMENT = 64 };
 
 GPUCORE_INTERNAL unsigned char *gpucore_put_exactly(unsigned char *to, double value, gpucore_type type) {
     const float single = (float)value;
-    uint32_t bits = (uint32_t)(int32_t)value;
+    uint32_t bits = gpucore_type_is_whole(type) ? (uint32_t)(int32_t)value : 0;
     if (!gpucore_type_is_whole(type) && value != 0) memcpy(&bits, &single, sizeof bits);
     if (type == GPUCORE_F16 && bits) bits = (bits >> 16 & 0x8000) | (((bits & 0x7fffffff) >> 13) - ((127 - 15) << 10));
     if (type == GPUCORE_BF16) bits >>= 16;

@@ -21,18 +21,19 @@ static void gpucore_host_add_scaled(double *to, double factor, const double *fro
     for (int i = 0; i < GPUCORE_PROOF_WIDTH; i++) to[i] += factor * from[i];
 }
 
-static void gpucore_host_attend(const gpucore_attention_samples *s, int row, int keys) {
+static void gpucore_host_attend(const gpucore_attention_samples *s, int row, int first, int end) {
     enum { WIDTH = GPUCORE_PROOF_WIDTH };
     const int own = row * WIDTH;
     double weights[GPUCORE_PROOF_KEYS];
-    for (int j = 0; j < keys; j++) weights[j] = s->options.scale * gpucore_host_dot(s->q.at + own, s->k.at + j * WIDTH);
-    s->log_sum_exp.at[row] = gpucore_host_log_sum_exp(weights, keys);
-    for (int j = 0; j < keys; j++) {
+    for (int j = first; j < end; j++)
+        weights[j] = s->options.scale * gpucore_host_dot(s->q.at + own, s->k.at + j * WIDTH);
+    s->log_sum_exp.at[row] = gpucore_host_log_sum_exp(weights + first, end - first);
+    for (int j = first; j < end; j++) {
         weights[j] = gpucore_exponential(weights[j] - s->log_sum_exp.at[row]);
         gpucore_host_add_scaled(s->y.at + own, weights[j], s->v.at + j * WIDTH);
     }
     const double *dy = s->dy.at + own, mean = gpucore_host_dot(dy, s->y.at + own);
-    for (int j = 0; j < keys; j++) {
+    for (int j = first; j < end; j++) {
         const double d_score = s->options.scale * weights[j] * (gpucore_host_dot(dy, s->v.at + j * WIDTH) - mean);
         gpucore_host_add_scaled(s->dv.at + j * WIDTH, weights[j], dy);
         gpucore_host_add_scaled(s->dq.at + own, d_score, s->k.at + j * WIDTH);
@@ -40,7 +41,16 @@ static void gpucore_host_attend(const gpucore_attention_samples *s, int row, int
     }
 }
 
-static gpucore_attention_samples gpucore_prove_attention(gpucore_proof *proof, int queries, const char *config) {
+static gpucore_tensor gpucore_mask_of_first_keys(gpucore_proof *proof, int hidden) {
+    const gpucore_sample mask = gpucore_sample_result(proof, GPUCORE_F32, GPUCORE_PROOF_KEYS, 0, 0, 0);
+    const uint64_t bits = 0xfff0000000000000u; /* of minus infinity */
+    for (int j = 0; j < hidden; j++) memcpy(&mask.at[j], &bits, sizeof bits);
+    gpucore_sample_upload(proof, &mask);
+    return mask.view;
+}
+
+static gpucore_attention_samples gpucore_prove_attention(gpucore_proof *proof, int queries, int hidden_keys,
+                                                         const char *config) {
     gpucore_attention_samples s;
     memset(&s, 0, sizeof s);
     s.q = gpucore_sample_real(proof, 1, 2, queries, GPUCORE_PROOF_WIDTH);
@@ -56,21 +66,22 @@ static gpucore_attention_samples gpucore_prove_attention(gpucore_proof *proof, i
     s.options.causal = 1;
     s.options.log_sum_exp = s.log_sum_exp.view;
     s.options.config = config;
+    if (hidden_keys) s.options.mask = gpucore_mask_of_first_keys(proof, hidden_keys);
     for (int row = 0; row < 2 * queries; row++)
-        gpucore_host_attend(&s, row, GPUCORE_PROOF_KEYS - queries + row % queries + 1);
+        gpucore_host_attend(&s, row, hidden_keys, GPUCORE_PROOF_KEYS - queries + row % queries + 1);
     gpucore_proof_expect(proof, gpucore_attention(proof->queue, s.y.view, s.q.view, s.k.view, s.v.view, &s.options),
                          &s.y);
     return s;
 }
 
-/* A prompt, and then one token whose keys are split. */
+/* A prompt whose first keys are hidden, and then one token whose keys are split. */
 GPUCORE_INTERNAL void gpucore_attention_proof(gpucore_proof *proof) {
-    gpucore_prove_attention(proof, 70, NULL);
-    gpucore_prove_attention(proof, 1, "splits=2");
+    gpucore_prove_attention(proof, 70, 130, NULL);
+    gpucore_prove_attention(proof, 1, 0, "splits=2");
 }
 
 GPUCORE_INTERNAL void gpucore_attention_gradient_proof(gpucore_proof *proof) {
-    const gpucore_attention_samples s = gpucore_prove_attention(proof, 70, NULL);
+    const gpucore_attention_samples s = gpucore_prove_attention(proof, 70, 0, NULL);
     const gpucore_status status = gpucore_attention_gradient(proof->queue, s.dq.view, s.dk.view, s.dv.view, s.dy.view,
                                                              s.y.view, s.q.view, s.k.view, s.v.view, &s.options);
     gpucore_proof_expect(proof, status, &s.dq);

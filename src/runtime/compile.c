@@ -11,7 +11,7 @@ static gpucore_status gpucore_translate_and_store(gpucore_device *device, const 
     uint64_t start = gpucore_microseconds();
     GPUCORE_TRY(gpucore_lang_translate(request, program));
     gpucore_device_log(device, GPUCORE_LOG_DEBUG, "translated %s of %s in %d ms", request->entry,
-                       request->options.file_name ? request->options.file_name : GPUCORE_LANG_DEFAULT_FILE_NAME,
+                       request->options.file_name ? request->options.file_name : "a kernel's source",
                        (int)((gpucore_microseconds() - start) / 1000));
     if (!gpucore_cache_can_store(&device->host.cache)) return GPUCORE_OK;
     gpucore_text saved = {NULL, 0, 0, 0};

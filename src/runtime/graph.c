@@ -110,10 +110,12 @@ static void gpucore_commands_clear(gpucore_commands *commands) {
 
 GPUCORE_INTERNAL gpucore_status gpucore_queue_issue(gpucore_queue_object *queue, const gpucore_command *command) {
     if (queue->recording) return gpucore_commands_append(&queue->recording->draft, command);
-    const gpucore_alarm *alarm = command->kind == GPUCORE_COMMAND_LAUNCH ? &command->kernel->alarm : NULL;
-    if (alarm && alarm->source) gpucore_flag_raise(&queue->may_fault);
-    GPUCORE_TRY(gpucore_command_run(&queue->owned.device->backend, queue->handle, command));
-    return alarm && alarm->in_device.size ? gpucore_alarm_defer(queue, alarm) : GPUCORE_OK;
+    const gpucore_backend *backend = &queue->owned.device->backend;
+    if (command->kind != GPUCORE_COMMAND_LAUNCH) return gpucore_command_run(backend, queue->handle, command);
+    const gpucore_alarm *alarm = &command->kernel->alarm;
+    if (alarm->source) gpucore_flag_raise(&queue->may_fault);
+    GPUCORE_TRY(gpucore_command_run(backend, queue->handle, command));
+    return alarm->in_device.size ? gpucore_alarm_defer(queue, alarm) : GPUCORE_OK;
 }
 
 /* ---- The backend's graph ---- */

@@ -47,8 +47,8 @@ class Whole(Case):
         for personal in getpass.getuser(), socket.gethostname(), str(Path.home()), str(self.folder):
             self.assertNotRegex(self.report, rf"(?<!\w){re.escape(personal)}(?!\w)")
 
-        # The first makes the tuner's data, and no result. The second serves Hopper's attention alone.
-        without_proof = {"kernels/trial.cu", "kernels/clear_word.cu"}
+        # The first makes the tuner's data, and no result. The second is itself a check.
+        without_proof = {"kernels/trial.cu", "kernels/coopmat_layout.cu"}
         templates = {f"kernels/{path.name}" for path in ROOT.glob("kernels/*.cu")}
         reached = set(re.findall(r"translated \w+ of (\S+)", result.stderr))
         self.assertEqual(templates - reached - without_proof, set(), "these need a proof: see src/ops/proof.h")
