@@ -17831,7 +17831,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_copy_elements(gpucore_spv *s, gpucor
                                       const gpucore_lang_type *array) {
     gpucore_spv_cell counter =
         gpucore_spv_scratch(s, gpucore_type_basic(GPUCORE_TYPE_UINT), gpucore_spv_uint(s, 0)).cell;
-    gpucore_spv_loop loop = gpucore_spv_begin_loop(s, 0);
+    gpucore_spv_loop loop = gpucore_spv_begin_loop(s, GPUCORE_LoopControlDontUnroll);
     gpucore_spv_id i = gpucore_spv_load(s, counter), length = gpucore_spv_uint(s, (uint32_t)array->length);
     gpucore_spv_leave_unless(s, &loop, gpucore_spv_compare(s, GPUCORE_OpULessThan, i, length));
     from = gpucore_spv_element(s, from, array->base, i);
@@ -23752,7 +23752,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "b8a364ef4976a3ad2ff31fc57d55d21b"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "f7baccef0cb10f99a845eb99602cd178"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -64,7 +64,7 @@ static void gpucore_spv_copy_elements(gpucore_spv *s, gpucore_spv_place to, gpuc
                                       const gpucore_lang_type *array) {
     gpucore_spv_cell counter =
         gpucore_spv_scratch(s, gpucore_type_basic(GPUCORE_TYPE_UINT), gpucore_spv_uint(s, 0)).cell;
-    gpucore_spv_loop loop = gpucore_spv_begin_loop(s, 0);
+    gpucore_spv_loop loop = gpucore_spv_begin_loop(s, GPUCORE_LoopControlDontUnroll);
     gpucore_spv_id i = gpucore_spv_load(s, counter), length = gpucore_spv_uint(s, (uint32_t)array->length);
     gpucore_spv_leave_unless(s, &loop, gpucore_spv_compare(s, GPUCORE_OpULessThan, i, length));
     from = gpucore_spv_element(s, from, array->base, i);
