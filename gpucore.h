@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67298
+#line 67311
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -37813,18 +37813,19 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "// `next_places` holds each warp's counts, and gets where its keys start. Gives where the thread's digit does.",
         "__device__ unsigned place_digits() {",
-        "    unsigned counts[WARPS], total = 0;",
+        "    unsigned total = 0;",
+        "    if (threadIdx.x < RADIX) {",
+        "#pragma unroll",
+        "        for (int warp = 0; warp < WARPS; warp++) total += next_places[warp][threadIdx.x];",
+        "    }",
+        "    unsigned start = count_lower_digits(total), place = start;",
         "    if (threadIdx.x < RADIX) {",
         "#pragma unroll",
         "        for (int warp = 0; warp < WARPS; warp++) {",
-        "            counts[warp] = total;",
-        "            total += next_places[warp][threadIdx.x];",
+        "            unsigned count = next_places[warp][threadIdx.x];",
+        "            next_places[warp][threadIdx.x] = place;",
+        "            place += count;",
         "        }",
-        "    }",
-        "    unsigned start = count_lower_digits(total);",
-        "    if (threadIdx.x < RADIX) {",
-        "#pragma unroll",
-        "        for (int warp = 0; warp < WARPS; warp++) next_places[warp][threadIdx.x] = start + counts[warp];",
         "    }",
         "    return start;",
         "}",
@@ -37850,12 +37851,13 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;",
         "#pragma unroll",
         "    for (int i = 0; i < ITEMS; i++) {",
-        "        unsigned digit = digit_of_key(keys[i], problem, problem.shift), peers = ~0u, first_place = 0;",
+        "        unsigned digit = digit_of_key(keys[i], problem, problem.shift), peers = ~0u;",
         "#pragma unroll",
         "        for (unsigned bit = 0; bit < DIGIT_BITS; bit++) peers &= lanes_that_agree(digit, bit);",
-        "        unsigned last_peer = 31 - __clz(peers), lower_peers = __popc(peers & ((1u << lane) - 1));",
-        "        if (lane == last_peer) first_place = atomicAdd(&next_places[warp][digit], lower_peers + 1);",
-        "        places[i] = __shfl_sync(~0u, first_place, last_peer) + lower_peers;",
+        "        places[i] = next_places[warp][digit] + __popc(peers & ((1u << lane) - 1));",
+        "        __syncwarp();",
+        "        if (peers >> lane == 1) next_places[warp][digit] = places[i] + 1;",
+        "        __syncwarp();",
         "        staged[places[i]] = (Staged)keys[i];",
         "    }",
         "}",
@@ -37908,7 +37910,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         "",
-        "__global__ void __launch_bounds__(THREADS, THREADS > 256 ? 1 : 2)",
+        "__global__ void __launch_bounds__(THREADS, THREADS > 512 ? 1 : 2)",
         "    move_keys(const Key *keys, Key *sorted_keys, const Word *values, SortedWord *sorted_values,",
         "              const Unsigned *group_starts, const unsigned short *tile_starts, Problem problem) {",
         "    Index row = (Index)blockIdx.x, tile = peel(row, problem.tiles), position = tile * TILE;",
@@ -60457,7 +60459,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_quantise_step(const gpucore_device_in
 /* ======== src/ops/radix_sort.c ======== */
 /* Sorting long rows, through kernels/radix_sort.cu. The passes go to and fro between the outputs and one spare copy. */
 
-enum { GPUCORE_MOST_GROUP_SHIFT = 3, GPUCORE_FEW_TILES = 1024 };
+enum { GPUCORE_MOST_GROUP_SHIFT = 3, GPUCORE_FEW_TILES = 1024, GPUCORE_LONG_SORT = 1 << 23 };
 
 static const gpucore_template gpucore_count_digits_template = {"kernels/radix_sort.cu", "count_digits"};
 static const gpucore_template gpucore_move_keys_template = {"kernels/radix_sort.cu", "move_keys"};
@@ -60471,26 +60473,37 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_size_if_present(const gpucore_tensor *ten
     return gpucore_tensor_is_absent(tensor) ? 0 : gpucore_type_size(tensor->type);
 }
 
-/* Large tiles make long runs of each digit. The counts stay under 5% of the data if a tile has 16 KiB of it, in groups
- * of the most tiles, or 28 KiB in groups of two. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_radix_tiling gpucore_radix_tiling_of(const gpucore_device_info *info, const gpucore_sorting *sorting,
+/* Large tiles make long runs of each digit, which is what the memory needs. Values and floats take more registers. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_radix_size_tile(gpucore_hardware hardware, const gpucore_sorting *sorting, int value_bytes,
+                                    gpucore_radix_tiling *tiling) {
+    const gpucore_device_info *info = hardware.info;
+    const gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS];
+    const int staged = (int)gpucore_larger(gpucore_type_size(keys->type), gpucore_smaller(value_bytes, 8));
+    const size_t room = info->kind == GPUCORE_DEVICE_CPU ? 32 << 10 : hardware.traits->shared_bytes;
+    const int is_long = keys->shape[sorting->axis] >= GPUCORE_LONG_SORT && staged >= 4 &&
+                        (value_bytes > 0 || gpucore_type_is_whole(keys->type));
+    tiling->threads = (int)gpucore_smaller(gpucore_streaming_threads(info), room >= 32 << 10 ? 256 : 128);
+    tiling->digit_bits = gpucore_shift_for(tiling->threads);
+    tiling->items = (int)gpucore_smaller((room >= 48 << 10 ? 128 : 64) / staged, 32);
+    if (is_long && room >= 160 << 10 && info->max_threads >= 1024) {
+        tiling->threads = value_bytes > 0 ? 1024 : 512;
+        tiling->items = (64 << 10) / staged / tiling->threads;
+    }
+    tiling->staged_bytes = tiling->threads * tiling->items * staged;
+}
+
+/* The counts stay under 5% of the data if a tile has 16 KiB of it, in groups of the most tiles, or 28 KiB in groups of
+ * two. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_radix_tiling gpucore_radix_tiling_of(gpucore_hardware hardware, const gpucore_sorting *sorting,
                                                     int value_bytes) {
     const gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS];
     gpucore_radix_tiling tiling;
-    int key_bytes = gpucore_type_size(keys->type),
-        staged_bytes = (int)gpucore_larger(key_bytes, gpucore_smaller(value_bytes, 8));
-    int is_roomy = info->kind != GPUCORE_DEVICE_CPU && info->max_shared_bytes >= 48 << 10;
-    tiling.threads =
-        (int)gpucore_smaller(gpucore_streaming_threads(info), info->max_shared_bytes >= 32 << 10 ? 256 : 128);
-    tiling.digit_bits = gpucore_shift_for(tiling.threads);
-    tiling.items = (int)gpucore_smaller((is_roomy ? 128 : 64) / staged_bytes, 32);
-    if (key_bytes + value_bytes == 1 && sorting->is_in_place) tiling.digit_bits = 4; /* two passes, with few counts */
-
-    int tile = tiling.threads * tiling.items;
-    tiling.staged_bytes = tile * staged_bytes;
+    gpucore_radix_size_tile(hardware, sorting, value_bytes, &tiling);
+    const int tile = tiling.threads * tiling.items, pair_bytes = gpucore_type_size(keys->type) + value_bytes;
+    if (pair_bytes == 1 && sorting->is_in_place) tiling.digit_bits = 4; /* two passes, with few counts */
     tiling.tiles = gpucore_divide_up(keys->shape[sorting->axis], tile);
     int needs_blocks = gpucore_tensor_count(keys) / tile < GPUCORE_FEW_TILES;
-    tiling.group_shift = needs_blocks && tile * (key_bytes + value_bytes) >= 28 << 10 ? 1 : GPUCORE_MOST_GROUP_SHIFT;
+    tiling.group_shift = needs_blocks && tile * pair_bytes >= 28 << 10 ? 1 : GPUCORE_MOST_GROUP_SHIFT;
     while (((1 << tiling.group_shift) - 1) * tile > UINT16_MAX) tiling.group_shift--;
     tiling.groups = gpucore_divide_up(tiling.tiles, (int64_t)1 << tiling.group_shift);
     return tiling;
@@ -60567,7 +60580,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_job_radix_sort(gpucore_job 
     int value_bytes = gpucore_size_if_present(&tensors[GPUCORE_VALUES]);
     if (value_bytes == 0 && !gpucore_tensor_is_absent(&tensors[GPUCORE_SORTED_VALUES]))
         value_bytes = length <= UINT32_MAX ? 4 : 8;
-    const gpucore_radix_tiling tiling = gpucore_radix_tiling_of(job->hardware.info, sorting, value_bytes);
+    const gpucore_radix_tiling tiling = gpucore_radix_tiling_of(job->hardware, sorting, value_bytes);
     const int bits = sorting->key_bits ? sorting->key_bits : 8 * gpucore_type_size(keys->type);
     const int passes = (int)gpucore_divide_up(bits, tiling.digit_bits);
 

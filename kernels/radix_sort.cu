@@ -102,18 +102,19 @@ __shared__ Index moves[RADIX];                  // from a digit's places there t
 
 // `next_places` holds each warp's counts, and gets where its keys start. Gives where the thread's digit does.
 __device__ unsigned place_digits() {
-    unsigned counts[WARPS], total = 0;
+    unsigned total = 0;
+    if (threadIdx.x < RADIX) {
+#pragma unroll
+        for (int warp = 0; warp < WARPS; warp++) total += next_places[warp][threadIdx.x];
+    }
+    unsigned start = count_lower_digits(total), place = start;
     if (threadIdx.x < RADIX) {
 #pragma unroll
         for (int warp = 0; warp < WARPS; warp++) {
-            counts[warp] = total;
-            total += next_places[warp][threadIdx.x];
+            unsigned count = next_places[warp][threadIdx.x];
+            next_places[warp][threadIdx.x] = place;
+            place += count;
         }
-    }
-    unsigned start = count_lower_digits(total);
-    if (threadIdx.x < RADIX) {
-#pragma unroll
-        for (int warp = 0; warp < WARPS; warp++) next_places[warp][threadIdx.x] = start + counts[warp];
     }
     return start;
 }
@@ -139,12 +140,13 @@ __device__ void stage_keys(const Code (&keys)[ITEMS], unsigned (&places)[ITEMS],
     unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
 #pragma unroll
     for (int i = 0; i < ITEMS; i++) {
-        unsigned digit = digit_of_key(keys[i], problem, problem.shift), peers = ~0u, first_place = 0;
+        unsigned digit = digit_of_key(keys[i], problem, problem.shift), peers = ~0u;
 #pragma unroll
         for (unsigned bit = 0; bit < DIGIT_BITS; bit++) peers &= lanes_that_agree(digit, bit);
-        unsigned last_peer = 31 - __clz(peers), lower_peers = __popc(peers & ((1u << lane) - 1));
-        if (lane == last_peer) first_place = atomicAdd(&next_places[warp][digit], lower_peers + 1);
-        places[i] = __shfl_sync(~0u, first_place, last_peer) + lower_peers;
+        places[i] = next_places[warp][digit] + __popc(peers & ((1u << lane) - 1));
+        __syncwarp();
+        if (peers >> lane == 1) next_places[warp][digit] = places[i] + 1;
+        __syncwarp();
         staged[places[i]] = (Staged)keys[i];
     }
 }
@@ -197,7 +199,7 @@ __device__ void store_words(SortedWord *to, Index start, int count, const Proble
     }
 }
 
-__global__ void __launch_bounds__(THREADS, THREADS > 256 ? 1 : 2)
+__global__ void __launch_bounds__(THREADS, THREADS > 512 ? 1 : 2)
     move_keys(const Key *keys, Key *sorted_keys, const Word *values, SortedWord *sorted_values,
               const Unsigned *group_starts, const unsigned short *tile_starts, Problem problem) {
     Index row = (Index)blockIdx.x, tile = peel(row, problem.tiles), position = tile * TILE;

@@ -1,7 +1,7 @@
 /* Sorting long rows, through kernels/radix_sort.cu. The passes go to and fro between the outputs and one spare copy. */
 #include "src/ops/indexing.h"
 
-enum { GPUCORE_MOST_GROUP_SHIFT = 3, GPUCORE_FEW_TILES = 1024 };
+enum { GPUCORE_MOST_GROUP_SHIFT = 3, GPUCORE_FEW_TILES = 1024, GPUCORE_LONG_SORT = 1 << 23 };
 
 static const gpucore_template gpucore_count_digits_template = {"kernels/radix_sort.cu", "count_digits"};
 static const gpucore_template gpucore_move_keys_template = {"kernels/radix_sort.cu", "move_keys"};
@@ -15,26 +15,37 @@ static int gpucore_size_if_present(const gpucore_tensor *tensor) {
     return gpucore_tensor_is_absent(tensor) ? 0 : gpucore_type_size(tensor->type);
 }
 
-/* Large tiles make long runs of each digit. The counts stay under 5% of the data if a tile has 16 KiB of it, in groups
- * of the most tiles, or 28 KiB in groups of two. */
-static gpucore_radix_tiling gpucore_radix_tiling_of(const gpucore_device_info *info, const gpucore_sorting *sorting,
+/* Large tiles make long runs of each digit, which is what the memory needs. Values and floats take more registers. */
+static void gpucore_radix_size_tile(gpucore_hardware hardware, const gpucore_sorting *sorting, int value_bytes,
+                                    gpucore_radix_tiling *tiling) {
+    const gpucore_device_info *info = hardware.info;
+    const gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS];
+    const int staged = (int)gpucore_larger(gpucore_type_size(keys->type), gpucore_smaller(value_bytes, 8));
+    const size_t room = info->kind == GPUCORE_DEVICE_CPU ? 32 << 10 : hardware.traits->shared_bytes;
+    const int is_long = keys->shape[sorting->axis] >= GPUCORE_LONG_SORT && staged >= 4 &&
+                        (value_bytes > 0 || gpucore_type_is_whole(keys->type));
+    tiling->threads = (int)gpucore_smaller(gpucore_streaming_threads(info), room >= 32 << 10 ? 256 : 128);
+    tiling->digit_bits = gpucore_shift_for(tiling->threads);
+    tiling->items = (int)gpucore_smaller((room >= 48 << 10 ? 128 : 64) / staged, 32);
+    if (is_long && room >= 160 << 10 && info->max_threads >= 1024) {
+        tiling->threads = value_bytes > 0 ? 1024 : 512;
+        tiling->items = (64 << 10) / staged / tiling->threads;
+    }
+    tiling->staged_bytes = tiling->threads * tiling->items * staged;
+}
+
+/* The counts stay under 5% of the data if a tile has 16 KiB of it, in groups of the most tiles, or 28 KiB in groups of
+ * two. */
+static gpucore_radix_tiling gpucore_radix_tiling_of(gpucore_hardware hardware, const gpucore_sorting *sorting,
                                                     int value_bytes) {
     const gpucore_tensor *keys = &sorting->tensors[GPUCORE_KEYS];
     gpucore_radix_tiling tiling;
-    int key_bytes = gpucore_type_size(keys->type),
-        staged_bytes = (int)gpucore_larger(key_bytes, gpucore_smaller(value_bytes, 8));
-    int is_roomy = info->kind != GPUCORE_DEVICE_CPU && info->max_shared_bytes >= 48 << 10;
-    tiling.threads =
-        (int)gpucore_smaller(gpucore_streaming_threads(info), info->max_shared_bytes >= 32 << 10 ? 256 : 128);
-    tiling.digit_bits = gpucore_shift_for(tiling.threads);
-    tiling.items = (int)gpucore_smaller((is_roomy ? 128 : 64) / staged_bytes, 32);
-    if (key_bytes + value_bytes == 1 && sorting->is_in_place) tiling.digit_bits = 4; /* two passes, with few counts */
-
-    int tile = tiling.threads * tiling.items;
-    tiling.staged_bytes = tile * staged_bytes;
+    gpucore_radix_size_tile(hardware, sorting, value_bytes, &tiling);
+    const int tile = tiling.threads * tiling.items, pair_bytes = gpucore_type_size(keys->type) + value_bytes;
+    if (pair_bytes == 1 && sorting->is_in_place) tiling.digit_bits = 4; /* two passes, with few counts */
     tiling.tiles = gpucore_divide_up(keys->shape[sorting->axis], tile);
     int needs_blocks = gpucore_tensor_count(keys) / tile < GPUCORE_FEW_TILES;
-    tiling.group_shift = needs_blocks && tile * (key_bytes + value_bytes) >= 28 << 10 ? 1 : GPUCORE_MOST_GROUP_SHIFT;
+    tiling.group_shift = needs_blocks && tile * pair_bytes >= 28 << 10 ? 1 : GPUCORE_MOST_GROUP_SHIFT;
     while (((1 << tiling.group_shift) - 1) * tile > UINT16_MAX) tiling.group_shift--;
     tiling.groups = gpucore_divide_up(tiling.tiles, (int64_t)1 << tiling.group_shift);
     return tiling;
@@ -111,7 +122,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_job_radix_sort(gpucore_job *job, const g
     int value_bytes = gpucore_size_if_present(&tensors[GPUCORE_VALUES]);
     if (value_bytes == 0 && !gpucore_tensor_is_absent(&tensors[GPUCORE_SORTED_VALUES]))
         value_bytes = length <= UINT32_MAX ? 4 : 8;
-    const gpucore_radix_tiling tiling = gpucore_radix_tiling_of(job->hardware.info, sorting, value_bytes);
+    const gpucore_radix_tiling tiling = gpucore_radix_tiling_of(job->hardware, sorting, value_bytes);
     const int bits = sorting->key_bits ? sorting->key_bits : 8 * gpucore_type_size(keys->type);
     const int passes = (int)gpucore_divide_up(bits, tiling.digit_bits);
 

@@ -100,6 +100,19 @@ static void long_rows(void **state) {
     check_sorts_of(SHAPE(3, 45000), 1);
 }
 
+/* They get larger tiles where there is room. */
+static void the_longest_rows(void **state) {
+    (void)state;
+    const int64_t length = gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU ? 5000 : (1 << 23) + 5;
+    for (int i = 0, cases = costly_case_count(); i < cases && i < 3; i++) {
+        mirror keys = mirror_create(i == 2 ? GPUCORE_I64 : GPUCORE_I32, SHAPE(length), row_major);
+        mirror indices = mirror_create(GPUCORE_I32, SHAPE(length), row_major);
+        check_sort(i ? KEYS_AND_INDICES : KEYS, &keys, &indices, &keys, NULL, 0, (gpucore_sort_options){0});
+        mirror_destroy(&keys);
+        mirror_destroy(&indices);
+    }
+}
+
 static void keys_keep_their_bits(void **state) {
     (void)state;
     uint32_t keys[] = {0xffc00001, 0, 0x7f800001, 0x80000000, 0xff800000, 0, 0x80000001};
@@ -328,6 +341,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_rows),
         cmocka_unit_test(long_rows),
+        cmocka_unit_test(the_longest_rows),
         cmocka_unit_test(keys_keep_their_bits),
         cmocka_unit_test(workspace_is_one_copy_and_five_percent),
         cmocka_unit_test(workspace_for_other_types),
