@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67311
+#line 67309
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -51617,15 +51617,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_engine_pays(gpucore_queue *queue, const 
                                                     gpucore_type type, int *pays);
 
 /* gpucore_NAME_proof is the proof of each of these. A program holds only those of the operations that it calls. */
-#define GPUCORE_FOR_EACH_PROOF(X)                                                                                      \
-    X(gemm)                                                                                                            \
-    X(integer_gemm)                                                                                                    \
-    X(quantised_gemm)                                                                                                  \
-    X(conv)                                                                                                            \
-    X(conv_gradient)                                                                                                   \
-    X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map) X(random) X(attention_gradient) X(rope)        \
-        X(batch_norm) X(norm_gradient) X(softmax_gradient) X(pool_gradient) X(cross_entropy) X(scan) X(sort) X(top_k)  \
-            X(search) X(compact) X(histogram) X(gather) X(scatter)
+/* clang-format off */
+#define GPUCORE_FOR_EACH_PROOF(X) \
+    X(gemm) X(integer_gemm) X(quantised_gemm) X(conv) X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) \
+    X(norm) X(attention) X(map) X(random) X(attention_gradient) X(rope) X(batch_norm) X(norm_gradient) \
+    X(softmax_gradient) X(pool_gradient) X(cross_entropy) X(scan) X(sort) X(top_k) X(search) X(compact) X(histogram) \
+    X(gather) X(scatter)
+/* clang-format on */
 #define GPUCORE_DECLARE_PROOF(name) GPUCORE_INTERNAL void gpucore_##name##_proof(gpucore_proof *proof);
 GPUCORE_FOR_EACH_PROOF(GPUCORE_DECLARE_PROOF)
 
@@ -58637,7 +58635,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_pool_add_overhang(const gpucor
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_pool_check_windows(const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_pool_check_windows(const gpucore_tensor *y, const gpucore_tensor *x,
                                                            gpucore_reduction how, const gpucore_pool_options *options) {
     if (!options) return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "options is NULL, but must give the window");
     GPUCORE_TRY(gpucore_pool_check(y, x, how));

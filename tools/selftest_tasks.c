@@ -175,17 +175,27 @@ static gpucore_status create_operands(timing *work, gpucore_device *device, gpuc
     return status;
 }
 
+/* A card that has been idle takes a while to raise its clocks. The first measurement also compiles. */
+static gpucore_status measure_warm(gpucore_queue *queue, gpucore_work work, timing *context, double *seconds) {
+    const gpucore_measure_options options = {.skip_energy = 1};
+    gpucore_cost cost = {0};
+    gpucore_status status = gpucore_measure(queue, work, context, &options, &cost);
+    for (const double end = host_seconds() + 0.2; status == GPUCORE_OK && host_seconds() < end;)
+        status = gpucore_measure(queue, work, context, &options, &cost);
+    *seconds = cost.seconds;
+    return status;
+}
+
 static finding time_work(task *task, gpucore_device *device) {
     const int64_t sides[] = {
         [GPUCORE_DEVICE_DISCRETE] = 4096, [GPUCORE_DEVICE_INTEGRATED] = 2048, [GPUCORE_DEVICE_CPU] = 256};
     timing work = {.type = timings[task->number].type, .side = sides[gpucore_device_describe(device)->kind]};
     gpucore_queue *queue = NULL;
-    gpucore_cost cost;
+    double seconds = 0;
     if (gpucore_queue_create(device, &queue) != GPUCORE_OK || create_operands(&work, device, queue) != GPUCORE_OK ||
-        gpucore_measure(queue, timings[task->number].work, &work, &(gpucore_measure_options){.skip_energy = 1},
-                        &cost) != GPUCORE_OK)
+        measure_warm(queue, timings[task->number].work, &work, &seconds) != GPUCORE_OK)
         return note_error(task, FAILED);
-    note(task, "%.4g %s at size %d, by %s", 1e-9 * (work.operations + work.bytes) / cost.seconds,
+    note(task, "%.1f %s at size %d, by %s", 1e-9 * (work.operations + work.bytes) / seconds,
          work.bytes > 0 ? "GB/s" : "GFLOP/s", (int)work.side, gpucore_queue_last_plan(queue).engine);
     return PASSED;
 }

@@ -65,15 +65,13 @@ GPUCORE_INTERNAL gpucore_status gpucore_engine_pays(gpucore_queue *queue, const 
                                                     gpucore_type type, int *pays);
 
 /* gpucore_NAME_proof is the proof of each of these. A program holds only those of the operations that it calls. */
-#define GPUCORE_FOR_EACH_PROOF(X)                                                                                      \
-    X(gemm)                                                                                                            \
-    X(integer_gemm)                                                                                                    \
-    X(quantised_gemm)                                                                                                  \
-    X(conv)                                                                                                            \
-    X(conv_gradient)                                                                                                   \
-    X(convert) X(reduce) X(pool) X(softmax) X(norm) X(attention) X(map) X(random) X(attention_gradient) X(rope)        \
-        X(batch_norm) X(norm_gradient) X(softmax_gradient) X(pool_gradient) X(cross_entropy) X(scan) X(sort) X(top_k)  \
-            X(search) X(compact) X(histogram) X(gather) X(scatter)
+/* clang-format off */
+#define GPUCORE_FOR_EACH_PROOF(X) \
+    X(gemm) X(integer_gemm) X(quantised_gemm) X(conv) X(conv_gradient) X(convert) X(reduce) X(pool) X(softmax) \
+    X(norm) X(attention) X(map) X(random) X(attention_gradient) X(rope) X(batch_norm) X(norm_gradient) \
+    X(softmax_gradient) X(pool_gradient) X(cross_entropy) X(scan) X(sort) X(top_k) X(search) X(compact) X(histogram) \
+    X(gather) X(scatter)
+/* clang-format on */
 #define GPUCORE_DECLARE_PROOF(name) GPUCORE_INTERNAL void gpucore_##name##_proof(gpucore_proof *proof);
 GPUCORE_FOR_EACH_PROOF(GPUCORE_DECLARE_PROOF)
 

@@ -42,7 +42,7 @@ class Whole(Case):
             os._exit(SKIPPED)
         self.assertEqual(result.returncode, 0, self.report)
         self.assertRegex(self.report, r"(?m)^engine +fma +ok  F32 F16 BF16 I8 Q8_0$")
-        self.assertRegex(self.report, r"(?m)^speed +gemm F16 +ok  [\d.e+]+ GFLOP/s")
+        self.assertRegex(self.report, r"(?m)^speed +gemm F16 +ok  [\d.]+ GFLOP/s")
         self.assertLess(len(self.report), 5000)
         for personal in getpass.getuser(), socket.gethostname(), str(Path.home()), str(self.folder):
             self.assertNotRegex(self.report, rf"(?<!\w){re.escape(personal)}(?!\w)")
