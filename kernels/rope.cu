@@ -1,6 +1,6 @@
 // The rotary position embedding, which may also put a token's keys and values in a cache.
 //
-// A block works on one token. It first finds each pair's sine and cosine. Then each thread moves an item: two runs of
+// A block works on one token. It finds each pair's sine and cosine, and each thread moves an item: two runs of
 // one head's line, which hold whole pairs.
 //
 //   X_TYPE, Y_TYPE, POSITION_TYPE, RUN, INTERLEAVED
@@ -21,10 +21,13 @@ typedef unsigned long long Fraction;
 constexpr Fraction TURNS_IN_A_RADIAN = 0x28be60db9391054aull;
 constexpr int PAIR_BITS = 9;
 
-// The factor is a 24-bit number times a power of 2.
+// The factor is a 24-bit number times a power of 2. A second guess at that number's reciprocal mends the first.
 __device__ Fraction divide_turns(Fraction turns, float factor) {
-    unsigned bits = __float_as_uint(factor);
-    Fraction reciprocal = (1ull << 63) / ((bits & 0x7fffff) | 0x800000) << 23, quotient = __umul64hi(turns, reciprocal);
+    unsigned bits = __float_as_uint(factor), whole = (bits & 0x7fffff) | 0x800000;
+    float guess = __fdividef(0x1p47f, (float)whole);
+    int rest = (int)(0 - (unsigned)guess * whole); // of 2^47
+    Fraction reciprocal = ((Fraction)(unsigned)guess << 39) + (Fraction)(long long)((float)rest * guess * 0x1p-8f);
+    Fraction quotient = __umul64hi(turns, reciprocal);
     int shift = 128 - (int)(bits >> 23 & 0xff);
     quotient = abs(shift) > 63 ? 0 : shift > 0 ? quotient << shift : quotient >> -shift;
     return bits >> 31 ? 0 - quotient : quotient;
@@ -62,30 +65,37 @@ __shared__ float2 rotations[MOST_PAIRS];
 
 __device__ void find_rotations(const Problem &problem, long long position, const float *factors) {
     for (int pair = (int)threadIdx.x; pair < problem.pairs; pair += THREADS) {
+        float factor = problem.has_factors ? factors[pair * problem.factor_stride] : 1;
         Fraction turns = TURNS_IN_A_RADIAN;
 #pragma unroll
         for (int bit = 0; bit < PAIR_BITS; bit++)
             if (pair >> bit & 1) turns = __umul64hi(turns, 2 * problem.half_ratios[bit]);
-        if (problem.has_factors) turns = divide_turns(turns, factors[pair * problem.factor_stride]);
-        float half_turns = (float)(int)(turns * (Fraction)position >> 32) * 0x1p-31f;
+        float half_turns = (float)(int)(divide_turns(turns, factor) * (Fraction)position >> 32) * 0x1p-31f;
         rotations[pair] =
             make_float2(cospif(half_turns) * problem.cosine_scale, sinpif(half_turns) * problem.sine_scale);
     }
     __shared_barrier();
 }
 
-__device__ void move_item(const X *from, Y *to, const Route &route, Token source, Token target, Index item, int pairs) {
-    Index first_pair = peel(item, route.line_items) * RUN, head = item;
-    bool is_rotated = first_pair < pairs, is_split = is_rotated && !INTERLEAVED;
-    Index places[2] = {is_split ? first_pair : 2 * first_pair, is_split ? first_pair + pairs : 2 * first_pair + RUN};
-    from += source.batch * route.from.batch + head * route.from.head + source.token * route.from.token;
-    to += target.batch * route.to.batch + head * route.to.head + target.token * route.to.token;
+// Two runs of a line.
+struct Item {
+    Index head, first_pair, places[2];
+    bool is_rotated;
+    uint4 packed[2];
 
-    float runs[2][RUN] = {};
+    __device__ void load(const X *from, const Route &route, Token token, Index number, int pairs) {
+        first_pair = peel(number, route.line_items) * RUN;
+        head = number;
+        is_rotated = first_pair < pairs;
+        places[0] = is_rotated && !INTERLEAVED ? first_pair : 2 * first_pair;
+        places[1] = places[0] + (is_rotated && !INTERLEAVED ? pairs : RUN);
+        from += token.batch * route.from.batch + head * route.from.head + token.token * route.from.token;
 #pragma unroll
-    for (int run = 0; run < 2; run++)
-        if (places[run] < route.width) load_run(from + places[run] * route.from.width, runs[run]);
-    if (is_rotated) {
+        for (int run = 0; run < 2; run++)
+            if (places[run] < route.width) packed[run] = load_packed<RUN>(from + places[run] * route.from.width);
+    }
+
+    __device__ void rotate(float (&runs)[2][RUN]) const {
 #pragma unroll
         for (int i = 0; i < RUN; i++) {
             int first = INTERLEAVED ? 2 * i : i, second = INTERLEAVED ? 2 * i + 1 : RUN + i;
@@ -95,10 +105,19 @@ __device__ void move_item(const X *from, Y *to, const Route &route, Token source
             runs[second / RUN][second % RUN] = imaginary * rotation.x + real * rotation.y;
         }
     }
+
+    __device__ void store(Y *to, const Route &route, Token token) const {
+        float runs[2][RUN];
 #pragma unroll
-    for (int run = 0; run < 2; run++)
-        if (places[run] < route.width) store_run(to + places[run] * route.to.width, runs[run]);
-}
+        for (int i = 0; i < 2 * RUN; i++)
+            runs[i / RUN][i % RUN] = convert<float>(element_of<X>(packed[i / RUN], i % RUN));
+        if (is_rotated) rotate(runs);
+        to += token.batch * route.to.batch + head * route.to.head + token.token * route.to.token;
+#pragma unroll
+        for (int run = 0; run < 2; run++)
+            if (places[run] < route.width) store_run(to + places[run] * route.to.width, runs[run]);
+    }
+};
 
 // Whether the cache has a place for the token.
 __device__ bool find_slot(const Problem &problem, const int *block_table, long long position, Token &slot) {
@@ -116,24 +135,27 @@ __global__ void __launch_bounds__(THREADS)
     rope(const X *x, Y *y, const POSITION_TYPE *positions, const float *frequency_factors, const X *k, const X *v,
          Y *key_cache, Y *value_cache, const int *block_table, Problem problem) {
     Token own = {(Index)blockIdx.x, 0};
-    Index item = peel(own.batch, problem.token_blocks) * THREADS + (Index)threadIdx.x;
+    Index number = peel(own.batch, problem.token_blocks) * THREADS + (Index)threadIdx.x;
     own.token = peel(own.batch, problem.tokens);
     long long position = own.token;
     if (problem.has_positions)
         position = positions[own.batch * problem.position_batch_stride + own.token * problem.position_token_stride];
+
+    // Decoding waits for this kernel, so the tensors share one short path, and an item is read before the angles are
+    // found.
+    const Index key_number = number - problem.queries.items, value_number = key_number - problem.keys.items;
+    const bool is_query = CACHE == 0 || key_number < 0, is_value = CACHE != 0 && value_number >= 0;
+    const Route route = is_query ? problem.queries : is_value ? problem.values : problem.keys;
+    number = is_query ? number : is_value ? value_number : key_number;
+    Item item = {};
+    if (number < route.items)
+        item.load(is_query ? x : is_value ? v : k, route, own, number, is_value ? 0 : problem.pairs);
     find_rotations(problem, position, frequency_factors);
 
-    Index key_item = item - problem.queries.items, value_item = key_item - problem.keys.items;
-    if (key_item < 0) {
-        move_item(x, y, problem.queries, own, own, item, problem.pairs);
-    } else if constexpr (CACHE != 0) {
-        if (position < 0 || value_item >= problem.values.items) return;
-        Token slot = own;
-        bool token_is_inside_the_cache = find_slot(problem, block_table, position, slot);
+    if (number >= route.items || (!is_query && position < 0)) return;
+    if constexpr (CACHE != 0) {
+        bool token_is_inside_the_cache = is_query || find_slot(problem, block_table, position, own);
         assert(token_is_inside_the_cache);
-        if (value_item < 0)
-            move_item(k, key_cache, problem.keys, own, slot, key_item, problem.pairs);
-        else
-            move_item(v, value_cache, problem.values, own, slot, value_item, 0);
     }
+    item.store(is_query ? y : is_value ? value_cache : key_cache, route, own);
 }
