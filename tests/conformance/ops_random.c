@@ -210,6 +210,18 @@ static void kernels_draw_the_same_numbers(void **state) {
     gpucore_kernel_destroy(kernel);
 }
 
+static void a_map_draws_them_too(void **state) {
+    (void)state;
+    const gpucore_generator from = {7, 3, 0};
+    mirror y = mirror_create(GPUCORE_F32, SHAPE(30, 7), (layout){.order = "10"});
+    assert_ok(gpucore_map(
+        queue, "y = gpucore::random_uniform(seed, i, 3)",
+        GPUCORE_OPERANDS(gpucore_output("y", y.view), gpucore_integer("seed", 7), gpucore_position("i")), NULL));
+    for (int64_t i = 0; i < y.count; i++) y.values[i] = uniform_at(from, i);
+    mirror_check(&y, y.values, 0, "drawn in a map");
+    mirror_destroy(&y);
+}
+
 /* Small on a CPU. */
 static void past_two_billion_elements(void **state) {
     (void)state;
@@ -253,6 +265,7 @@ int main(void) {
         cmocka_unit_test(doubles),
         cmocka_unit_test(integers),
         cmocka_unit_test(kernels_draw_the_same_numbers),
+        cmocka_unit_test(a_map_draws_them_too),
         cmocka_unit_test(past_two_billion_elements),
         cmocka_unit_test(refusals_leave_the_generator_alone),
     };

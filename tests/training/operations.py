@@ -59,7 +59,7 @@ def channels_last(tensor):
 
 
 def exact(*tensors):
-    return [tensor.double().requires_grad_() for tensor in tensors]
+    return [tensor.double().clone().requires_grad_() for tensor in tensors]
 
 
 class Case(unittest.TestCase):
@@ -279,6 +279,7 @@ class CrossEntropy(Case):
         self.agree(channels_last(random(2, 4, 200, 300)), torch.randint(4, (2, 200, 300)), has_weights=True)
         self.agree(random(9, 12, dtype=F64), random(9, 12).softmax(1), "sum", 0.25, has_weights=True)
         self.agree(random(4, 3), torch.full((4,), -100))
+        self.agree(random(1, 1), torch.zeros(1, dtype=torch.int64))
         self.agree(random(0, 3), torch.zeros(0, dtype=torch.int64))
         self.is_awkward = True
         self.agree(random(6, 9, 5), torch.randint(9, (6, 5)), "none")
