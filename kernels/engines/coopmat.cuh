@@ -10,7 +10,7 @@ template <typename T, int SUBGROUP_SIZE, int BLOCK_M, int BLOCK_N, int BLOCK_K> 
     typedef T Element;
     typedef SumOf<T> Sum;
     static constexpr int LANES = SUBGROUP_SIZE, STRIP_M = BLOCK_M, STEP_K = BLOCK_K;
-    static constexpr bool IS_OPAQUE = true;
+    static constexpr bool IS_OPAQUE = true, PEELS = true;
 
     static __device__ unsigned team() {
         unsigned subgroup;

@@ -103,6 +103,26 @@ template <typename Gemm> struct Mainloop {
         }
     }
 
+    // Likewise, but the final product is outside the loop, whose fetches then need no test at all.
+    static __device__ void run_peeled(const Problem &problem, const Inputs &inputs, const Work &work, Sums &sums) {
+        StageMultiplier<Gemm, false> multiplier;
+        Index last = last_step(work);
+        Loader loader;
+        loader.start(problem, inputs, work);
+        loader.load({last, work.k_end, false}, 0);
+        __shared_barrier();
+#pragma unroll 1
+        for (Index k = work.k; k < last; k += K) {
+            loader.fetch({k, work.k_end, true});
+            multiplier.multiply(0, sums);
+            __shared_barrier();
+            loader.put(0);
+            __shared_barrier();
+        }
+        multiplier.multiply(0, sums);
+        __shared_barrier();
+    }
+
     static __device__ void run_stages(const Problem &problem, const Inputs &inputs, const Work &work, Sums &sums) {
         StageMultiplier<Gemm> multiplier;
         Index last = last_step(work);
@@ -152,7 +172,9 @@ template <typename Gemm> struct Mainloop {
         Work work = Scheduler<Gemm>::work_at(problem, (Index)blockIdx.x);
         Sums sums;
         sums.clear();
-        if constexpr (STAGES == 1)
+        if constexpr (STAGES == 1 && Gemm::Engine::PEELS)
+            run_peeled(problem, inputs, work, sums);
+        else if constexpr (STAGES == 1)
             run_one_stage(problem, inputs, work, sums);
         else
             run_stages(problem, inputs, work, sums);

@@ -30,6 +30,7 @@ struct EngineDefaults {
     static constexpr bool IS_OPAQUE = false;  // which thread has which of an accumulator's sums is hidden
     static constexpr bool PREFETCHES = false; // it pays to load fragments a step before they are multiplied
     static constexpr bool FILLS_REGISTERS = false; // an epilogue should keep few values at once
+    static constexpr bool PEELS = false;           // its product of a step is short enough to print twice
     static constexpr bool SPARES_TESTS = false;    // even with one stage, it pays to take the ragged step first
     static constexpr bool PACKS_OPERANDS = false;  // it has PackedOperand<M, K>: see RegisterOperand
 

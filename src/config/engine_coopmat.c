@@ -36,9 +36,11 @@ static const char *gpucore_coopmat_lay_out(const gpucore_device_traits *traits, 
     /* A thread's sums, and the step that it has fetched. */
     int words =
         (config->m * config->n * config->slices + (config->m + config->n) * config->k * bytes / 4) / resources->threads;
-    int is_plain =
-        problem->operands[GPUCORE_A].is_regular && problem->operands[GPUCORE_B].is_regular && !problem->is_wide;
-    return words < 192 || is_plain ? NULL : "only aligned matrices leave it enough registers";
+    int is_plain = !problem->is_wide;
+    for (int i = GPUCORE_A; i <= GPUCORE_B; i++)
+        is_plain &=
+            problem->operands[i].is_aligned && !problem->operands[i].format && !problem->operands[i].is_scattered;
+    return words < 192 || is_plain ? NULL : "only aligned, unquantised operands leave it enough registers";
 }
 
 /* clang-format off */
@@ -48,12 +50,13 @@ static const gpucore_config gpucore_coopmat_candidates[] = {
     {GPUCORE_ENGINE_COOPMAT, 128, 128,  64,     64,     64,      1,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128, 256,  32,     64,     64,      1,      1,      1,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128, 128,  64,     32,     64,      1,      1,      1,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT, 128,  64,  64,     32,     64,      1,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128,  64,  32,     32,     64,      1,      1,      3,   0,       1,      1},
-    {GPUCORE_ENGINE_COOPMAT,  64,  64,  64,     32,     32,      1,      1,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT,  64,  64,  64,     32,     32,      1,      1,      4,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  64,  64, 128,     32,     32,      2,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  32,  32, 256,     32,     32,      8,      1,      2,   0,       1,      1},
-    {GPUCORE_ENGINE_COOPMAT,  16,  64, 128,     16,     32,      2,      1,      2,   0,       1,      1},
-    {GPUCORE_ENGINE_COOPMAT,  16,  64, 256,     16,     32,      4,      1,      1,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT,  16,  64, 128,     16,     32,      2,      1,      4,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT,  16,  64, 256,     16,     32,      4,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  16,  32, 256,     16,     32,      8,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128,  32,  16,     32,     32,      1,      1,      6,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  16,  16,  16,     16,     16,      1,      1,     32,   0,       1,      1},
