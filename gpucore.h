@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67331
+#line 67366
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -22062,6 +22062,15 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "    return copysign(fabs(x) > level ? 1 : grown / (grown + 2), x);",
         "}",
         "",
+        "// Short and with no branch, as it is an activation. Near 0, 1 - 2 / (e^2x + 1) would cancel.",
+        "float __portable_tanh(float x) {",
+        "    const float series[] = {-1. / 3,         2. / 15,          -17. / 315,           62. / 2835,",
+        "                            -1382. / 155925, 21844. / 6081075, -929569. / 638512875};",
+        "    float size = fabsf(x), square = x * x, near = size + size * square * __polynomial<7>(square, series);",
+        "    float far = 1.0f - 2.0f / (__approximate_exp2(size * 2.88539008f) + 1.0f);",
+        "    return copysignf(size < 0.55f ? near : size > 9.02f ? 1.0f : far, x);",
+        "}",
+        "",
         "// ---- Logarithms ----",
         "",
         "// ln of x's significand, taken between sqrt(1/2) and sqrt(2). x is positive and finite.",
@@ -23752,7 +23761,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "f7baccef0cb10f99a845eb99602cd178"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "8b0de84b49a4ed036ea112a002e0dcf8"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -41938,7 +41947,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    typedef T Element;",
         "    typedef SumOf<T> Sum;",
         "    static constexpr int LANES = SUBGROUP_SIZE, STRIP_M = BLOCK_M, STEP_K = BLOCK_K;",
-        "    static constexpr bool IS_OPAQUE = true;",
+        "    static constexpr bool IS_OPAQUE = true, PEELS = true;",
         "",
         "    static __device__ unsigned team() {",
         "        unsigned subgroup;",
@@ -43793,6 +43802,26 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        }",
         "    }",
         "",
+        "    // Likewise, but the final product is outside the loop, whose fetches then need no test at all.",
+        "    static __device__ void run_peeled(const Problem &problem, const Inputs &inputs, const Work &work, Sums &sums) {",
+        "        StageMultiplier<Gemm, false> multiplier;",
+        "        Index last = last_step(work);",
+        "        Loader loader;",
+        "        loader.start(problem, inputs, work);",
+        "        loader.load({last, work.k_end, false}, 0);",
+        "        __shared_barrier();",
+        "#pragma unroll 1",
+        "        for (Index k = work.k; k < last; k += K) {",
+        "            loader.fetch({k, work.k_end, true});",
+        "            multiplier.multiply(0, sums);",
+        "            __shared_barrier();",
+        "            loader.put(0);",
+        "            __shared_barrier();",
+        "        }",
+        "        multiplier.multiply(0, sums);",
+        "        __shared_barrier();",
+        "    }",
+        "",
         "    static __device__ void run_stages(const Problem &problem, const Inputs &inputs, const Work &work, Sums &sums) {",
         "        StageMultiplier<Gemm> multiplier;",
         "        Index last = last_step(work);",
@@ -43842,7 +43871,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        Work work = Scheduler<Gemm>::work_at(problem, (Index)blockIdx.x);",
         "        Sums sums;",
         "        sums.clear();",
-        "        if constexpr (STAGES == 1)",
+        "        if constexpr (STAGES == 1 && Gemm::Engine::PEELS)",
+        "            run_peeled(problem, inputs, work, sums);",
+        "        else if constexpr (STAGES == 1)",
         "            run_one_stage(problem, inputs, work, sums);",
         "        else",
         "            run_stages(problem, inputs, work, sums);",
@@ -46088,6 +46119,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    static constexpr bool IS_OPAQUE = false;  // which thread has which of an accumulator's sums is hidden",
         "    static constexpr bool PREFETCHES = false; // it pays to load fragments a step before they are multiplied",
         "    static constexpr bool FILLS_REGISTERS = false; // an epilogue should keep few values at once",
+        "    static constexpr bool PEELS = false;           // its product of a step is short enough to print twice",
         "    static constexpr bool SPARES_TESTS = false;    // even with one stage, it pays to take the ragged step first",
         "    static constexpr bool PACKS_OPERANDS = false;  // it has PackedOperand<M, K>: see RegisterOperand",
         "",
@@ -47614,7 +47646,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void) {
         "for vendor NVIDIA",
         "# Under Vulkan a block has 48 KiB of shared memory, and two blocks of one stage beat one of two.",
         "unit registers=65536 one_stage_bytes=65536",
-        "coopmat rate=1500 fragments=20 load=0.36 latency=760 launch=9000",
+        "coopmat rate=1570 fragments=17 load=0.5 window=0.17 latency=870 store=0.035 launch=6500",
         NULL};
     static const char *const file_10[] = {
         "for family rdna2",
@@ -48821,9 +48853,11 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_lay_out(const gpucore_dev
     /* A thread's sums, and the step that it has fetched. */
     int words =
         (config->m * config->n * config->slices + (config->m + config->n) * config->k * bytes / 4) / resources->threads;
-    int is_plain =
-        problem->operands[GPUCORE_A].is_regular && problem->operands[GPUCORE_B].is_regular && !problem->is_wide;
-    return words < 192 || is_plain ? NULL : "only aligned matrices leave it enough registers";
+    int is_plain = !problem->is_wide;
+    for (int i = GPUCORE_A; i <= GPUCORE_B; i++)
+        is_plain &=
+            problem->operands[i].is_aligned && !problem->operands[i].format && !problem->operands[i].is_scattered;
+    return words < 192 || is_plain ? NULL : "only aligned, unquantised operands leave it enough registers";
 }
 
 /* clang-format off */
@@ -48833,12 +48867,13 @@ static const gpucore_config gpucore_coopmat_candidates[] = {
     {GPUCORE_ENGINE_COOPMAT, 128, 128,  64,     64,     64,      1,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128, 256,  32,     64,     64,      1,      1,      1,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128, 128,  64,     32,     64,      1,      1,      1,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT, 128,  64,  64,     32,     64,      1,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128,  64,  32,     32,     64,      1,      1,      3,   0,       1,      1},
-    {GPUCORE_ENGINE_COOPMAT,  64,  64,  64,     32,     32,      1,      1,      2,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT,  64,  64,  64,     32,     32,      1,      1,      4,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  64,  64, 128,     32,     32,      2,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  32,  32, 256,     32,     32,      8,      1,      2,   0,       1,      1},
-    {GPUCORE_ENGINE_COOPMAT,  16,  64, 128,     16,     32,      2,      1,      2,   0,       1,      1},
-    {GPUCORE_ENGINE_COOPMAT,  16,  64, 256,     16,     32,      4,      1,      1,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT,  16,  64, 128,     16,     32,      2,      1,      4,   0,       1,      1},
+    {GPUCORE_ENGINE_COOPMAT,  16,  64, 256,     16,     32,      4,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  16,  32, 256,     16,     32,      8,      1,      2,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT, 128,  32,  16,     32,     32,      1,      1,      6,   0,       1,      1},
     {GPUCORE_ENGINE_COOPMAT,  16,  16,  16,     16,     16,      1,      1,     32,   0,       1,      1},
