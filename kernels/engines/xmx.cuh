@@ -5,7 +5,7 @@
 #pragma once
 #include "kernels/engines/words.cuh"
 #include "kernels/engines/xmx_instructions.cuh"
-#include "kernels/tile/engine.cuh"
+#include "kernels/tile/unpack.cuh"
 
 // A panel is 32 bytes of K for all of MN, so that 8 neighbours along MN are one block read.
 template <typename Shape> struct XmxOrder {
@@ -107,4 +107,15 @@ template <typename T, int SUBGROUP> struct Xmx : EngineDefaults {
             }
         }
     };
+};
+
+// Under a branch, the compiler scales the sums where they lie. Without one it copies them all, and spills.
+template <typename T, int SUBGROUP> struct RowScaler<Xmx<T, SUBGROUP>> {
+    template <typename Sums, int ROWS>
+    static __device__ void scale(Sums &accumulator, const float (&factors)[ROWS], int scratch) {
+        bool changes = false;
+#pragma unroll
+        for (int i = 0; i < ROWS; i++) changes |= factors[i] != 1;
+        if (changes) accumulator.map_rows(Times(), factors);
+    }
 };

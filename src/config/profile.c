@@ -2,6 +2,7 @@
 #include "src/config/profile.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const gpucore_profile_headings[] = {"", "for vendor ", "for family ", "for architecture ",
@@ -25,7 +26,9 @@ static const char *gpucore_family_name(gpucore_hardware hardware) {
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return NULL;
     if (strncmp(hardware.info->name, "Apple ", 6) == 0) return "apple"; /* under Honeykrisp its vendor is Mesa */
     if (traits->xmx_lanes) return traits->xmx_lanes == 8 ? "xe-hpg" : "xe2";
-    return hardware.info->vendor && strcmp(hardware.info->vendor, "AMD") == 0 ? gpucore_amd_family_name(traits) : NULL;
+    const char *vendor = hardware.info->vendor ? hardware.info->vendor : "";
+    if (strncmp(vendor, "Intel", 5) == 0 && !traits->f16.subgroup.m) return "xe-lp";
+    return strcmp(vendor, "AMD") == 0 ? gpucore_amd_family_name(traits) : NULL;
 }
 
 /* Empty if it is unknown. A CPU is not taken for one of its vendor's GPUs. */
@@ -42,6 +45,12 @@ static gpucore_profile_name gpucore_name_at_level(gpucore_hardware hardware, gpu
     else
         snprintf(name.text, sizeof name.text, "%s", known ? known : "");
     return name;
+}
+
+GPUCORE_INTERNAL int gpucore_hardware_is(gpucore_hardware hardware, const char *name) {
+    const char *family = gpucore_family_name(hardware);
+    if (strncmp(name, "sm_", 3) == 0) return hardware.traits->ptx_level == strtol(name + 3, NULL, 10);
+    return family && strcmp(family, name) == 0;
 }
 
 static int gpucore_is_profile_heading(const char *line) { return line && strncmp(line, "for ", 4) == 0; }

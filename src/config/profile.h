@@ -76,6 +76,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void); /* pr
 GPUCORE_INTERNAL gpucore_profile gpucore_profile_from(const gpucore_embedded_file *files, gpucore_hardware hardware,
                                                       gpucore_profile_level last);
 GPUCORE_INTERNAL gpucore_profile gpucore_shipped_profile(gpucore_hardware hardware);
+/* The name is a family's, or one of NVIDIA's architectures. */
+GPUCORE_INTERNAL int gpucore_hardware_is(gpucore_hardware hardware, const char *name);
 GPUCORE_INTERNAL int64_t gpucore_compute_units(gpucore_hardware hardware, const gpucore_profile *profile);
 /* Appends the text of a file in profiles/, for the device's architecture or, if that is unknown, for itself. */
 GPUCORE_INTERNAL void gpucore_profile_print_file(gpucore_hardware hardware, const gpucore_profile *profile,

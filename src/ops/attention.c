@@ -209,6 +209,16 @@ GPUCORE_INTERNAL int gpucore_tokens_have_runs(const gpucore_tensor *tensor, int 
     return gpucore_offset_keeps_runs(tensor->offset, tensor->type, run);
 }
 
+static gpucore_status gpucore_attention_launch(gpucore_queue *queue, const gpucore_attention_call *call) {
+    gpucore_attention_tiling tiling;
+    gpucore_buffer *scratch = NULL;
+    GPUCORE_TRY(gpucore_attention_choose(queue, call, gpucore_queue_scratch_limit(queue), &tiling));
+    size_t scratch_bytes = gpucore_attention_scratch_bytes(call, &tiling);
+    if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
+        GPUCORE_TRY(gpucore_attention_choose(queue, call, 0, &tiling));
+    return gpucore_attention_queue(queue, call, &tiling, scratch);
+}
+
 static gpucore_status gpucore_attention_run(gpucore_queue *queue, const gpucore_attention_call *call) {
     const gpucore_tensor *log_sum_exp = &call->options.log_sum_exp;
     GPUCORE_TRY(gpucore_attention_check_output(call, &call->y, "y"));
@@ -218,13 +228,16 @@ static gpucore_status gpucore_attention_run(gpucore_queue *queue, const gpucore_
     }
     if (gpucore_tensor_count(log_sum_exp->buffer ? log_sum_exp : &call->y) == 0) return GPUCORE_OK;
 
-    gpucore_attention_tiling tiling;
-    gpucore_buffer *scratch = NULL;
-    GPUCORE_TRY(gpucore_attention_choose(queue, call, gpucore_queue_scratch_limit(queue), &tiling));
-    size_t scratch_bytes = gpucore_attention_scratch_bytes(call, &tiling);
-    if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
-        GPUCORE_TRY(gpucore_attention_choose(queue, call, 0, &tiling));
-    return gpucore_attention_queue(queue, call, &tiling, scratch);
+    const int most = gpucore_attention_most_value_width(gpucore_hardware_of(gpucore_queue_device(queue)));
+    if (call->value_width <= most) return gpucore_attention_launch(queue, call);
+    gpucore_attention_call slice = *call;
+    for (int first = 0; first < call->value_width; first += most) {
+        slice.value_width = (int)gpucore_smaller(most, call->value_width - first);
+        slice.y = gpucore_slice(call->y, GPUCORE_WIDTH_AXIS, first, slice.value_width);
+        slice.v = gpucore_slice(call->v, GPUCORE_WIDTH_AXIS, first, slice.value_width);
+        GPUCORE_TRY(gpucore_attention_launch(queue, &slice));
+    }
+    return GPUCORE_OK;
 }
 
 GPUCORE_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor q, gpucore_tensor k,

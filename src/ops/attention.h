@@ -70,6 +70,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_coopmat_is_open(gpucore_device *device, 
 GPUCORE_INTERNAL gpucore_status gpucore_attention_check_engine(gpucore_queue *queue, gpucore_type type,
                                                                gpucore_attention_tiling *tiling, const char **reason);
 /* May run an engine's self-check. */
+/* That one launch should take. A wider v goes in slices, each of which works out the scores again. */
+GPUCORE_INTERNAL int gpucore_attention_most_value_width(gpucore_hardware hardware);
 GPUCORE_INTERNAL gpucore_status gpucore_attention_choose(gpucore_queue *queue, const gpucore_attention_call *call,
                                                          size_t scratch_limit, gpucore_attention_tiling *tiling);
 GPUCORE_INTERNAL int64_t gpucore_attention_row_tiles(const gpucore_attention_call *call, const gpucore_config *config);

@@ -1,5 +1,6 @@
 /* Which config an attention gets: the first of a table that suits its sizes and fits the device. */
 #include "kernels/attention/layouts.h"
+#include "src/config/profile.h"
 #include "src/ops/attention.h"
 #include "src/ops/proof.h"
 
@@ -38,16 +39,47 @@ static const gpucore_attention_candidate gpucore_attention_candidates[] = {
     {GPUCORE_ENGINE_MFMA,     256,          0,         0,  16,  32, 128,     16,      2,      2},
     {GPUCORE_ENGINE_WMMA,     128,         17,         0,  64,  32,  64,     16,      2,      2},
     {GPUCORE_ENGINE_WMMA,     256,          0,         0,  16,  32,  64,     16,      2,      2},
-    {GPUCORE_ENGINE_XMX,      128,         65,         0, 128,  32,  64,      8,      2,      2},
-    {GPUCORE_ENGINE_XMX,      128,         65,         0, 128,  32,  64,     16,      2,      2},
-    {GPUCORE_ENGINE_XMX,      128,          0,         0,  64,  32,  64,      8,      2,      4},
-    {GPUCORE_ENGINE_XMX,      128,          0,         0,  64,  32,  64,     16,      2,      4},
     {GPUCORE_ENGINE_FMA,      128,         17,         0,  64,  32,  32,     16,      2,      2},
     {GPUCORE_ENGINE_FMA,      256,         17,         0,  32,  32,  32,     16,      2,      2},
     {GPUCORE_ENGINE_FMA,      256,          0,         0,  16,  32,  32,     16,      2,      8},
     {GPUCORE_ENGINE_COOPMAT2, 256,          0,         0,  32,  64,  64,     32,      2,      1},
 };
+
+/* These come first, on the cards whose compilers would spill on those above: see docs/cards.md. */
+static const struct {
+    char hardware[8];
+    gpucore_attention_candidate candidate;
+} gpucore_attention_by_card[] = {
+    {"sm_75",  {GPUCORE_ENGINE_MMA,  128, 33, 0,  64, 32, 256, 16, 2, 2}},
+    {"sm_75",  {GPUCORE_ENGINE_MMA,  128,  0, 0,  32, 32, 256, 16, 2, 2}},
+    {"sm_86",  {GPUCORE_ENGINE_MMA,  128, 33, 0,  64, 64, 256, 16, 2, 2}},
+    {"sm_89",  {GPUCORE_ENGINE_MMA,  128, 33, 0,  64, 64, 256, 16, 2, 2}},
+    {"sm_120", {GPUCORE_ENGINE_MMA,  128, 33, 0,  64, 64, 256, 16, 2, 2}},
+    {"rdna3",  {GPUCORE_ENGINE_WMMA, 128, 17, 0,  64, 32,  64, 16, 2, 2}},
+    {"rdna3",  {GPUCORE_ENGINE_WMMA, 128,  0, 0,  32, 32,  32, 16, 2, 2}},
+    {"xe-hpg", {GPUCORE_ENGINE_XMX,  256, 65, 0, 128, 32,  64,  8, 2, 2}},
+    {"xe-hpg", {GPUCORE_ENGINE_XMX,  256,  0, 0,  64, 32,  64,  8, 2, 4}},
+    {"xe2",    {GPUCORE_ENGINE_XMX,  256, 65, 0, 128, 32,  64, 16, 2, 2}},
+    {"xe2",    {GPUCORE_ENGINE_XMX,  256,  0, 0,  64, 32,  64, 16, 2, 4}},
+    {"xe-lp",  {GPUCORE_ENGINE_FMA,  128,  0, 0,  64, 32,  32, 16, 1, 1}},
+    {"apple",  {GPUCORE_ENGINE_FMA,  128,  0, 0,  32, 32,  32, 16, 1, 1}},
+};
 /* clang-format on */
+
+/* Of both tables in turn. NULL for one that is for another card. */
+static const gpucore_attention_candidate *gpucore_attention_candidate_at(gpucore_hardware hardware, size_t place) {
+    const size_t count = GPUCORE_COUNT(gpucore_attention_by_card);
+    if (place >= count) return &gpucore_attention_candidates[place - count];
+    return gpucore_hardware_is(hardware, gpucore_attention_by_card[place].hardware)
+               ? &gpucore_attention_by_card[place].candidate
+               : NULL;
+}
+
+/* A lane of Intel's has no room for the sums of a wide head. */
+GPUCORE_INTERNAL int gpucore_attention_most_value_width(gpucore_hardware hardware) {
+    if (gpucore_hardware_is(hardware, "xe-hpg")) return 64;
+    return gpucore_hardware_is(hardware, "xe2") ? 128 : 256;
+}
 
 GPUCORE_INTERNAL gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
                                                           const gpucore_attention_tiling *tiling) {
@@ -271,9 +303,10 @@ GPUCORE_INTERNAL gpucore_status gpucore_attention_choose(gpucore_queue *queue, c
     GPUCORE_TRY(gpucore_config_parse(call->options.config, &request));
     /* A forced engine gets a second pass, in which a tile may be mostly padding. */
     for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 0; i < GPUCORE_COUNT(gpucore_attention_candidates); i++) {
-            const gpucore_attention_candidate *candidate = &gpucore_attention_candidates[i];
-            if (request.engine != GPUCORE_UNSET && request.engine != candidate->engine) continue;
+        for (size_t i = 0; i < GPUCORE_COUNT(gpucore_attention_by_card) + GPUCORE_COUNT(gpucore_attention_candidates);
+             i++) {
+            const gpucore_attention_candidate *candidate = gpucore_attention_candidate_at(hardware, i);
+            if (!candidate || (request.engine != GPUCORE_UNSET && request.engine != candidate->engine)) continue;
             if (!gpucore_attention_suits(candidate, call, hardware.info, pass == 0 ? rows : INT64_MAX)) continue;
             tiling->config = gpucore_attention_config_of(candidate, call, &request);
             GPUCORE_TRY(gpucore_attention_check_engine(queue, call->q.type, tiling, &reason));

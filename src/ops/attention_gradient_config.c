@@ -1,5 +1,6 @@
 /* Which config attention's gradient gets: the first of a table that suits its widths and fits the device. */
 #include "kernels/attention_gradient/layouts.h"
+#include "src/config/profile.h"
 #include "src/ops/attention_gradient.h"
 #include "src/ops/proof.h"
 
@@ -28,7 +29,29 @@ static const gpucore_gradient_candidate gpucore_gradient_candidates[] = {
     {GPUCORE_ENGINE_FMA,      256,  32,  32,  32,     16,      2},
     {GPUCORE_ENGINE_COOPMAT2, 256,  32,  64,  64,     32,      1},
 };
+
+/* These come first, on the cards whose compilers would spill on those above: see docs/cards.md. */
+static const struct {
+    char hardware[8];
+    gpucore_gradient_candidate candidate;
+} gpucore_gradient_by_card[] = {
+    {"sm_75",  {GPUCORE_ENGINE_MMA,  128,  64, 16, 128, 16, 2}},
+    {"sm_120", {GPUCORE_ENGINE_MMA,  128,  64, 32, 128, 16, 2}},
+    {"rdna3",  {GPUCORE_ENGINE_WMMA, 128,  64, 16,  32, 16, 1}},
+    {"rdna4",  {GPUCORE_ENGINE_WMMA, 128,  64, 16,  32, 16, 1}},
+    {"xe-hpg", {GPUCORE_ENGINE_XMX,  128, 128, 16,  16,  8, 2}},
+    {"xe2",    {GPUCORE_ENGINE_XMX,  128, 128, 16,  16, 16, 2}},
+};
 /* clang-format on */
+
+/* Of both tables in turn. NULL for one that is for another card. */
+static const gpucore_gradient_candidate *gpucore_gradient_candidate_at(gpucore_hardware hardware, size_t place) {
+    const size_t count = GPUCORE_COUNT(gpucore_gradient_by_card);
+    if (place >= count) return &gpucore_gradient_candidates[place - count];
+    return gpucore_hardware_is(hardware, gpucore_gradient_by_card[place].hardware)
+               ? &gpucore_gradient_by_card[place].candidate
+               : NULL;
+}
 
 static int gpucore_gradient_scratch_chunks(const gpucore_config *config, const gpucore_team_facts *team) {
     if (!team->is_opaque && config->engine != GPUCORE_ENGINE_FMA) return 0;
@@ -133,8 +156,9 @@ GPUCORE_INTERNAL gpucore_status gpucore_gradient_choose(gpucore_queue *queue, co
     const char *reason = "attention doesn't run on it";
     gpucore_config request;
     GPUCORE_TRY(gpucore_config_parse(call->options.config, &request));
-    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_gradient_candidates); i++) {
-        const gpucore_gradient_candidate *row = &gpucore_gradient_candidates[i];
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_gradient_by_card) + GPUCORE_COUNT(gpucore_gradient_candidates); i++) {
+        const gpucore_gradient_candidate *row = gpucore_gradient_candidate_at(hardware, i);
+        if (!row) continue;
         const int stages = row->engine == GPUCORE_ENGINE_WGMMA ? 4 : 2;
         const gpucore_config usual = {row->engine, row->m, row->n,      row->k, row->warp_m, row->n,
                                       1,           stages, row->blocks, 0,      1,           1};

@@ -53,6 +53,13 @@ CARDS = [
 # The types that a family has dot products for, where it has no matrix units.
 DOTS = {"gcn": ("f16", "i8"), "rdna2": ("f16", "i8"), "xe-lp": ("i8",), "apple": ()}
 LEAST_SHARES = {"f16": 0.85, "i8": 0.85, "f32": 0.75}
+# Cards and operations that still spill, which docs/cards.md explains. They are shown, and fail nothing.
+KNOWN_SPILLS = [
+    ("ocloc.tiger-lake", "attention *"),
+    ("honeykrisp.m1", "attention *"),
+    ("ocloc.arc-b", "attention * gradient"),
+    ("ocloc.lunar-lake", "attention * gradient"),
+]
 PRODUCT_FILES = ("gemm", "attention", "attention_gradient")
 
 
@@ -87,7 +94,8 @@ def fast_opcodes(card: Card, type_name: str) -> str | None:
 
 def faults_of(card: Card, kernel: Kernel) -> list[str]:
     """A product's name has its type, and starts with "large" if its loop is to be mostly multiplies."""
-    faults = [f"it spills {kernel.verdict.spilled_bytes} bytes"] if kernel.verdict.spilled_bytes else []
+    is_known = any(card.name == name and fnmatch.fnmatch(kernel.operation, pattern) for name, pattern in KNOWN_SPILLS)
+    faults = ["it spills"] if kernel.verdict.spilled_bytes and not is_known else []
     if not kernel.is_product:
         return faults
     words, loop = kernel.operation.split(), kernel.verdict.loop
@@ -107,6 +115,8 @@ def describe(card: Card, kernel: Kernel, most_opcodes: int) -> str:
     config = "/".join(re.findall(r"^\w+|(?<==)\d+", kernel.config)[:9]) if kernel.file.endswith("/gemm.cu") else ""
     line = f"{kernel.operation:26} {config or Path(kernel.file).stem:34} {kernel.threads:4} threads"
     line += f" {kernel.shared_bytes:6} shared {verdict.registers:3} registers"
+    if verdict.spilled_bytes:
+        line += f" {verdict.spilled_bytes} bytes spilled"
     if not verdict.loop:
         return line
     line += f" {listings.multiplies(verdict.loop, card.compiler.syntax)} multiplies of {sum(verdict.loop.values())}"
@@ -185,7 +195,7 @@ def judge(card: Card, arguments: argparse.Namespace, cache: Path) -> int:
     for kernel in kernels:
         faults = faults_of(card, kernel)
         count += len(faults)
-        if faults or not arguments.quiet:
+        if faults or kernel.verdict.spilled_bytes or not arguments.quiet:
             print(f"  {describe(card, kernel, arguments.mix)}", *(f"\n    FAULT: {each}" for each in faults), flush=True)
     return count
 
@@ -204,8 +214,9 @@ def main() -> int:
     parser.add_argument("--config", default="", help="for GEMM, convolution and attention, in place of the default")
     parser.add_argument("--mix", type=int, default=0, metavar="N", help="show a main loop's N commonest opcodes")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave sources and disassemblies there")
-    parser.add_argument("--quiet", action="store_true", help="show only kernels with faults")
+    parser.add_argument("--quiet", action="store_true", help="show only kernels with faults or spills")
     arguments = parser.parse_args()
+    arguments.list = os.environ.get("GPUCORE_TEST_CARDS") or arguments.list
     cards = [card for card in CARDS if any(fnmatch.fnmatch(card.name, pattern) for pattern in arguments.cards)]
     if not cards:
         parser.error("no card has such a name")

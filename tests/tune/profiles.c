@@ -71,6 +71,7 @@ static void a_family_is_told_by_its_waves_and_matrices(void **state) {
                  {"AMD", "rdna3", {.wave_size = 32, .amd_target = "gfx1151"}},
                  {"Intel(R) Corporation", "xe-hpg", {.xmx_lanes = 8}},
                  {"Intel(R) Corporation", "xe2", {.xmx_lanes = 16}},
+                 {"Intel", "xe-lp", {.wave_size = 32}},
                  {"NVIDIA", "", {.wave_size = 32, .f16 = units}}};
     for (size_t i = 0; i < GPUCORE_COUNT(cases); i++) {
         const gpucore_device_info info = {.name = "", .vendor = cases[i].vendor};
