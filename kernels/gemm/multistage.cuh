@@ -144,9 +144,10 @@ template <typename Gemm> struct Mainloop {
         multiplier.open(full);
 #pragma unroll 1
         while (ahead <= last + (STAGES - 2) * K) {
-            if constexpr (Gemm::Engine::COPIES == COPIES_CHUNKS) {
+            if constexpr (Gemm::Engine::COPIES == COPIES_CHUNKS && Sums::M * Sums::N >= 64 * 64) {
                 // These keep their order, so copies that went first would hold up the fragments. And under a branch,
-                // the compiler would work out their addresses anew each time.
+                // the compiler would work out their addresses anew each time. Small tiles lose more to
+                // the idle copies at the end.
                 multiplier.load_second(full);
                 loader.copy({ahead, work.k_end, true}, vacant, ahead < last);
                 commit_step();

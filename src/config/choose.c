@@ -87,12 +87,25 @@ static const char *gpucore_exclusion_of(const gpucore_exclusions *exclusions, gp
     return NULL;
 }
 
+/* mma's candidates give up stages for a device with less shared memory, or with no asynchronous copies. */
+static gpucore_config gpucore_with_stages_that_fit(const gpucore_contest *contest, gpucore_config config) {
+    gpucore_resources resources;
+    if (config.engine != GPUCORE_ENGINE_MMA || contest->request->stages != GPUCORE_UNSET) return config;
+    gpucore_config unsplit = config;
+    unsplit.splits = 1;
+    while (unsplit.stages > 2 &&
+           gpucore_config_lay_out(contest->chooser->hardware, contest->problem, &unsplit, &resources))
+        config.stages = --unsplit.stages;
+    return config;
+}
+
 static void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine) {
     contest->refusal = engine.refuses_problem(contest->chooser->hardware.traits, contest->problem);
     if (contest->refusal) return;
     for (size_t i = 0; i < engine.candidate_count; i++) {
         if (!gpucore_candidate_suits(contest, &engine, i)) continue;
-        gpucore_config config = gpucore_config_override(engine.candidates[i], contest->request);
+        gpucore_config config =
+            gpucore_with_stages_that_fit(contest, gpucore_config_override(engine.candidates[i], contest->request));
         const char *exclusion = gpucore_exclusion_of(&contest->chooser->exclusions, config);
         if (exclusion)
             contest->refusal = exclusion;

@@ -26,17 +26,16 @@ static const gpucore_config gpucore_mma_candidates[] = {
     {GPUCORE_ENGINE_MMA, 128, 128,  64,     64,     64,      1,      3,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MMA, 128, 256,  32,     64,     64,      1,      4,      1,   0,       1,      1},
     {GPUCORE_ENGINE_MMA, 128, 128,  32,     64,     64,      1,      3,      2,   0,       1,      1},
-    {GPUCORE_ENGINE_MMA, 128, 128,  32,     64,     64,      1,      2,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MMA, 128,  64,  32,     64,     32,      1,      4,      3,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  64,  64,  64,     32,     32,      1,      3,      4,   0,       1,      1},
     {GPUCORE_ENGINE_MMA, 128,  32,  16,     32,     32,      1,      2,      6,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  32,  32,  32,     16,     32,      1,      2,     16,   0,       1,      1},
-    {GPUCORE_ENGINE_MMA,  16,  16,  16,     16,     16,      1,      2,     32,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  32,  64, 128,     32,     32,      4,      4,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  16, 128,  64,     16,     32,      2,      4,      3,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  16,  64, 128,     16,     32,      4,      4,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  16,  32, 256,     16,     32,      8,      4,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  16,  16, 256,     16,     16,      8,      4,      3,   0,       1,      1},
+    {GPUCORE_ENGINE_MMA,  16,  16,  16,     16,     16,      1,      2,     32,   0,       1,      1},
 };
 /* clang-format on */
 

@@ -62,6 +62,7 @@ static const struct {
     {"xe2",    {GPUCORE_ENGINE_XMX,  256, 65, 0, 128, 32,  64, 16, 2, 2}},
     {"xe2",    {GPUCORE_ENGINE_XMX,  256,  0, 0,  64, 32,  64, 16, 2, 4}},
     {"xe-lp",  {GPUCORE_ENGINE_FMA,  128,  0, 0,  64, 32,  32, 16, 1, 1}},
+    {"apple",  {GPUCORE_ENGINE_COOPMAT, 128, 0, 0, 32, 32, 64, 16, 1, 1}},
     {"apple",  {GPUCORE_ENGINE_FMA,  128,  0, 0,  32, 32,  32, 16, 1, 1}},
 };
 /* clang-format on */

@@ -47,6 +47,7 @@ CARDS = [
     Card("nvrtc.sm_75", Nvrtc(), "sm_75", "turing", 68, 64),
     Card("nvrtc.sm_86", Nvrtc(), "sm_86", "ampere", 82, 99),
     Card("nvrtc.sm_89", Nvrtc(), "sm_89", "ampere", 128, 99),
+    Card("nvrtc.sm_90a", Nvrtc(), "sm_90a", "hopper", 132, 227),
     Card("nvrtc.sm_120", Nvrtc(), "sm_120", "ampere", 170, 99),
 ]
 
@@ -60,6 +61,7 @@ KNOWN_SPILLS = [
     ("ocloc.arc-b", "attention * gradient"),
     ("ocloc.lunar-lake", "attention * gradient"),
 ]
+NVIDIA_VULKAN_FILES = ("coopmat_layout",)
 PRODUCT_FILES = ("gemm", "attention", "attention_gradient")
 
 
@@ -166,7 +168,7 @@ def kernels_of(card: Card, arguments: argparse.Namespace, cache: Path) -> list[K
     launches: dict[str, list[str]] = {}
     for kind, name, *fields in (line.split("\t") for line in run.stdout.splitlines() if "\t" in line):
         if kind == "missing":
-            if arguments.operations == "*":
+            if arguments.operations == "*" and Path(name).stem not in NVIDIA_VULKAN_FILES:
                 raise RuntimeError(f"{name} needs a call in operations.c, or a line that starts '// Example: '")
             continue
         if kind == "kernel":

@@ -205,6 +205,7 @@ static void describe_nvidia(gpucore_adapter *adapter) {
     gpucore_lang_device_set_driver(&traits->language, GPUCORE_LANG_DRIVER_NVIDIA, 0);
     traits->ptx_level = (int)strtol(target + strlen("sm_"), NULL, 10);
     traits->copies_words = traits->ptx_level >= 80;
+    traits->has_clusters = traits->ptx_level >= 90;
     traits->wave_size = 32;
     gpucore_find_dot_products(traits);
 }

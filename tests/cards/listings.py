@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-MATRIX = r"v_wmma|v_mfma|dpas|[HI]MMA|simdgroup_multiply"
+MATRIX = r"v_wmma|v_mfma|dpas|[HI]G?MMA|simdgroup_multiply"
 DOT = r"v_dot|dp4a"
 
 
@@ -45,7 +45,7 @@ NVIDIA = Syntax(
     opcode=r" +/\*\w+\*/ +(?:@\S+ )?([A-Z][A-Z0-9]+)",
     jump=r"BRA\b.*`\((\S+)\)",
     never_goes_on=r" +/\*\w+\*/ +(BRA `|EXIT)",
-    multiply=r"[HI]MMA|[FD]FMA|IDP",
+    multiply=r"[HI]G?MMA|[FD]FMA|IDP",
 )
 APPLE = Syntax(label=r"(L\d+):", opcode=r"\t(\w+)", jump=r" (L\d+)", never_goes_on=r"\tstop", multiply=r"ffma|imad")
 

@@ -21,7 +21,7 @@ lists = {
     'ocloc.arc-*',
     'ocloc.lunar-lake',
     'spirv-cross.m1',
-    'nvrtc.sm_[78]*',
+    'nvrtc.sm_[789]*',
   ],
 }
 foreach list, patterns : lists

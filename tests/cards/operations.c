@@ -30,7 +30,8 @@ static gpucore_status gemm(const operation *self) {
     gpucore_type type = is_quantised ? GPUCORE_F16 : self->type;
     gpucore_gemm_options options = {.config = forced_config};
     if (self->form & FUSED)
-        options.epilogue = (gpucore_epilogue){TENSOR(type, n), TENSOR(type, m, n), GPUCORE_ACTIVATION_GELU};
+        options.epilogue = (gpucore_epilogue){
+            .bias = TENSOR(type, n), .residual = TENSOR(type, m, n), .activation = GPUCORE_ACTIVATION_GELU};
     return gpucore_gemm(queue, TENSOR(sum_type(type), m, n), matrix(type, m, k, self->form & A_TRANSPOSED),
                         matrix(self->type, k, n, self->form & B_TRANSPOSED), 1, 0, &options);
 }

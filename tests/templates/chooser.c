@@ -226,8 +226,28 @@ static void only_nvidia_keeps_to_one_stage_in_little_shared_memory(void **state)
     }
 }
 
+/* NVIDIA's OpenCL leaves a GeForce 47 KiB, and sm_75 has no asynchronous copies. */
+static void mma_gives_up_stages_to_fit(void **state) {
+    (void)state;
+    const gpucore_device_info info = {.name = "GeForce", .max_threads = 1024, .compute_units = 28};
+    for (int level = 75; level <= 86; level += 11) {
+        const gpucore_device_traits traits = {.ptx_level = level, .wave_size = 32, .shared_bytes = 47 << 10};
+        gpucore_chooser chooser = gpucore_chooser_for((gpucore_hardware){&info, &traits});
+        gpucore_product_class problem = {
+            .k = 4096, .batches = 1, .c_type = GPUCORE_F16, .accumulator_type = GPUCORE_F32};
+        for (int i = 0; i < 2; i++)
+            problem.operands[i] = (gpucore_operand_class){
+                .type = GPUCORE_F16, .extent = 4096, .repeats = 1, .k_major = 1, .is_aligned = 1};
+        gpucore_config open, config;
+        assert_int_equal(gpucore_config_parse(NULL, &open), GPUCORE_OK);
+        assert_int_equal(gpucore_chooser_pick(&chooser, &problem, &open, &config), GPUCORE_OK);
+        assert_true(config.engine == GPUCORE_ENGINE_MMA && config.m == 128 && config.n >= 64);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mma_gives_up_stages_to_fit),
         cmocka_unit_test(the_next_best_takes_over_from_a_distrusted_feature),
         cmocka_unit_test(f32_stays_off_the_matrix_units_unless_tf32_is_allowed),
         cmocka_unit_test(a_long_k_is_split_as_far_as_scratch_memory_allows),

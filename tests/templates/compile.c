@@ -52,9 +52,6 @@ static void keep_binary(const gpucore_text *binary, const char *label) {
     assert_int_equal(fclose(file), 0);
 }
 
-/* The paths of the templates that have been compiled, each followed by a space. */
-static char compiled_templates[1024];
-
 static void compile_instance(const gpucore_instance *instance, const char *label, gpucore_lang_program *program) {
     gpucore_arena arena = {0};
     gpucore_lang_request request;
@@ -68,9 +65,6 @@ static void compile_instance(const gpucore_instance *instance, const char *label
     if (binary_folder) keep_binary(&binary, label);
     gpucore_text_free(&binary);
     gpucore_arena_free(&arena);
-    size_t length = strlen(compiled_templates);
-    if (!strstr(compiled_templates, instance->source.path))
-        snprintf(compiled_templates + length, sizeof compiled_templates - length, "%s ", instance->source.path);
 }
 
 static void compile_step(const gpucore_step *step, const char *label) {
@@ -310,9 +304,13 @@ static void quantising(void **state) {
     compile_call(1, "dequantise");
 }
 
-/* So a new template needs nothing here: a line of its own gives an instance to compile. This test comes last. */
-static void every_template(void **state) {
+/* tests/cards sees that no template is left out, and compiles these for AMD. */
+static void every_example(void **state) {
     (void)state;
+    if (traits.ptx_level != 90) {
+        print_message("skipped: one architecture is enough\n");
+        skip();
+    }
     for (const gpucore_embedded_file *file = gpucore_kernel_files(); file->path; file++) {
         example_step example;
         for (int number = 0; example_of(file, number, &example); number++) {
@@ -320,8 +318,6 @@ static void every_template(void **state) {
             compile_instance(&example.step.instance, example.step.instance.source.entry, &program);
             gpucore_lang_program_free(&program);
         }
-        if (strcmp(strrchr(file->path, '.'), ".cu") == 0 && !strstr(compiled_templates, file->path))
-            fail_msg("%s needs a line such as \"" EXAMPLE_MARK "entry, X_TYPE=float\"", file->path);
     }
 }
 
@@ -347,7 +343,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(windows),
         cmocka_unit_test(quantising),
         cmocka_unit_test(amd_engines_take_every_layout),
-        cmocka_unit_test(every_template),
+        cmocka_unit_test(every_example),
     };
     return cmocka_run_group_tests_name(architecture, tests, NULL, NULL);
 }
