@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67366
+#line 67471
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -35484,11 +35484,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#include \"kernels/attention/tokens.cuh\"",
         "#include \"kernels/formats/Q4_0.cuh\"",
         "#include \"kernels/formats/Q8_0.cuh\"",
-        "#include GEMM_ENGINE_FILE",
+        "#include ENGINE_FILE",
         "#include MAINLOOP_FILE",
         "",
         "struct Attention {",
-        "    typedef GEMM_ENGINE Engine;",
+        "    typedef ENGINE Engine;",
         "    typedef TokenStorage<Q_TYPE, Unquantised, Q_ALIGNED> Q;",
         "    typedef TokenStorage<K_TYPE, K_FORMAT, K_ALIGNED> K;",
         "    typedef TokenStorage<V_TYPE, V_FORMAT, V_ALIGNED> V;",
@@ -35624,11 +35624,11 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// to one result, and every run gives the same bits. The price is that each launch works out P and dS again.",
         "// attention_statistics.cu runs first. This file turns the host's macros into template arguments.",
         "#include \"kernels/attention_gradient/share.cuh\"",
-        "#include GEMM_ENGINE_FILE",
+        "#include ENGINE_FILE",
         "#include MAINLOOP_FILE",
         "",
         "struct Gradient {",
-        "    typedef GEMM_ENGINE Engine;",
+        "    typedef ENGINE Engine;",
         "    typedef Q_TYPE Element;",
         "    typedef RESULT_TYPE Result;",
         "    typedef MASK_TYPE Mask;",
@@ -36564,7 +36564,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// arguments.",
         "#include \"kernels/gemm/chosen_epilogue.cuh\"",
         "#include \"kernels/gemm/operands.cuh\"",
-        "#include GEMM_ENGINE_FILE",
+        "#include ENGINE_FILE",
         "#include GEMM_MAINLOOP_FILE",
         "",
         "#ifdef FORMAT",
@@ -36574,7 +36574,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "struct Gemm {",
         "    typedef GlobalMatrix<GEMM_A_TYPE, GEMM_A_K_MAJOR, GEMM_A_READS, GEMM_A_FORMAT, GEMM_A_ADDRESSING> A;",
         "    typedef GlobalMatrix<GEMM_B_TYPE, GEMM_B_K_MAJOR, GEMM_B_READS, GEMM_B_FORMAT, GEMM_B_ADDRESSING> B;",
-        "    typedef GEMM_ENGINE Engine;",
+        "    typedef ENGINE Engine;",
         "    typedef ChosenEpilogue Epilogue;",
         "",
         "    // The config: see docs/engines.md.",
@@ -42759,7 +42759,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma once",
         "#include \"kernels/engines/words.cuh\"",
         "#include \"kernels/engines/xmx_instructions.cuh\"",
-        "#include \"kernels/tile/engine.cuh\"",
+        "#include \"kernels/tile/unpack.cuh\"",
         "",
         "// A panel is 32 bytes of K for all of MN, so that 8 neighbours along MN are one block read.",
         "template <typename Shape> struct XmxOrder {",
@@ -42861,6 +42861,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "            }",
         "        }",
         "    };",
+        "};",
+        "",
+        "// Under a branch, the compiler scales the sums where they lie. Without one it copies them all, and spills.",
+        "template <typename T, int SUBGROUP> struct RowScaler<Xmx<T, SUBGROUP>> {",
+        "    template <typename Sums, int ROWS>",
+        "    static __device__ void scale(Sums &accumulator, const float (&factors)[ROWS], int scratch) {",
+        "        bool changes = false;",
+        "#pragma unroll",
+        "        for (int i = 0; i < ROWS; i++) changes |= factors[i] != 1;",
+        "        if (changes) accumulator.map_rows(Times(), factors);",
+        "    }",
         "};",
         NULL};
     static const char *const file_76[] = {
@@ -43843,9 +43854,10 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "        multiplier.open(full);",
         "#pragma unroll 1",
         "        while (ahead <= last + (STAGES - 2) * K) {",
-        "            if constexpr (Gemm::Engine::COPIES == COPIES_CHUNKS) {",
+        "            if constexpr (Gemm::Engine::COPIES == COPIES_CHUNKS && Sums::M * Sums::N >= 64 * 64) {",
         "                // These keep their order, so copies that went first would hold up the fragments. And under a branch,",
-        "                // the compiler would work out their addresses anew each time.",
+        "                // the compiler would work out their addresses anew each time. Small tiles lose more to",
+        "                // the idle copies at the end.",
         "                multiplier.load_second(full);",
         "                loader.copy({ahead, work.k_end, true}, vacant, ahead < last);",
         "                commit_step();",
@@ -47686,7 +47698,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void) {
         "unit threads=1024 held_words=176",
         "device memory_bytes=6",
         "fma rate=64",
-        "mma rate=256 fragments=5",
+        "mma rate=256 fragments=5 load=1.2 window=0.7 gather=0.55",
+        "mma+wide rate=256 fragments=5 load=1.2 window=0.7 gather=0.55",
         NULL};
     static const char *const file_15[] = {
         "for family xe-hpg",
@@ -48110,6 +48123,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_profile_files(void); /* pr
 GPUCORE_INTERNAL gpucore_profile gpucore_profile_from(const gpucore_embedded_file *files, gpucore_hardware hardware,
                                                       gpucore_profile_level last);
 GPUCORE_INTERNAL gpucore_profile gpucore_shipped_profile(gpucore_hardware hardware);
+/* The name is a family's, or one of NVIDIA's architectures. */
+GPUCORE_INTERNAL int gpucore_hardware_is(gpucore_hardware hardware, const char *name);
 GPUCORE_INTERNAL int64_t gpucore_compute_units(gpucore_hardware hardware, const gpucore_profile *profile);
 /* Appends the text of a file in profiles/, for the device's architecture or, if that is unknown, for itself. */
 GPUCORE_INTERNAL void gpucore_profile_print_file(gpucore_hardware hardware, const gpucore_profile *profile,
@@ -48262,12 +48277,25 @@ GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_exclusion_of(const gpucore_exclus
     return NULL;
 }
 
+/* mma's candidates give up stages for a device with less shared memory, or with no asynchronous copies. */
+GPUCORE_LOCAL GPUCORE_COLD gpucore_config gpucore_with_stages_that_fit(const gpucore_contest *contest, gpucore_config config) {
+    gpucore_resources resources;
+    if (config.engine != GPUCORE_ENGINE_MMA || contest->request->stages != GPUCORE_UNSET) return config;
+    gpucore_config unsplit = config;
+    unsplit.splits = 1;
+    while (unsplit.stages > 2 &&
+           gpucore_config_lay_out(contest->chooser->hardware, contest->problem, &unsplit, &resources))
+        config.stages = --unsplit.stages;
+    return config;
+}
+
 GPUCORE_LOCAL GPUCORE_LONG void gpucore_contest_engine(gpucore_contest *contest, gpucore_engine engine) {
     contest->refusal = engine.refuses_problem(contest->chooser->hardware.traits, contest->problem);
     if (contest->refusal) return;
     for (size_t i = 0; i < engine.candidate_count; i++) {
         if (!gpucore_candidate_suits(contest, &engine, i)) continue;
-        gpucore_config config = gpucore_config_override(engine.candidates[i], contest->request);
+        gpucore_config config =
+            gpucore_with_stages_that_fit(contest, gpucore_config_override(engine.candidates[i], contest->request));
         const char *exclusion = gpucore_exclusion_of(&contest->chooser->exclusions, config);
         if (exclusion)
             contest->refusal = exclusion;
@@ -48764,7 +48792,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mfma_engine(void) {
     static const gpucore_engine engine = {
         "mfma",
         "\"kernels/engines/mfma.cuh\"",
-        "Mfma<GEMM_A_TYPE, GEMM_GENERATION>",
+        "Mfma<GEMM_A_TYPE, ENGINE_GENERATION>",
         gpucore_mfma_refuses,
         gpucore_mfma_lay_out,
         gpucore_mfma_candidates,
@@ -48805,7 +48833,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wmma_engine(void) {
     static const gpucore_engine engine = {
         "wmma",
         "\"kernels/engines/wmma.cuh\"",
-        "Wmma<GEMM_A_TYPE, GEMM_GENERATION>",
+        "Wmma<GEMM_A_TYPE, ENGINE_GENERATION>",
         gpucore_wmma_refuses,
         gpucore_wmma_lay_out,
         gpucore_wmma_candidates,
@@ -48885,7 +48913,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat_engine(void)
     static const gpucore_engine engine = {
         "coopmat",
         "\"kernels/engines/coopmat.cuh\"",
-        "Coopmat<GEMM_A_TYPE, GEMM_WAVE, GEMM_UNIT_M, GEMM_UNIT_N, GEMM_UNIT_K>",
+        "Coopmat<GEMM_A_TYPE, ENGINE_WAVE, ENGINE_M, ENGINE_N, ENGINE_K>",
         gpucore_coopmat_refuses,
         gpucore_coopmat_lay_out,
         gpucore_coopmat_candidates,
@@ -49076,17 +49104,16 @@ static const gpucore_config gpucore_mma_candidates[] = {
     {GPUCORE_ENGINE_MMA, 128, 128,  64,     64,     64,      1,      3,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MMA, 128, 256,  32,     64,     64,      1,      4,      1,   0,       1,      1},
     {GPUCORE_ENGINE_MMA, 128, 128,  32,     64,     64,      1,      3,      2,   0,       1,      1},
-    {GPUCORE_ENGINE_MMA, 128, 128,  32,     64,     64,      1,      2,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MMA, 128,  64,  32,     64,     32,      1,      4,      3,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  64,  64,  64,     32,     32,      1,      3,      4,   0,       1,      1},
     {GPUCORE_ENGINE_MMA, 128,  32,  16,     32,     32,      1,      2,      6,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  32,  32,  32,     16,     32,      1,      2,     16,   0,       1,      1},
-    {GPUCORE_ENGINE_MMA,  16,  16,  16,     16,     16,      1,      2,     32,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  32,  64, 128,     32,     32,      4,      4,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  16, 128,  64,     16,     32,      2,      4,      3,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  16,  64, 128,     16,     32,      4,      4,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  16,  32, 256,     16,     32,      8,      4,      2,   0,       1,      1},
     {GPUCORE_ENGINE_MMA,  16,  16, 256,     16,     16,      8,      4,      3,   0,       1,      1},
+    {GPUCORE_ENGINE_MMA,  16,  16,  16,     16,     16,      1,      2,     32,   0,       1,      1},
 };
 /* clang-format on */
 
@@ -49094,7 +49121,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mma_engine(void) {
     static const gpucore_engine engine = {
         "mma",
         "\"kernels/engines/mma.cuh\"",
-        "Mma<GEMM_A_TYPE, GEMM_GENERATION>",
+        "Mma<GEMM_A_TYPE, ENGINE_GENERATION>",
         gpucore_mma_refuses,
         gpucore_mma_lay_out,
         gpucore_mma_candidates,
@@ -49366,7 +49393,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_xmx_engine(void) {
     static const gpucore_engine engine = {
         "xmx",
         "\"kernels/engines/xmx.cuh\"",
-        "Xmx<GEMM_A_TYPE, GEMM_UNIT_M>",
+        "Xmx<GEMM_A_TYPE, ENGINE_M>",
         gpucore_xmx_refuses,
         gpucore_xmx_lay_out,
         gpucore_xmx_candidates,
@@ -49631,6 +49658,7 @@ GPUCORE_INTERNAL GPUCORE_LONG double gpucore_model_cycles(gpucore_hardware hardw
 /* Finding a device's profile among those in profiles/. */
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const gpucore_profile_headings[] = {"", "for vendor ", "for family ", "for architecture ",
@@ -49652,9 +49680,12 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_amd_family_name(const gpucore_dev
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_family_name(gpucore_hardware hardware) {
     const gpucore_device_traits *traits = hardware.traits;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return NULL;
-    if (strncmp(hardware.info->name, "Apple ", 6) == 0) return "apple"; /* under Honeykrisp its vendor is Mesa */
+    if (hardware.info->name && strncmp(hardware.info->name, "Apple ", 6) == 0)
+        return "apple"; /* under Honeykrisp its vendor is Mesa */
     if (traits->xmx_lanes) return traits->xmx_lanes == 8 ? "xe-hpg" : "xe2";
-    return hardware.info->vendor && strcmp(hardware.info->vendor, "AMD") == 0 ? gpucore_amd_family_name(traits) : NULL;
+    const char *vendor = hardware.info->vendor ? hardware.info->vendor : "";
+    if (strncmp(vendor, "Intel", 5) == 0 && !traits->f16.subgroup.m) return "xe-lp";
+    return strcmp(vendor, "AMD") == 0 ? gpucore_amd_family_name(traits) : NULL;
 }
 
 /* Empty if it is unknown. A CPU is not taken for one of its vendor's GPUs. */
@@ -49671,6 +49702,12 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_profile_name gpucore_name_at_level(gpucore_ha
     else
         snprintf(name.text, sizeof name.text, "%s", known ? known : "");
     return name;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_hardware_is(gpucore_hardware hardware, const char *name) {
+    const char *family = gpucore_family_name(hardware);
+    if (strncmp(name, "sm_", 3) == 0) return hardware.traits->ptx_level == strtol(name + 3, NULL, 10);
+    return family && strcmp(family, name) == 0;
 }
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_profile_heading(const char *line) { return line && strncmp(line, "for ", 4) == 0; }
@@ -51444,6 +51481,9 @@ GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpuc
 GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
                                                       const gpucore_config *config);
 
+/* For attention too, where coopmat may be open: its sums' layout is known. The caller defines GEMM_A_TYPE. */
+GPUCORE_INTERNAL void gpucore_define_engine(gpucore_instance *instance, const gpucore_device_traits *traits, int id,
+                                            int is_open, gpucore_matrix_shape unit);
 GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
                                           const gpucore_product *product, const gpucore_product_class *problem,
                                           const gpucore_config *config, const gpucore_resources *resources);
@@ -51570,6 +51610,8 @@ GPUCORE_INTERNAL gpucore_status gpucore_coopmat_is_open(gpucore_device *device, 
 GPUCORE_INTERNAL gpucore_status gpucore_attention_check_engine(gpucore_queue *queue, gpucore_type type,
                                                                gpucore_attention_tiling *tiling, const char **reason);
 /* May run an engine's self-check. */
+/* That one launch should take. A wider v goes in slices, each of which works out the scores again. */
+GPUCORE_INTERNAL int gpucore_attention_most_value_width(gpucore_hardware hardware);
 GPUCORE_INTERNAL gpucore_status gpucore_attention_choose(gpucore_queue *queue, const gpucore_attention_call *call,
                                                          size_t scratch_limit, gpucore_attention_tiling *tiling);
 GPUCORE_INTERNAL int64_t gpucore_attention_row_tiles(const gpucore_attention_call *call, const gpucore_config *config);
@@ -51902,6 +51944,16 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tokens_have_runs(const gpucore_tensor 
     return gpucore_offset_keeps_runs(tensor->offset, tensor->type, run);
 }
 
+GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_launch(gpucore_queue *queue, const gpucore_attention_call *call) {
+    gpucore_attention_tiling tiling;
+    gpucore_buffer *scratch = NULL;
+    GPUCORE_TRY(gpucore_attention_choose(queue, call, gpucore_queue_scratch_limit(queue), &tiling));
+    size_t scratch_bytes = gpucore_attention_scratch_bytes(call, &tiling);
+    if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
+        GPUCORE_TRY(gpucore_attention_choose(queue, call, 0, &tiling));
+    return gpucore_attention_queue(queue, call, &tiling, scratch);
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_run(gpucore_queue *queue, const gpucore_attention_call *call) {
     const gpucore_tensor *log_sum_exp = &call->options.log_sum_exp;
     GPUCORE_TRY(gpucore_attention_check_output(call, &call->y, "y"));
@@ -51911,13 +51963,16 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_run(gpucore_queue *q
     }
     if (gpucore_tensor_count(log_sum_exp->buffer ? log_sum_exp : &call->y) == 0) return GPUCORE_OK;
 
-    gpucore_attention_tiling tiling;
-    gpucore_buffer *scratch = NULL;
-    GPUCORE_TRY(gpucore_attention_choose(queue, call, gpucore_queue_scratch_limit(queue), &tiling));
-    size_t scratch_bytes = gpucore_attention_scratch_bytes(call, &tiling);
-    if (scratch_bytes > 0 && gpucore_queue_scratch(queue, scratch_bytes, &scratch) != GPUCORE_OK)
-        GPUCORE_TRY(gpucore_attention_choose(queue, call, 0, &tiling));
-    return gpucore_attention_queue(queue, call, &tiling, scratch);
+    const int most = gpucore_attention_most_value_width(gpucore_hardware_of(gpucore_queue_device(queue)));
+    if (call->value_width <= most) return gpucore_attention_launch(queue, call);
+    gpucore_attention_call slice = *call;
+    for (int first = 0; first < call->value_width; first += most) {
+        slice.value_width = (int)gpucore_smaller(most, call->value_width - first);
+        slice.y = gpucore_slice(call->y, GPUCORE_WIDTH_AXIS, first, slice.value_width);
+        slice.v = gpucore_slice(call->v, GPUCORE_WIDTH_AXIS, first, slice.value_width);
+        GPUCORE_TRY(gpucore_attention_launch(queue, &slice));
+    }
+    return GPUCORE_OK;
 }
 
 GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor q, gpucore_tensor k,
@@ -51993,16 +52048,48 @@ static const gpucore_attention_candidate gpucore_attention_candidates[] = {
     {GPUCORE_ENGINE_MFMA,     256,          0,         0,  16,  32, 128,     16,      2,      2},
     {GPUCORE_ENGINE_WMMA,     128,         17,         0,  64,  32,  64,     16,      2,      2},
     {GPUCORE_ENGINE_WMMA,     256,          0,         0,  16,  32,  64,     16,      2,      2},
-    {GPUCORE_ENGINE_XMX,      128,         65,         0, 128,  32,  64,      8,      2,      2},
-    {GPUCORE_ENGINE_XMX,      128,         65,         0, 128,  32,  64,     16,      2,      2},
-    {GPUCORE_ENGINE_XMX,      128,          0,         0,  64,  32,  64,      8,      2,      4},
-    {GPUCORE_ENGINE_XMX,      128,          0,         0,  64,  32,  64,     16,      2,      4},
     {GPUCORE_ENGINE_FMA,      128,         17,         0,  64,  32,  32,     16,      2,      2},
     {GPUCORE_ENGINE_FMA,      256,         17,         0,  32,  32,  32,     16,      2,      2},
     {GPUCORE_ENGINE_FMA,      256,          0,         0,  16,  32,  32,     16,      2,      8},
     {GPUCORE_ENGINE_COOPMAT2, 256,          0,         0,  32,  64,  64,     32,      2,      1},
 };
+
+/* These come first, on the cards whose compilers would spill on those above: see docs/cards.md. */
+static const struct {
+    char hardware[8];
+    gpucore_attention_candidate candidate;
+} gpucore_attention_by_card[] = {
+    {"sm_75",  {GPUCORE_ENGINE_MMA,  128, 33, 0,  64, 32, 256, 16, 2, 2}},
+    {"sm_75",  {GPUCORE_ENGINE_MMA,  128,  0, 0,  32, 32, 256, 16, 2, 2}},
+    {"sm_86",  {GPUCORE_ENGINE_MMA,  128, 33, 0,  64, 64, 256, 16, 2, 2}},
+    {"sm_89",  {GPUCORE_ENGINE_MMA,  128, 33, 0,  64, 64, 256, 16, 2, 2}},
+    {"sm_120", {GPUCORE_ENGINE_MMA,  128, 33, 0,  64, 64, 256, 16, 2, 2}},
+    {"rdna3",  {GPUCORE_ENGINE_WMMA, 128, 17, 0,  64, 32,  64, 16, 2, 2}},
+    {"rdna3",  {GPUCORE_ENGINE_WMMA, 128,  0, 0,  32, 32,  32, 16, 2, 2}},
+    {"xe-hpg", {GPUCORE_ENGINE_XMX,  256, 65, 0, 128, 32,  64,  8, 2, 2}},
+    {"xe-hpg", {GPUCORE_ENGINE_XMX,  256,  0, 0,  64, 32,  64,  8, 2, 4}},
+    {"xe2",    {GPUCORE_ENGINE_XMX,  256, 65, 0, 128, 32,  64, 16, 2, 2}},
+    {"xe2",    {GPUCORE_ENGINE_XMX,  256,  0, 0,  64, 32,  64, 16, 2, 4}},
+    {"xe-lp",  {GPUCORE_ENGINE_FMA,  128,  0, 0,  64, 32,  32, 16, 1, 1}},
+    {"apple",  {GPUCORE_ENGINE_COOPMAT, 128, 0, 0, 32, 32, 64, 16, 1, 1}},
+    {"apple",  {GPUCORE_ENGINE_FMA,  128,  0, 0,  32, 32,  32, 16, 1, 1}},
+};
 /* clang-format on */
+
+/* Of both tables in turn. NULL for one that is for another card. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_attention_candidate *gpucore_attention_candidate_at(gpucore_hardware hardware, size_t place) {
+    const size_t count = GPUCORE_COUNT(gpucore_attention_by_card);
+    if (place >= count) return &gpucore_attention_candidates[place - count];
+    return gpucore_hardware_is(hardware, gpucore_attention_by_card[place].hardware)
+               ? &gpucore_attention_by_card[place].candidate
+               : NULL;
+}
+
+/* A lane of Intel's has no room for the sums of a wide head. */
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_most_value_width(gpucore_hardware hardware) {
+    if (gpucore_hardware_is(hardware, "xe-hpg")) return 64;
+    return gpucore_hardware_is(hardware, "xe2") ? 128 : 256;
+}
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
                                                           const gpucore_attention_tiling *tiling) {
@@ -52226,9 +52313,10 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_choose(gpucore_qu
     GPUCORE_TRY(gpucore_config_parse(call->options.config, &request));
     /* A forced engine gets a second pass, in which a tile may be mostly padding. */
     for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 0; i < GPUCORE_COUNT(gpucore_attention_candidates); i++) {
-            const gpucore_attention_candidate *candidate = &gpucore_attention_candidates[i];
-            if (request.engine != GPUCORE_UNSET && request.engine != candidate->engine) continue;
+        for (size_t i = 0; i < GPUCORE_COUNT(gpucore_attention_by_card) + GPUCORE_COUNT(gpucore_attention_candidates);
+             i++) {
+            const gpucore_attention_candidate *candidate = gpucore_attention_candidate_at(hardware, i);
+            if (!candidate || (request.engine != GPUCORE_UNSET && request.engine != candidate->engine)) continue;
             if (!gpucore_attention_suits(candidate, call, hardware.info, pass == 0 ? rows : INT64_MAX)) continue;
             tiling->config = gpucore_attention_config_of(candidate, call, &request);
             GPUCORE_TRY(gpucore_attention_check_engine(queue, call->q.type, tiling, &reason));
@@ -52597,7 +52685,29 @@ static const gpucore_gradient_candidate gpucore_gradient_candidates[] = {
     {GPUCORE_ENGINE_FMA,      256,  32,  32,  32,     16,      2},
     {GPUCORE_ENGINE_COOPMAT2, 256,  32,  64,  64,     32,      1},
 };
+
+/* These come first, on the cards whose compilers would spill on those above: see docs/cards.md. */
+static const struct {
+    char hardware[8];
+    gpucore_gradient_candidate candidate;
+} gpucore_gradient_by_card[] = {
+    {"sm_75",  {GPUCORE_ENGINE_MMA,  128,  64, 16, 128, 16, 2}},
+    {"sm_120", {GPUCORE_ENGINE_MMA,  128,  64, 32, 128, 16, 2}},
+    {"rdna3",  {GPUCORE_ENGINE_WMMA, 128,  64, 16,  32, 16, 1}},
+    {"rdna4",  {GPUCORE_ENGINE_WMMA, 128,  64, 16,  32, 16, 1}},
+    {"xe-hpg", {GPUCORE_ENGINE_XMX,  128, 128, 16,  16,  8, 2}},
+    {"xe2",    {GPUCORE_ENGINE_XMX,  128, 128, 16,  16, 16, 2}},
+};
 /* clang-format on */
+
+/* Of both tables in turn. NULL for one that is for another card. */
+GPUCORE_LOCAL GPUCORE_COLD const gpucore_gradient_candidate *gpucore_gradient_candidate_at(gpucore_hardware hardware, size_t place) {
+    const size_t count = GPUCORE_COUNT(gpucore_gradient_by_card);
+    if (place >= count) return &gpucore_gradient_candidates[place - count];
+    return gpucore_hardware_is(hardware, gpucore_gradient_by_card[place].hardware)
+               ? &gpucore_gradient_by_card[place].candidate
+               : NULL;
+}
 
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_gradient_scratch_chunks(const gpucore_config *config, const gpucore_team_facts *team) {
     if (!team->is_opaque && config->engine != GPUCORE_ENGINE_FMA) return 0;
@@ -52702,8 +52812,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_gradient_choose(gpucore_que
     const char *reason = "attention doesn't run on it";
     gpucore_config request;
     GPUCORE_TRY(gpucore_config_parse(call->options.config, &request));
-    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_gradient_candidates); i++) {
-        const gpucore_gradient_candidate *row = &gpucore_gradient_candidates[i];
+    for (size_t i = 0; i < GPUCORE_COUNT(gpucore_gradient_by_card) + GPUCORE_COUNT(gpucore_gradient_candidates); i++) {
+        const gpucore_gradient_candidate *row = gpucore_gradient_candidate_at(hardware, i);
+        if (!row) continue;
         const int stages = row->engine == GPUCORE_ENGINE_WGMMA ? 4 : 2;
         const gpucore_config usual = {row->engine, row->m, row->n,      row->k, row->warp_m, row->n,
                                       1,           stages, row->blocks, 0,      1,           1};
@@ -52820,21 +52931,12 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_attention_define(gpucore_hardware har
     const gpucore_attention_options *options = &call->options;
     const gpucore_config *config = &tiling->config;
     const gpucore_type type = call->q.type, unpacked = config->engine == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : type;
-    const gpucore_engine engine = gpucore_engine_of(config->engine);
-    gpucore_define_word(instance, "GEMM_ENGINE_FILE", config->engine,
-                        tiling->is_open ? "\"kernels/engines/coopmat_open.cuh\"" : engine.file);
-    gpucore_define_word(instance, "GEMM_ENGINE", tiling->is_open,
-                        tiling->is_open ? "OpenCoopmat<GEMM_A_TYPE>" : engine.type);
+    gpucore_define_engine(instance, hardware.traits, config->engine, tiling->is_open, tiling->resources.matrix);
     gpucore_define_type(instance, "GEMM_A_TYPE", type);
     gpucore_define_type(instance, "ACCUMULATOR_TYPE", GPUCORE_F32);
     gpucore_define_number(instance, "GEMM_STAGES", 2);
     gpucore_define_number(instance, "GEMM_WARP_M", tiling->resources.matrix.m);
     gpucore_define_number(instance, "GEMM_TILE_K", tiling->resources.matrix.k);
-    gpucore_define_number(instance, "GEMM_UNIT_M", tiling->resources.matrix.m);
-    gpucore_define_number(instance, "GEMM_UNIT_N", tiling->resources.matrix.n);
-    gpucore_define_number(instance, "GEMM_UNIT_K", tiling->resources.matrix.k);
-    gpucore_define_number(instance, "GEMM_WAVE", hardware.traits->wave_size);
-    gpucore_define_number(instance, "GEMM_GENERATION", gpucore_matrix_generation(hardware.traits));
 
     gpucore_define_type(instance, "Q_TYPE", type);
     gpucore_define_number(instance, "Q_ALIGNED", gpucore_tokens_have_runs(&call->q, gpucore_chunk_elements(type)));
@@ -59315,23 +59417,25 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_define_operand(gpucore_instance *instanc
     if (operand->format) gpucore_define_format(instance, operand->format);
 }
 
-GPUCORE_LOCAL GPUCORE_LONG void gpucore_define_engine(gpucore_instance *instance, const gpucore_device_traits *traits, int id,
-                                  const gpucore_resources *resources) {
-    /* As in gpucore_mainloop. */
-    static const char *const mainloops[] = {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_engine(gpucore_instance *instance, const gpucore_device_traits *traits, int id,
+                                            int is_open, gpucore_matrix_shape unit) {
+    gpucore_engine engine = gpucore_engine_of(id);
+    gpucore_define_word(instance, "ENGINE_FILE", id, is_open ? "\"kernels/engines/coopmat_open.cuh\"" : engine.file);
+    gpucore_define_word(instance, "ENGINE", is_open, is_open ? "OpenCoopmat<GEMM_A_TYPE>" : engine.type);
+    /* What an engine's type may be spelt with. */
+    gpucore_define_number(instance, "ENGINE_M", unit.m);
+    gpucore_define_number(instance, "ENGINE_N", unit.n);
+    gpucore_define_number(instance, "ENGINE_K", unit.k);
+    gpucore_define_number(instance, "ENGINE_WAVE", traits->wave_size);
+    gpucore_define_number(instance, "ENGINE_GENERATION", gpucore_matrix_generation(traits));
+}
+
+GPUCORE_LOCAL void gpucore_define_mainloop(gpucore_instance *instance, gpucore_mainloop mainloop) {
+    static const char *const files[] = {
         "\"kernels/gemm/multistage.cuh\"",    "\"kernels/gemm/hopper.cuh\"",
         "\"kernels/gemm/direct.cuh\"",        "\"kernels/gemm/stream/chunks.cuh\"",
         "\"kernels/gemm/stream/blocks.cuh\"", "\"kernels/gemm/stream/tensor_cores.cuh\""};
-    gpucore_engine engine = gpucore_engine_of(id);
-    gpucore_define_word(instance, "GEMM_MAINLOOP_FILE", (int)resources->mainloop, mainloops[resources->mainloop]);
-    gpucore_define_word(instance, "GEMM_ENGINE_FILE", id, engine.file);
-    gpucore_define_word(instance, "GEMM_ENGINE", id, engine.type);
-    /* What an engine's type may be spelt with. */
-    gpucore_define_number(instance, "GEMM_UNIT_M", resources->matrix.m);
-    gpucore_define_number(instance, "GEMM_UNIT_N", resources->matrix.n);
-    gpucore_define_number(instance, "GEMM_UNIT_K", resources->matrix.k);
-    gpucore_define_number(instance, "GEMM_WAVE", traits->wave_size);
-    gpucore_define_number(instance, "GEMM_GENERATION", gpucore_matrix_generation(traits));
+    gpucore_define_word(instance, "GEMM_MAINLOOP_FILE", (int)mainloop, files[mainloop]);
 }
 
 GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
@@ -59340,7 +59444,8 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_define_gemm(gpucore_instance *instanc
     gpucore_define_epilogue(instance, product, problem);
     gpucore_define_operand(instance, product, problem, GPUCORE_A);
     gpucore_define_operand(instance, product, problem, GPUCORE_B);
-    gpucore_define_engine(instance, traits, config->engine, resources);
+    gpucore_define_mainloop(instance, resources->mainloop);
+    gpucore_define_engine(instance, traits, config->engine, 0, resources->matrix);
     gpucore_define_number(instance, "GEMM_TILE_M", config->m);
     gpucore_define_number(instance, "GEMM_TILE_N", config->n);
     gpucore_define_number(instance, "GEMM_TILE_K", config->k);

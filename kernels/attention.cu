@@ -7,11 +7,11 @@
 #include "kernels/attention/tokens.cuh"
 #include "kernels/formats/Q4_0.cuh"
 #include "kernels/formats/Q8_0.cuh"
-#include GEMM_ENGINE_FILE
+#include ENGINE_FILE
 #include MAINLOOP_FILE
 
 struct Attention {
-    typedef GEMM_ENGINE Engine;
+    typedef ENGINE Engine;
     typedef TokenStorage<Q_TYPE, Unquantised, Q_ALIGNED> Q;
     typedef TokenStorage<K_TYPE, K_FORMAT, K_ALIGNED> K;
     typedef TokenStorage<V_TYPE, V_FORMAT, V_ALIGNED> V;

@@ -6,11 +6,11 @@
 // to one result, and every run gives the same bits. The price is that each launch works out P and dS again.
 // attention_statistics.cu runs first. This file turns the host's macros into template arguments.
 #include "kernels/attention_gradient/share.cuh"
-#include GEMM_ENGINE_FILE
+#include ENGINE_FILE
 #include MAINLOOP_FILE
 
 struct Gradient {
-    typedef GEMM_ENGINE Engine;
+    typedef ENGINE Engine;
     typedef Q_TYPE Element;
     typedef RESULT_TYPE Result;
     typedef MASK_TYPE Mask;

@@ -5,7 +5,7 @@
 // arguments.
 #include "kernels/gemm/chosen_epilogue.cuh"
 #include "kernels/gemm/operands.cuh"
-#include GEMM_ENGINE_FILE
+#include ENGINE_FILE
 #include GEMM_MAINLOOP_FILE
 
 #ifdef FORMAT
@@ -15,7 +15,7 @@
 struct Gemm {
     typedef GlobalMatrix<GEMM_A_TYPE, GEMM_A_K_MAJOR, GEMM_A_READS, GEMM_A_FORMAT, GEMM_A_ADDRESSING> A;
     typedef GlobalMatrix<GEMM_B_TYPE, GEMM_B_K_MAJOR, GEMM_B_READS, GEMM_B_FORMAT, GEMM_B_ADDRESSING> B;
-    typedef GEMM_ENGINE Engine;
+    typedef ENGINE Engine;
     typedef ChosenEpilogue Epilogue;
 
     // The config: see docs/engines.md.

@@ -36,7 +36,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_mfma_engine(void) {
     static const gpucore_engine engine = {
         "mfma",
         "\"kernels/engines/mfma.cuh\"",
-        "Mfma<GEMM_A_TYPE, GEMM_GENERATION>",
+        "Mfma<GEMM_A_TYPE, ENGINE_GENERATION>",
         gpucore_mfma_refuses,
         gpucore_mfma_lay_out,
         gpucore_mfma_candidates,
@@ -77,7 +77,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_wmma_engine(void) {
     static const gpucore_engine engine = {
         "wmma",
         "\"kernels/engines/wmma.cuh\"",
-        "Wmma<GEMM_A_TYPE, GEMM_GENERATION>",
+        "Wmma<GEMM_A_TYPE, ENGINE_GENERATION>",
         gpucore_wmma_refuses,
         gpucore_wmma_lay_out,
         gpucore_wmma_candidates,

@@ -68,7 +68,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_coopmat_engine(void) {
     static const gpucore_engine engine = {
         "coopmat",
         "\"kernels/engines/coopmat.cuh\"",
-        "Coopmat<GEMM_A_TYPE, GEMM_WAVE, GEMM_UNIT_M, GEMM_UNIT_N, GEMM_UNIT_K>",
+        "Coopmat<GEMM_A_TYPE, ENGINE_WAVE, ENGINE_M, ENGINE_N, ENGINE_K>",
         gpucore_coopmat_refuses,
         gpucore_coopmat_lay_out,
         gpucore_coopmat_candidates,

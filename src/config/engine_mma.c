@@ -43,7 +43,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_mma_engine(void) {
     static const gpucore_engine engine = {
         "mma",
         "\"kernels/engines/mma.cuh\"",
-        "Mma<GEMM_A_TYPE, GEMM_GENERATION>",
+        "Mma<GEMM_A_TYPE, ENGINE_GENERATION>",
         gpucore_mma_refuses,
         gpucore_mma_lay_out,
         gpucore_mma_candidates,

@@ -31,7 +31,7 @@ GPUCORE_INTERNAL const gpucore_engine *gpucore_xmx_engine(void) {
     static const gpucore_engine engine = {
         "xmx",
         "\"kernels/engines/xmx.cuh\"",
-        "Xmx<GEMM_A_TYPE, GEMM_UNIT_M>",
+        "Xmx<GEMM_A_TYPE, ENGINE_M>",
         gpucore_xmx_refuses,
         gpucore_xmx_lay_out,
         gpucore_xmx_candidates,

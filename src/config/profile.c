@@ -24,7 +24,8 @@ static const char *gpucore_amd_family_name(const gpucore_device_traits *traits) 
 static const char *gpucore_family_name(gpucore_hardware hardware) {
     const gpucore_device_traits *traits = hardware.traits;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return NULL;
-    if (strncmp(hardware.info->name, "Apple ", 6) == 0) return "apple"; /* under Honeykrisp its vendor is Mesa */
+    if (hardware.info->name && strncmp(hardware.info->name, "Apple ", 6) == 0)
+        return "apple"; /* under Honeykrisp its vendor is Mesa */
     if (traits->xmx_lanes) return traits->xmx_lanes == 8 ? "xe-hpg" : "xe2";
     const char *vendor = hardware.info->vendor ? hardware.info->vendor : "";
     if (strncmp(vendor, "Intel", 5) == 0 && !traits->f16.subgroup.m) return "xe-lp";

@@ -95,21 +95,12 @@ GPUCORE_INTERNAL void gpucore_attention_define(gpucore_hardware hardware, const 
     const gpucore_attention_options *options = &call->options;
     const gpucore_config *config = &tiling->config;
     const gpucore_type type = call->q.type, unpacked = config->engine == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : type;
-    const gpucore_engine engine = gpucore_engine_of(config->engine);
-    gpucore_define_word(instance, "GEMM_ENGINE_FILE", config->engine,
-                        tiling->is_open ? "\"kernels/engines/coopmat_open.cuh\"" : engine.file);
-    gpucore_define_word(instance, "GEMM_ENGINE", tiling->is_open,
-                        tiling->is_open ? "OpenCoopmat<GEMM_A_TYPE>" : engine.type);
+    gpucore_define_engine(instance, hardware.traits, config->engine, tiling->is_open, tiling->resources.matrix);
     gpucore_define_type(instance, "GEMM_A_TYPE", type);
     gpucore_define_type(instance, "ACCUMULATOR_TYPE", GPUCORE_F32);
     gpucore_define_number(instance, "GEMM_STAGES", 2);
     gpucore_define_number(instance, "GEMM_WARP_M", tiling->resources.matrix.m);
     gpucore_define_number(instance, "GEMM_TILE_K", tiling->resources.matrix.k);
-    gpucore_define_number(instance, "GEMM_UNIT_M", tiling->resources.matrix.m);
-    gpucore_define_number(instance, "GEMM_UNIT_N", tiling->resources.matrix.n);
-    gpucore_define_number(instance, "GEMM_UNIT_K", tiling->resources.matrix.k);
-    gpucore_define_number(instance, "GEMM_WAVE", hardware.traits->wave_size);
-    gpucore_define_number(instance, "GEMM_GENERATION", gpucore_matrix_generation(hardware.traits));
 
     gpucore_define_type(instance, "Q_TYPE", type);
     gpucore_define_number(instance, "Q_ALIGNED", gpucore_tokens_have_runs(&call->q, gpucore_chunk_elements(type)));

@@ -141,6 +141,9 @@ GPUCORE_INTERNAL int gpucore_product_steps(gpucore_hardware hardware, const gpuc
 GPUCORE_INTERNAL size_t gpucore_product_scratch_bytes(const gpucore_product_class *problem,
                                                       const gpucore_config *config);
 
+/* For attention too, where coopmat may be open: its sums' layout is known. The caller defines GEMM_A_TYPE. */
+GPUCORE_INTERNAL void gpucore_define_engine(gpucore_instance *instance, const gpucore_device_traits *traits, int id,
+                                            int is_open, gpucore_matrix_shape unit);
 GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
                                           const gpucore_product *product, const gpucore_product_class *problem,
                                           const gpucore_config *config, const gpucore_resources *resources);

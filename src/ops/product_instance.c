@@ -51,23 +51,25 @@ static void gpucore_define_operand(gpucore_instance *instance, const gpucore_pro
     if (operand->format) gpucore_define_format(instance, operand->format);
 }
 
-static void gpucore_define_engine(gpucore_instance *instance, const gpucore_device_traits *traits, int id,
-                                  const gpucore_resources *resources) {
-    /* As in gpucore_mainloop. */
-    static const char *const mainloops[] = {
+GPUCORE_INTERNAL void gpucore_define_engine(gpucore_instance *instance, const gpucore_device_traits *traits, int id,
+                                            int is_open, gpucore_matrix_shape unit) {
+    gpucore_engine engine = gpucore_engine_of(id);
+    gpucore_define_word(instance, "ENGINE_FILE", id, is_open ? "\"kernels/engines/coopmat_open.cuh\"" : engine.file);
+    gpucore_define_word(instance, "ENGINE", is_open, is_open ? "OpenCoopmat<GEMM_A_TYPE>" : engine.type);
+    /* What an engine's type may be spelt with. */
+    gpucore_define_number(instance, "ENGINE_M", unit.m);
+    gpucore_define_number(instance, "ENGINE_N", unit.n);
+    gpucore_define_number(instance, "ENGINE_K", unit.k);
+    gpucore_define_number(instance, "ENGINE_WAVE", traits->wave_size);
+    gpucore_define_number(instance, "ENGINE_GENERATION", gpucore_matrix_generation(traits));
+}
+
+static void gpucore_define_mainloop(gpucore_instance *instance, gpucore_mainloop mainloop) {
+    static const char *const files[] = {
         "\"kernels/gemm/multistage.cuh\"",    "\"kernels/gemm/hopper.cuh\"",
         "\"kernels/gemm/direct.cuh\"",        "\"kernels/gemm/stream/chunks.cuh\"",
         "\"kernels/gemm/stream/blocks.cuh\"", "\"kernels/gemm/stream/tensor_cores.cuh\""};
-    gpucore_engine engine = gpucore_engine_of(id);
-    gpucore_define_word(instance, "GEMM_MAINLOOP_FILE", (int)resources->mainloop, mainloops[resources->mainloop]);
-    gpucore_define_word(instance, "GEMM_ENGINE_FILE", id, engine.file);
-    gpucore_define_word(instance, "GEMM_ENGINE", id, engine.type);
-    /* What an engine's type may be spelt with. */
-    gpucore_define_number(instance, "GEMM_UNIT_M", resources->matrix.m);
-    gpucore_define_number(instance, "GEMM_UNIT_N", resources->matrix.n);
-    gpucore_define_number(instance, "GEMM_UNIT_K", resources->matrix.k);
-    gpucore_define_number(instance, "GEMM_WAVE", traits->wave_size);
-    gpucore_define_number(instance, "GEMM_GENERATION", gpucore_matrix_generation(traits));
+    gpucore_define_word(instance, "GEMM_MAINLOOP_FILE", (int)mainloop, files[mainloop]);
 }
 
 GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpucore_device_traits *traits,
@@ -76,7 +78,8 @@ GPUCORE_INTERNAL void gpucore_define_gemm(gpucore_instance *instance, const gpuc
     gpucore_define_epilogue(instance, product, problem);
     gpucore_define_operand(instance, product, problem, GPUCORE_A);
     gpucore_define_operand(instance, product, problem, GPUCORE_B);
-    gpucore_define_engine(instance, traits, config->engine, resources);
+    gpucore_define_mainloop(instance, resources->mainloop);
+    gpucore_define_engine(instance, traits, config->engine, 0, resources->matrix);
     gpucore_define_number(instance, "GEMM_TILE_M", config->m);
     gpucore_define_number(instance, "GEMM_TILE_N", config->n);
     gpucore_define_number(instance, "GEMM_TILE_K", config->k);
