@@ -54,12 +54,11 @@ template <typename Attention> struct Team {
             multiply_add_operand<Engine>(sums[NUMBER * PIECE / PART + i], weights, values, i * PART);
     }
 
-    template <int FIRST = 0, typename Results>
-    __device__ void store(const Problem &problem, const Results &results, typename Attention::Y *y) const {
+    template <int FIRST = 0, typename Results> __device__ void store(const Results &results) const {
         Part part;
         part.unpack(sums[FIRST], scratch);
-        results.store(problem, y, part, FIRST * PART);
-        if constexpr (FIRST + 1 < PARTS) store<FIRST + 1>(problem, results, y);
+        results.store(part, FIRST * PART);
+        if constexpr (FIRST + 1 < PARTS) store<FIRST + 1>(results);
     }
 };
 
@@ -188,7 +187,7 @@ template <typename Attention> struct Mainloop {
 
         Results<Attention, Layout> results;
         results.start(problem, tensors, work, m, team.softmax);
-        team.store(problem, results, tensors.y);
+        team.store(results);
         if constexpr (Attention::IS_PAGED)
             assert(are_pages_in_range<Cache::LOADERS>(problem, work, tensors.block_table));
     }

@@ -17,6 +17,7 @@ struct Problem {
     Index y_split_stride, log_sum_exp_split_stride;
     Index slope_stride, sink_stride, query_length_stride, key_length_stride, table_batch_stride, table_page_stride;
     int has_sinks, has_log_sum_exp, has_query_lengths, has_key_lengths;
+    int is_even; // every tile has the same keys
 };
 
 template <typename Attention> struct Tensors {

@@ -138,6 +138,11 @@ GPUCORE_INTERNAL void gpucore_set_strides(gpucore_fields problem, const char *na
     for (int axis = 0; axis < 4; axis++) gpucore_set_integer(fields, axes[axis], gpucore_stride_if_any(tensor, axis));
 }
 
+static int gpucore_attention_is_even(const gpucore_attention_options *options) {
+    return !options->causal && options->window == 0 && !options->mask.buffer && !options->query_lengths.buffer &&
+           !options->key_lengths.buffer;
+}
+
 GPUCORE_INTERNAL int64_t gpucore_section_heads(const gpucore_device_info *info, const gpucore_attention_call *call) {
     const int64_t bytes = gpucore_smaller(call->keys, 1 << 30) * (call->width + call->value_width) * 2;
     return gpucore_larger(gpucore_larger((int64_t)info->cache_bytes, 4 << 20) / 2 / gpucore_larger(bytes, 1), 1);
@@ -182,6 +187,7 @@ GPUCORE_INTERNAL void gpucore_set_attention_problem(gpucore_step *step, const gp
     gpucore_set_integer(problem, "key_length_stride", gpucore_stride_if_any(&options->key_lengths, 0));
     gpucore_set_integer(problem, "table_batch_stride", gpucore_stride_if_any(&options->block_table, 0));
     gpucore_set_integer(problem, "table_page_stride", gpucore_stride_if_any(&options->block_table, 1));
+    gpucore_set_integer(problem, "is_even", gpucore_attention_is_even(options));
     gpucore_set_integer(problem, "has_sinks", options->sinks.buffer != NULL);
     gpucore_set_integer(problem, "has_log_sum_exp", outputs->log_sum_exp.buffer != NULL);
     gpucore_set_integer(problem, "has_query_lengths", options->query_lengths.buffer != NULL);
@@ -297,11 +303,11 @@ GPUCORE_INTERNAL gpucore_status gpucore_attention_queue(gpucore_queue *queue, co
     const gpucore_attention_outputs outputs = gpucore_outputs_of(call, tiling, scratch);
     gpucore_step steps[4], *attend = &steps[2], *first = attend, *end = attend + 1;
     gpucore_attend_step(hardware, call, tiling, &outputs, scratch, attend);
-    const int takes_tickets =
+    const int persists =
         tiling->resources.mainloop == GPUCORE_MAINLOOP_HOPPER && attend->blocks > hardware.info->compute_units;
-    if (takes_tickets) attend->blocks = hardware.info->compute_units;
+    if (persists) attend->blocks = hardware.info->compute_units;
     if (tiling->trims_to_mask) gpucore_extents_step(hardware.info, call, tiling, &outputs, scratch, --first);
-    if (tiling->trims_to_mask || takes_tickets)
+    if (tiling->trims_to_mask || (persists && !gpucore_attention_is_even(&call->options)))
         gpucore_clear_counters_step(hardware.info, gpucore_counter_count(call, tiling), scratch, --first);
     if (tiling->config.splits > 1) gpucore_combine_step(hardware, call, tiling->config.splits, &outputs, end++);
     GPUCORE_TRY(gpucore_steps_run_on(queue, first, (int)(end - first), scratch, GPUCORE_PASS_QUEUE));

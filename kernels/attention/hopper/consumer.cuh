@@ -86,8 +86,7 @@ template <typename Attention> struct Consumer {
         queries.await_filled();
         if (!Attention::Q_USES_TMA) Engine::fence_tiles();
         next = Shared::work(queries);
-        // Shuffles show the compiler that the whole warp takes the same turns, so it keeps the rings in shared
-        // registers.
+        // Shuffles show the compiler that the whole warp takes the same turns, so it can use uniform registers.
         next.batch = __shfl_sync(~0u, next.batch, 0);
         next.first_key = __shfl_sync(~0u, next.first_key, 0);
         next.end_key = __shfl_sync(~0u, next.end_key, 0);
@@ -134,45 +133,70 @@ template <typename Attention> struct Consumer {
         weights.take(scores, 0);
     }
 
-    __device__ void attend(const Problem &problem, const Tensors<Attention> &tensors) {
-        Results<Attention, Layout> results;
-        Work next;
+    // With no sums to overlap.
+    __device__ void begin_alone(const Problem &problem, const Tensors<Attention> &tensors, const Work &next) {
         float factors[ROWS];
-        take_work(next);
         await_block(keys);
         start_scores();
         start_work(problem, tensors, next);
         Engine::template await_products<0>();
         weigh(problem, tensors, factors);
         weights.take(scores, 0);
+    }
+
+    __device__ void run_blocks(const Problem &problem, const Tensors<Attention> &tensors) {
+        sums.clear();
 #pragma unroll 1
-        for (;;) {
-            sums.clear();
-#pragma unroll 1
-            while (!is_at_last_block()) {
-                first -= N;
-                start_products();
-                finish_products(problem, tensors, factors);
-                if (__any_sync(~0u, factors[0] != 1 || factors[1] != 1))
-                    sums.map_rows(Times(), factors);
-            }
-            if (!take_work(next)) break;
-            await_block(keys);
+        while (!is_at_last_block()) {
+            float factors[ROWS];
+            first -= N;
             start_products();
-            results.start(problem, tensors, work, m(), softmax);
-            start_work(problem, tensors, next);
             finish_products(problem, tensors, factors);
-            results.store(problem, tensors.y, sums, 0);
+            if (__any_sync(~0u, factors[0] != 1 || factors[1] != 1)) sums.map_rows(Times(), factors);
         }
+    }
+
+    __device__ void end_and_begin(const Problem &problem, const Tensors<Attention> &tensors, const Work &next) {
+        Results<Attention, Layout> results;
+        float factors[ROWS];
+        await_block(keys);
+        start_products();
+        results.start(problem, tensors, work, m(), softmax);
+        start_work(problem, tensors, next);
+        finish_products(problem, tensors, factors);
+        results.store(sums, 0);
+    }
+
+    __device__ void end_alone(const Problem &problem, const Tensors<Attention> &tensors) {
+        Results<Attention, Layout> results;
         start_sums();
         results.start(problem, tensors, work, m(), softmax);
         finish_sums();
-        results.store(problem, tensors.y, sums, 0);
+        results.store(sums, 0);
     }
 
+    // With one stage of q, the next can't arrive in time for the overlap.
     static __device__ void run(const Problem &problem, const Tensors<Attention> &tensors) {
         Consumer own = {(int)Engine::team()};
+        Work next;
         if (own.team == CONSUMERS) own.pass_turn();
-        own.attend(problem, tensors);
+        if constexpr (Shared::Q_STAGES == 1) {
+#pragma unroll 1
+            while (own.take_work(next)) {
+                own.begin_alone(problem, tensors, next);
+                own.run_blocks(problem, tensors);
+                own.end_alone(problem, tensors);
+            }
+        } else {
+            own.take_work(next);
+            own.begin_alone(problem, tensors, next);
+#pragma unroll 1
+            for (;;) {
+                own.run_blocks(problem, tensors);
+                if (!own.take_work(next)) break;
+                own.end_and_begin(problem, tensors, next);
+            }
+            own.end_alone(problem, tensors);
+        }
     }
 };

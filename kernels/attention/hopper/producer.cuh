@@ -108,16 +108,33 @@ template <typename Attention> struct Producer {
                                    Lines{problem, work, problem.k, tensors.block_table, first});
     }
 
-    // Each block's first work is its own number. The rest goes to whichever block asks first.
-    static __device__ unsigned take_ticket(const Problem &problem, const Tensors<Attention> &tensors) {
-        return threadIdx.x == 0 && work_count(problem) > (Index)gridDim.x ? atomicAdd(tensors.counters, 1u) : 0;
+    // Each block's first work is its own number. Even work is then dealt out in turn, and other work goes to whichever
+    // block asks first. Only the first thread has the ticket.
+    static __device__ unsigned take_ticket(const Problem &problem, const Tensors<Attention> &tensors, Index number) {
+        if (problem.is_even || work_count(problem) <= (Index)gridDim.x) return (unsigned)number;
+        return threadIdx.x == 0 ? atomicAdd(tensors.counters, 1u) : 0;
     }
 
     static __device__ Index number_of(unsigned ticket) {
         if constexpr (PRODUCERS == 32) return (Index)gridDim.x + (Index)__shfl_sync(~0u, ticket, 0);
+        meet();
         if (threadIdx.x == 0) Shared::ticket() = ticket;
         meet();
         return (Index)gridDim.x + (Index)Shared::ticket();
+    }
+
+    // Short work can't wait for the next ticket. Long work is shared out better if it asks late.
+    static __device__ bool is_short(const Work &work) { return work.end_key - work.first_key <= 4 * N; }
+
+    // Each block's v follows the next block's k, as the consumers want them. Stops with so many blocks of v left.
+    static __device__ void load_blocks(const Problem &problem, const Tensors<Attention> &tensors, const Work &work,
+                                       int left, Index &first, typename Shared::Keys &keys,
+                                       typename Shared::Values &values) {
+#pragma unroll 1
+        for (; first - (left - 1) * N > work.first_key; first -= N) {
+            load_block<K_MAP>(problem, tensors, work, first - N, keys);
+            load_block<V_MAP>(problem, tensors, work, first, values);
+        }
     }
 
     static __device__ void run(const Problem &problem, const Tensors<Attention> &tensors) {
@@ -128,25 +145,30 @@ template <typename Attention> struct Producer {
         if (threadIdx.x >= PRODUCERS) return;
         if (Attention::USES_TMA && threadIdx.x < 32) make_maps(problem, tensors);
 
+        Index number = (Index)blockIdx.x;
+        Work work = work_at(problem, tensors, number);
+        unsigned ticket = is_short(work) ? take_ticket(problem, tensors, number) : 0;
+        load_queries(problem, tensors, work, queries);
+        load_block<K_MAP>(problem, tensors, work, work.end_key - N, keys);
 #pragma unroll 1
-        for (Index number = (Index)blockIdx.x; number < work_count(problem);) {
-            const Work work = work_at(problem, tensors, number);
-            // Short work can't wait for its ticket. Long work is shared out better if it asks late.
-            const bool is_short = work.end_key - work.first_key <= 4 * N;
-            unsigned ticket = is_short ? take_ticket(problem, tensors) : 0;
+        while (number < work_count(problem)) {
+            // The next work is found a few blocks ahead, so that the consumers don't wait for it.
             Index first = work.end_key - N;
-            load_block<K_MAP>(problem, tensors, work, first, keys);
-            load_queries(problem, tensors, work, queries);
-#pragma unroll 1
-            for (; first > work.first_key; first -= N) {
-                load_block<K_MAP>(problem, tensors, work, first - N, keys);
-                load_block<V_MAP>(problem, tensors, work, first, values);
-            }
-            if (!is_short) ticket = take_ticket(problem, tensors);
+            load_blocks(problem, tensors, work, 4, first, keys, values);
+            if (!is_short(work)) ticket = take_ticket(problem, tensors, number);
+            load_blocks(problem, tensors, work, 3, first, keys, values);
+            number = number_of(ticket);
+            const bool has_next = number < work_count(problem);
+            const Work next = work_at(problem, tensors, has_next ? number : 0);
+            if (has_next && is_short(next)) ticket = take_ticket(problem, tensors, number);
+            if (has_next && Shared::Q_STAGES > 1) load_queries(problem, tensors, next, queries);
+            load_blocks(problem, tensors, work, 1, first, keys, values);
+            if (has_next) load_block<K_MAP>(problem, tensors, next, next.end_key - N, keys);
             load_block<V_MAP>(problem, tensors, work, first, values);
+            if (has_next && Shared::Q_STAGES == 1) load_queries(problem, tensors, next, queries);
             if constexpr (Attention::IS_PAGED)
                 are_all_pages_in_range &= are_pages_in_range<PRODUCERS>(problem, work, tensors.block_table);
-            number = number_of(ticket);
+            work = next;
         }
         if (threadIdx.x == 0) {
             queries.await_emptied();
