@@ -240,7 +240,7 @@ static int gpucore_attention_splits(gpucore_hardware hardware, const gpucore_att
                                     const gpucore_config *config) {
     const int64_t tiles = call->batches * call->key_heads * gpucore_attention_row_tiles(call, config);
     const int64_t resident = gpucore_larger(hardware.info->compute_units, 8) * config->blocks;
-    const int64_t window = call->options.window, least_blocks = config->m > 32 ? 4 : 2;
+    const int64_t window = call->options.window, least_blocks = config->m > 32 ? 4 : 1;
     const int64_t keys = window > 0 && window < call->keys / 2 ? window * (call->options.causal ? 1 : 2) : call->keys;
     const int64_t most = gpucore_smaller(keys / (least_blocks * config->n), 256);
     const int64_t rounds_per_key = 32, most_rounds = hardware.traits->language.most_loop_rounds;

@@ -175,12 +175,12 @@ template <typename Attention> struct Consumer {
         results.store(sums, 0);
     }
 
-    // With one stage of q, the next can't arrive in time for the overlap.
+    // With one stage of q, the next can't arrive in time for the overlap. Three consumers lack the registers.
     static __device__ void run(const Problem &problem, const Tensors<Attention> &tensors) {
         Consumer own = {(int)Engine::team()};
         Work next;
         if (own.team == CONSUMERS) own.pass_turn();
-        if constexpr (Shared::Q_STAGES == 1) {
+        if constexpr (Shared::Q_STAGES == 1 || CONSUMERS == 3) {
 #pragma unroll 1
             while (own.take_work(next)) {
                 own.begin_alone(problem, tensors, next);
