@@ -27,23 +27,30 @@ struct TileLoader {
     static constexpr bool IS_COPIED =
         !Matrix::IS_QUANTISED && (COPIES == COPIES_WORDS || (COPIES == COPIES_CHUNKS && IS_ALIGNED));
     static constexpr int CHUNK = Shape::CHUNK, READS = Matrix::READS;
-    static constexpr int PASS_LINES = larger(LOADERS / Shape::LINE_CHUNKS, 1);
+    // Finding a convolution's place along K takes divisions. So where each line has its own, a thread copies several
+    // chunks of a few lines.
+    static constexpr bool SPARES_LINES = IS_COPIED && COPIES == COPIES_CHUNKS && !K_MAJOR &&
+                                         !std::is_same_v<typename Matrix::Part, Strided::Part> &&
+                                         Shape::LINE_CHUNKS % 8 == 0;
+    static constexpr int OWN_CHUNKS =
+        SPARES_LINES ? larger(smaller(Shape::LINE_CHUNKS / 8, (Shape::LINES * Shape::LINE_CHUNKS) / LOADERS), 1) : 1;
+    static constexpr int ACROSS = Shape::LINE_CHUNKS / OWN_CHUNKS, PASS_LINES = larger(LOADERS / ACROSS, 1);
     static constexpr int GROUP = K_MAJOR ? 1 : LINE_GROUP; // neighbouring lines that one thread takes
-    static constexpr int PASSES = (Shape::LINES / GROUP + PASS_LINES - 1) / PASS_LINES * GROUP,
-                         MN_PARTS = K_MAJOR ? PASSES : READS;
+    static constexpr int PASSES = (Shape::LINES / GROUP + PASS_LINES - 1) / PASS_LINES * GROUP * OWN_CHUNKS,
+                         MN_PARTS = K_MAJOR ? PASSES : READS * OWN_CHUNKS;
 
     Matrix matrix;
     typename Matrix::Part mn_parts[MN_PARTS];
     uint4 chunks[PASSES];
 
-    static __device__ int own_chunk() { return (int)(threadIdx.x % Shape::LINE_CHUNKS); }
+    static __device__ int own_chunk(int pass = 0) { return (int)(threadIdx.x % ACROSS) + pass % OWN_CHUNKS * ACROSS; }
     static __device__ int own_line(int pass) {
-        return ((int)(threadIdx.x % LOADERS / Shape::LINE_CHUNKS) + pass / GROUP * PASS_LINES) * GROUP + pass % GROUP;
+        return ((int)(threadIdx.x % LOADERS / ACROSS) + pass / OWN_CHUNKS / GROUP * PASS_LINES) * GROUP + pass % GROUP;
     }
 
     // A small tile has fewer chunks than there are threads.
     static __device__ bool has_line(int pass) {
-        return (pass / GROUP + 1) * PASS_LINES * GROUP <= Shape::LINES || own_line(pass) < Shape::LINES;
+        return (pass / OWN_CHUNKS / GROUP + 1) * PASS_LINES * GROUP <= Shape::LINES || own_line(pass) < Shape::LINES;
     }
 
     __device__ void start(const Matrix &from, Index first_mn) {
@@ -52,7 +59,7 @@ struct TileLoader {
         Index last = (matrix.extent - 1) / READ_SPAN * READ_SPAN;
 #pragma unroll
         for (int i = 0; i < MN_PARTS; i++) {
-            int in_tile = K_MAJOR ? own_line(i) : own_chunk() * CHUNK + i;
+            int in_tile = K_MAJOR ? own_line(i) : own_chunk(i) * CHUNK + i % READS;
             mn_parts[i] = matrix.addressing.mn_part(min(first_mn + in_tile, last));
             mn_parts[i].offset += matrix.origin;
         }
@@ -60,7 +67,8 @@ struct TileLoader {
 
     __device__ Source source_of(KStep step, int pass, int read) const {
         Index k = step.first + (K_MAJOR ? own_chunk() * CHUNK + read * (CHUNK / READS) : own_line(pass));
-        typename Matrix::Part mn_part = mn_parts[K_MAJOR ? pass : read], k_part = matrix.addressing.k_part(k);
+        typename Matrix::Part mn_part = mn_parts[K_MAJOR ? pass : read + pass % OWN_CHUNKS],
+                              k_part = matrix.addressing.k_part(k);
         bool is_stored = matrix.addressing.is_stored(mn_part, k_part);
         return {mn_part.offset + k_part.offset, (step.is_whole || k < step.end) && is_stored};
     }
@@ -120,8 +128,8 @@ struct TileLoader {
             for (int pass = 0; pass < PASSES; pass++) {
                 Source source = source_of(step, pass, 0);
                 if (has_line(pass))
-                    tile.copy_chunk(own_line(0), own_chunk(), matrix.elements() + source.offset,
-                                    source.exists && is_wanted, pass * PASS_LINES);
+                    tile.copy_chunk(own_line(0), own_chunk(pass), matrix.elements() + source.offset,
+                                    source.exists && is_wanted, pass / OWN_CHUNKS * PASS_LINES);
             }
         }
     }
