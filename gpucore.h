@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67464
+#line 67467
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -49598,8 +49598,11 @@ GPUCORE_LOCAL GPUCORE_LONG double gpucore_compute_cycles(const gpucore_model *mo
 
     double step = gpucore_step_cycles(model), epilogue = gpucore_epilogue_cycles(model);
     double busy = steps * step + epilogue;
+    /* Four warps of one stage leave the matrix units idle at each barrier, unless another block fills the gap. */
+    int idles_alone = traits->unit_shared_bytes && model->engine->has_matrix_units && resources->threads <= 128;
     double alone =
-        steps * gpucore_overlapped(model, step, model->costs->latency / in_flight) + epilogue + model->costs->tile;
+        steps * gpucore_overlapped(model, idles_alone ? 1.2 * step : step, model->costs->latency / in_flight) +
+        epilogue + model->costs->tile;
     return (double)full_waves * gpucore_overlapped(model, (double)resident * busy, alone) +
            (rest > 0 ? gpucore_overlapped(model, (double)rest * busy, alone) : 0);
 }

@@ -99,8 +99,11 @@ static double gpucore_compute_cycles(const gpucore_model *model, const gpucore_r
 
     double step = gpucore_step_cycles(model), epilogue = gpucore_epilogue_cycles(model);
     double busy = steps * step + epilogue;
+    /* Four warps of one stage leave the matrix units idle at each barrier, unless another block fills the gap. */
+    int idles_alone = traits->unit_shared_bytes && model->engine->has_matrix_units && resources->threads <= 128;
     double alone =
-        steps * gpucore_overlapped(model, step, model->costs->latency / in_flight) + epilogue + model->costs->tile;
+        steps * gpucore_overlapped(model, idles_alone ? 1.2 * step : step, model->costs->latency / in_flight) +
+        epilogue + model->costs->tile;
     return (double)full_waves * gpucore_overlapped(model, (double)resident * busy, alone) +
            (rest > 0 ? gpucore_overlapped(model, (double)rest * busy, alone) : 0);
 }
