@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67467
+#line 67469
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -36871,24 +36871,18 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#define LOAD_INPUT(n)                                                                                                  \\",
         "    if constexpr (Operand##n::KIND == INPUT) load_tile<Operand##n>(arguments.operand##n, space, tile, loaded.rows##n);",
         "",
-        "template <int ROW> __device__ Partial term_at(const Space &space, const Tile &tile, const Values &terms, int column) {",
-        "    Index position = (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column);",
-        "    return partial_of(terms, GIVES_POSITION ? position : 0);",
-        "}",
-        "",
         "// The first `count` of a row's terms go to the results that they belong to.",
         "template <int ROW>",
-        "__device__ void absorb_row(const Arguments &arguments, const Space &space, const Tile &tile, const Values (&terms)[RUN],",
-        "                           int count, Partial (&partials)[OWN_RESULTS]) {",
-        "    Partial of_row = term_at<ROW>(space, tile, terms[0], 0);",
+        "__device__ void absorb_row(const Arguments &arguments, const Partial (&terms)[RUN], int count,",
+        "                           Partial (&partials)[OWN_RESULTS]) {",
+        "    Partial of_row = terms[0];",
         "#pragma unroll",
         "    for (int column = KEEPS_COLUMNS ? 0 : 1; column < RUN; column++) {",
         "        if (column >= count) continue;",
-        "        Partial term = term_at<ROW>(space, tile, terms[column], column);",
         "        if constexpr (KEEPS_COLUMNS)",
-        "            partials[column] = merged(arguments, partials[column], term);",
+        "            partials[column] = merged(arguments, partials[column], terms[column]);",
         "        else",
-        "            of_row = merged(arguments, of_row, term);",
+        "            of_row = merged(arguments, of_row, terms[column]);",
         "    }",
         "    if constexpr (!KEEPS_COLUMNS) partials[ROW % OWN_RESULTS] = merged(arguments, partials[ROW % OWN_RESULTS], of_row);",
         "}",
@@ -36896,16 +36890,18 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "template <int ROW>",
         "__device__ void absorb_rows(const Arguments &arguments, const Space &space, const Tile &tile, const Loaded &loaded,",
         "                            Partial (&partials)[OWN_RESULTS]) {",
-        "    Values terms[RUN];",
+        "    Partial terms[RUN];",
         "#pragma unroll",
         "    for (int column = 0; column < RUN; column++) {",
-        "        terms[column] = values_at(arguments, space, tile, loaded, ROW, column);",
-        "        user::gpucore_statements(terms[column]);",
+        "        Values values = values_at(arguments, space, tile, loaded, ROW, column);",
+        "        user::gpucore_statements(values);",
+        "        Index position = (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column);",
+        "        terms[column] = partial_of(values, GIVES_POSITION ? position : 0);",
         "    }",
         "    if (tile.counts[ROW] == RUN) // the usual case, with no test for each term",
-        "        absorb_row<ROW>(arguments, space, tile, terms, RUN, partials);",
+        "        absorb_row<ROW>(arguments, terms, RUN, partials);",
         "    else",
-        "        absorb_row<ROW>(arguments, space, tile, terms, tile.counts[ROW], partials);",
+        "        absorb_row<ROW>(arguments, terms, tile.counts[ROW], partials);",
         "    if constexpr (ROW + 1 < ROWS)",
         "        if (tile.counts[ROW + 1] > 0) absorb_rows<ROW + 1>(arguments, space, tile, loaded, partials);",
         "}",
@@ -45078,7 +45074,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "#pragma unroll",
         "        for (int i = 0; i < COUNT; i++) {",
         "            Values values = {EACH_OPERAND(OPERAND_OF_RUN)};",
-        "            user::gpucore_statements(values, results[i], bias[i], residual[i]);",
+        "            Sum result = results[i];",
+        "            user::gpucore_statements(values, result, bias[i], residual[i]);",
+        "            results[i] = result;",
         "            EACH_OUTPUT(KEEP_IN_RUN)",
         "        }",
         "        EACH_OUTPUT(STORE_OPERAND_RUN)",
@@ -45136,7 +45134,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    EACH_OPERAND(FUSED_ARGUMENT_FIELD)",
         "};",
         "",
-        "// The variables of one element.",
+        "// The variables of one element. Give the statements no element of an array: NVIDIA's Vulkan would move it to memory.",
         "struct Values {",
         "    EACH_OPERAND(FUSED_VALUE_FIELD)",
         "};",
@@ -45320,8 +45318,8 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// From the tile's first element. One that is outside stands for one that is inside, so that it can be read and worked",
         "// on.",
         "template <int SLOT> __device__ Index offset_in(const Space &space, const Tile &tile, int row, int column) {",
-        "    return (row == 0 || tile.counts[row] > 0 ? row * space.axes[1].strides[SLOT] : 0) +",
-        "           (column < tile.counts[row] ? column * column_step<SLOT>(space) : 0);",
+        "    int inside_row = tile.counts[row] > 0 ? row : 0, inside_column = min(column, max(tile.counts[row] - 1, 0));",
+        "    return inside_row * space.axes[1].strides[SLOT] + (column > 0 ? inside_column * column_step<SLOT>(space) : 0);",
         "}",
         "",
         "template <int SLOT, typename Element>",
@@ -51308,6 +51306,7 @@ typedef struct gpucore_map_tiling {
     gpucore_fused_axes axes;       /* the first two count patches */
     int most_axes, most_rows, run; /* these are compiled in */
     int tile_rows;
+    int tile_bytes; /* of all the tensors that a thread loads */
     int64_t length, rows, fold;
     int across_bits, down_bits, spacing_bits, transposes;
     unsigned has_row_runs, has_column_runs;
@@ -57755,7 +57754,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_map_remember(const gpucore_fusion *fu
 /* ======== src/ops/map_reduce.c ======== */
 /* gpucore_map_reduce, through kernels/map_reduce.cu. */
 
-enum { GPUCORE_SHORT_CHAIN_TILES = 64, GPUCORE_MOST_MAP_SPLITS = 65536, GPUCORE_MAP_RESIDENT_BLOCKS = 3 };
+enum { GPUCORE_SHORT_CHAIN_TILES = 64, GPUCORE_MOST_MAP_SPLITS = 65536 };
 
 static const gpucore_template gpucore_map_reduce_template = {"kernels/map_reduce.cu", "map_reduce"};
 
@@ -57785,8 +57784,8 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_power_covering(int64_t count, int most) {
  * few as keep the device busy. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_tile_lanes(const gpucore_device_info *info, const gpucore_map_tiling *tiling,
                               const gpucore_tile_deal *deal) {
-    const int least_rounds = 8;
-    int64_t teams = tiling->numbers[0], across = gpucore_larger(1 << tiling->across_bits, 8);
+    const int least_rounds = 6;
+    int64_t teams = tiling->numbers[0], across = gpucore_larger(1 << tiling->across_bits, deal->tiles > 8 ? 8 : 4);
     if (deal->keeps == 1)
         return gpucore_power_covering(
             deal->tiles, deal->threads / gpucore_power_covering(teams, tiling->transposes ? (int)across : 32));
@@ -57797,12 +57796,12 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_tile_lanes(const gpucore_device_info *inf
 }
 
 /* Enough parts to keep the device busy to the end, and each thread's chain of additions short. Where the columns are
- * kept a part has many results, so there are fewer. */
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_split_tiles(const gpucore_device_info *info, int64_t teams, int64_t most_splits,
+ * kept a part has many results, so there are fewer. A transposition gains from more, which keep its blocks in step. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_split_tiles(const gpucore_device_info *info, const gpucore_map_tiling *tiling, int64_t most_splits,
                                 gpucore_tile_deal *deal) {
-    const int blocks_per_unit = deal->keeps == 1 ? 12 : 48;
+    const int blocks_per_unit = (deal->keeps == 1 ? 12 : 48) * (tiling->transposes ? 3 : 1);
     int64_t rounds = gpucore_divide_up(deal->tiles, deal->lanes);
-    int64_t groups = gpucore_divide_up(teams, deal->threads / deal->lanes);
+    int64_t groups = gpucore_divide_up(tiling->numbers[0], deal->threads / deal->lanes);
     int64_t to_fill = gpucore_larger(info->compute_units, 1) * blocks_per_unit / groups;
     int64_t splits =
         gpucore_larger(gpucore_smaller(to_fill, rounds / 4), gpucore_divide_up(rounds, GPUCORE_SHORT_CHAIN_TILES));
@@ -57824,11 +57823,12 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_partial_bytes(const gpucore_map_reduction
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_map_reduce_step(const gpucore_map_reduction *reduction, const gpucore_map_tiling *tiling,
                                     const gpucore_tile_deal *deal, int merges_parts, gpucore_step *step) {
     int lanes = merges_parts ? gpucore_power_covering(deal->splits / 4, deal->threads) : deal->lanes;
+    int is_light = tiling->tile_bytes <= 128 && gpucore_partial_bytes(reduction) <= 16;
     int64_t reduced_axes = 0;
     gpucore_tiled_step(&reduction->fusion, tiling, &gpucore_map_reduce_template, deal->threads, step);
     gpucore_define_number(&step->instance, "MAP_KEEPS", deal->keeps);
     gpucore_define_number(&step->instance, "LONG_CHAINS", deal->rounds > 2 * GPUCORE_SHORT_CHAIN_TILES);
-    gpucore_define_number(&step->instance, "RESIDENT_BLOCKS", GPUCORE_MAP_RESIDENT_BLOCKS);
+    gpucore_define_number(&step->instance, "RESIDENT_BLOCKS", is_light ? 3 : 2);
     gpucore_reducer reducer = {reduction->value, reduction->value, reduction->how, 0, 0};
     if (reduction->how) gpucore_define_reducer(step, &reducer);
 
@@ -57880,8 +57880,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_map_reduce_plan(gpucore_hardware hardware
     const int own_results[] = {1, tiling.run, tiling.most_rows};
     int64_t split_bytes = tiling.numbers[0] * own_results[deal.keeps] * partial_bytes;
     for (deal.lanes = gpucore_tile_lanes(hardware.info, &tiling, &deal);; deal.lanes *= 2) {
-        gpucore_split_tiles(hardware.info, tiling.numbers[0], (int64_t)scratch_limit / gpucore_larger(split_bytes, 1),
-                            &deal);
+        gpucore_split_tiles(hardware.info, &tiling, (int64_t)scratch_limit / gpucore_larger(split_bytes, 1), &deal);
         if (deal.rounds <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
     }
     gpucore_map_reduce_step(reduction, &tiling, &deal, 0, launches->steps);
@@ -58008,7 +58007,7 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_map_reduce(gpucore_queue *qu
 /* How kernels/map/tiles.cuh shares out the elements of a map or of its reduction. */
 
 /* Patches of tiles, as powers of two. A transposed tensor's patch is deep, so that it too is read in long lines. */
-enum { GPUCORE_WARP_BITS = 5, GPUCORE_TRANSPOSED_ACROSS_BITS = 3, GPUCORE_TRANSPOSED_DOWN_BITS = 5 };
+enum { GPUCORE_WARP_BITS = 5, GPUCORE_TRANSPOSED_DOWN_BITS = 5 };
 
 /* In a map, the outputs too. */
 GPUCORE_LOCAL GPUCORE_COLD int gpucore_operand_has_tiles(const gpucore_fusion *fusion, int operand) {
@@ -58019,7 +58018,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_operand_has_tiles(const gpucore_fusion *f
 /* From the types alone, as these are compiled in. All of a thread's tiles must fit its registers. */
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_choose_tile(const gpucore_device_info *info, const gpucore_fusion *fusion,
                                 gpucore_map_tiling *tiling) {
-    const int most_row_bytes = 256;
+    const int most_tile_bytes = 256;
     int largest = 1, bytes = 0;
     for (int i = 0; i < fusion->count; i++) {
         if (!gpucore_operand_has_tiles(fusion, i)) continue;
@@ -58029,8 +58028,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_choose_tile(const gpucore_device_info *i
     }
     tiling->run = (int)gpucore_smaller(GPUCORE_CHUNK_BYTES / largest, 8);
     int rows = (int)gpucore_smaller(tiling->run, info->kind == GPUCORE_DEVICE_CPU ? 2 : 4);
-    while (rows > 1 && rows * tiling->run * bytes > most_row_bytes) rows /= 2;
+    while (rows > 1 && rows * tiling->run * bytes > most_tile_bytes) rows /= 2;
     tiling->most_rows = rows;
+    tiling->tile_bytes = rows * tiling->run * bytes;
 
     /* A small map takes as long as one of its threads. */
     int is_small = gpucore_tensor_count(fusion->views) < (int64_t)info->compute_units * 256 * tiling->run;
@@ -58111,7 +58111,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_choose_patches(const gpucore_fusion *fus
     int64_t across = gpucore_divide_up(axes->at[0].extent, tiling->run);
     int64_t down = gpucore_divide_up(axes->at[1].extent, tiling->tile_rows);
     int most_across = is_spaced ? (int)GPUCORE_WARP_BITS : 0;
-    if (tiling->transposes) most_across = GPUCORE_TRANSPOSED_ACROSS_BITS + is_spaced;
+    /* Narrow, as each thread across reads its own line of the transposed tensor; but a map's stores must fill sectors.
+     */
+    if (tiling->transposes) most_across = (tiling->run == 8 ? 3 : 4) + (is_spaced && !fusion->is_reduction);
     tiling->across_bits = gpucore_patch_bits(across, most_across);
     tiling->down_bits = gpucore_patch_bits(down, tiling->transposes ? (int)GPUCORE_TRANSPOSED_DOWN_BITS : 0);
     tiling->spacing_bits = is_spaced ? tiling->across_bits : 0;

@@ -43,24 +43,18 @@ __device__ Seat own_seat(const Deal &deal) {
 #define LOAD_INPUT(n)                                                                                                  \
     if constexpr (Operand##n::KIND == INPUT) load_tile<Operand##n>(arguments.operand##n, space, tile, loaded.rows##n);
 
-template <int ROW> __device__ Partial term_at(const Space &space, const Tile &tile, const Values &terms, int column) {
-    Index position = (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column);
-    return partial_of(terms, GIVES_POSITION ? position : 0);
-}
-
 // The first `count` of a row's terms go to the results that they belong to.
 template <int ROW>
-__device__ void absorb_row(const Arguments &arguments, const Space &space, const Tile &tile, const Values (&terms)[RUN],
-                           int count, Partial (&partials)[OWN_RESULTS]) {
-    Partial of_row = term_at<ROW>(space, tile, terms[0], 0);
+__device__ void absorb_row(const Arguments &arguments, const Partial (&terms)[RUN], int count,
+                           Partial (&partials)[OWN_RESULTS]) {
+    Partial of_row = terms[0];
 #pragma unroll
     for (int column = KEEPS_COLUMNS ? 0 : 1; column < RUN; column++) {
         if (column >= count) continue;
-        Partial term = term_at<ROW>(space, tile, terms[column], column);
         if constexpr (KEEPS_COLUMNS)
-            partials[column] = merged(arguments, partials[column], term);
+            partials[column] = merged(arguments, partials[column], terms[column]);
         else
-            of_row = merged(arguments, of_row, term);
+            of_row = merged(arguments, of_row, terms[column]);
     }
     if constexpr (!KEEPS_COLUMNS) partials[ROW % OWN_RESULTS] = merged(arguments, partials[ROW % OWN_RESULTS], of_row);
 }
@@ -68,16 +62,18 @@ __device__ void absorb_row(const Arguments &arguments, const Space &space, const
 template <int ROW>
 __device__ void absorb_rows(const Arguments &arguments, const Space &space, const Tile &tile, const Loaded &loaded,
                             Partial (&partials)[OWN_RESULTS]) {
-    Values terms[RUN];
+    Partial terms[RUN];
 #pragma unroll
     for (int column = 0; column < RUN; column++) {
-        terms[column] = values_at(arguments, space, tile, loaded, ROW, column);
-        user::gpucore_statements(terms[column]);
+        Values values = values_at(arguments, space, tile, loaded, ROW, column);
+        user::gpucore_statements(values);
+        Index position = (Index)tile.origins[SLOTS - 1] + offset_in<SLOTS - 1>(space, tile, ROW, column);
+        terms[column] = partial_of(values, GIVES_POSITION ? position : 0);
     }
     if (tile.counts[ROW] == RUN) // the usual case, with no test for each term
-        absorb_row<ROW>(arguments, space, tile, terms, RUN, partials);
+        absorb_row<ROW>(arguments, terms, RUN, partials);
     else
-        absorb_row<ROW>(arguments, space, tile, terms, tile.counts[ROW], partials);
+        absorb_row<ROW>(arguments, terms, tile.counts[ROW], partials);
     if constexpr (ROW + 1 < ROWS)
         if (tile.counts[ROW + 1] > 0) absorb_rows<ROW + 1>(arguments, space, tile, loaded, partials);
 }

@@ -113,7 +113,9 @@ struct Hook {
 #pragma unroll
         for (int i = 0; i < COUNT; i++) {
             Values values = {EACH_OPERAND(OPERAND_OF_RUN)};
-            user::gpucore_statements(values, results[i], bias[i], residual[i]);
+            Sum result = results[i];
+            user::gpucore_statements(values, result, bias[i], residual[i]);
+            results[i] = result;
             EACH_OUTPUT(KEEP_IN_RUN)
         }
         EACH_OUTPUT(STORE_OPERAND_RUN)

@@ -46,7 +46,7 @@ struct Arguments {
     EACH_OPERAND(FUSED_ARGUMENT_FIELD)
 };
 
-// The variables of one element.
+// The variables of one element. Give the statements no element of an array: NVIDIA's Vulkan would move it to memory.
 struct Values {
     EACH_OPERAND(FUSED_VALUE_FIELD)
 };

@@ -97,8 +97,8 @@ template <int SLOT> __device__ Index column_step(const Space &space) {
 // From the tile's first element. One that is outside stands for one that is inside, so that it can be read and worked
 // on.
 template <int SLOT> __device__ Index offset_in(const Space &space, const Tile &tile, int row, int column) {
-    return (row == 0 || tile.counts[row] > 0 ? row * space.axes[1].strides[SLOT] : 0) +
-           (column < tile.counts[row] ? column * column_step<SLOT>(space) : 0);
+    int inside_row = tile.counts[row] > 0 ? row : 0, inside_column = min(column, max(tile.counts[row] - 1, 0));
+    return inside_row * space.axes[1].strides[SLOT] + (column > 0 ? inside_column * column_step<SLOT>(space) : 0);
 }
 
 template <int SLOT, typename Element>

@@ -101,6 +101,7 @@ typedef struct gpucore_map_tiling {
     gpucore_fused_axes axes;       /* the first two count patches */
     int most_axes, most_rows, run; /* these are compiled in */
     int tile_rows;
+    int tile_bytes; /* of all the tensors that a thread loads */
     int64_t length, rows, fold;
     int across_bits, down_bits, spacing_bits, transposes;
     unsigned has_row_runs, has_column_runs;

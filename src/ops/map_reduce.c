@@ -3,7 +3,7 @@
 #include "src/ops/proof.h"
 #include "src/ops/rows.h"
 
-enum { GPUCORE_SHORT_CHAIN_TILES = 64, GPUCORE_MOST_MAP_SPLITS = 65536, GPUCORE_MAP_RESIDENT_BLOCKS = 3 };
+enum { GPUCORE_SHORT_CHAIN_TILES = 64, GPUCORE_MOST_MAP_SPLITS = 65536 };
 
 static const gpucore_template gpucore_map_reduce_template = {"kernels/map_reduce.cu", "map_reduce"};
 
@@ -33,8 +33,8 @@ static int gpucore_power_covering(int64_t count, int most) {
  * few as keep the device busy. */
 static int gpucore_tile_lanes(const gpucore_device_info *info, const gpucore_map_tiling *tiling,
                               const gpucore_tile_deal *deal) {
-    const int least_rounds = 8;
-    int64_t teams = tiling->numbers[0], across = gpucore_larger(1 << tiling->across_bits, 8);
+    const int least_rounds = 6;
+    int64_t teams = tiling->numbers[0], across = gpucore_larger(1 << tiling->across_bits, deal->tiles > 8 ? 8 : 4);
     if (deal->keeps == 1)
         return gpucore_power_covering(
             deal->tiles, deal->threads / gpucore_power_covering(teams, tiling->transposes ? (int)across : 32));
@@ -45,12 +45,12 @@ static int gpucore_tile_lanes(const gpucore_device_info *info, const gpucore_map
 }
 
 /* Enough parts to keep the device busy to the end, and each thread's chain of additions short. Where the columns are
- * kept a part has many results, so there are fewer. */
-static void gpucore_split_tiles(const gpucore_device_info *info, int64_t teams, int64_t most_splits,
+ * kept a part has many results, so there are fewer. A transposition gains from more, which keep its blocks in step. */
+static void gpucore_split_tiles(const gpucore_device_info *info, const gpucore_map_tiling *tiling, int64_t most_splits,
                                 gpucore_tile_deal *deal) {
-    const int blocks_per_unit = deal->keeps == 1 ? 12 : 48;
+    const int blocks_per_unit = (deal->keeps == 1 ? 12 : 48) * (tiling->transposes ? 3 : 1);
     int64_t rounds = gpucore_divide_up(deal->tiles, deal->lanes);
-    int64_t groups = gpucore_divide_up(teams, deal->threads / deal->lanes);
+    int64_t groups = gpucore_divide_up(tiling->numbers[0], deal->threads / deal->lanes);
     int64_t to_fill = gpucore_larger(info->compute_units, 1) * blocks_per_unit / groups;
     int64_t splits =
         gpucore_larger(gpucore_smaller(to_fill, rounds / 4), gpucore_divide_up(rounds, GPUCORE_SHORT_CHAIN_TILES));
@@ -72,11 +72,12 @@ static int gpucore_partial_bytes(const gpucore_map_reduction *reduction) {
 static void gpucore_map_reduce_step(const gpucore_map_reduction *reduction, const gpucore_map_tiling *tiling,
                                     const gpucore_tile_deal *deal, int merges_parts, gpucore_step *step) {
     int lanes = merges_parts ? gpucore_power_covering(deal->splits / 4, deal->threads) : deal->lanes;
+    int is_light = tiling->tile_bytes <= 128 && gpucore_partial_bytes(reduction) <= 16;
     int64_t reduced_axes = 0;
     gpucore_tiled_step(&reduction->fusion, tiling, &gpucore_map_reduce_template, deal->threads, step);
     gpucore_define_number(&step->instance, "MAP_KEEPS", deal->keeps);
     gpucore_define_number(&step->instance, "LONG_CHAINS", deal->rounds > 2 * GPUCORE_SHORT_CHAIN_TILES);
-    gpucore_define_number(&step->instance, "RESIDENT_BLOCKS", GPUCORE_MAP_RESIDENT_BLOCKS);
+    gpucore_define_number(&step->instance, "RESIDENT_BLOCKS", is_light ? 3 : 2);
     gpucore_reducer reducer = {reduction->value, reduction->value, reduction->how, 0, 0};
     if (reduction->how) gpucore_define_reducer(step, &reducer);
 
@@ -128,8 +129,7 @@ static int gpucore_map_reduce_plan(gpucore_hardware hardware, const gpucore_op_c
     const int own_results[] = {1, tiling.run, tiling.most_rows};
     int64_t split_bytes = tiling.numbers[0] * own_results[deal.keeps] * partial_bytes;
     for (deal.lanes = gpucore_tile_lanes(hardware.info, &tiling, &deal);; deal.lanes *= 2) {
-        gpucore_split_tiles(hardware.info, tiling.numbers[0], (int64_t)scratch_limit / gpucore_larger(split_bytes, 1),
-                            &deal);
+        gpucore_split_tiles(hardware.info, &tiling, (int64_t)scratch_limit / gpucore_larger(split_bytes, 1), &deal);
         if (deal.rounds <= GPUCORE_LONGEST_LOOP || deal.lanes == deal.threads) break;
     }
     gpucore_map_reduce_step(reduction, &tiling, &deal, 0, launches->steps);

@@ -2,7 +2,7 @@
 #include "src/ops/fusion.h"
 
 /* Patches of tiles, as powers of two. A transposed tensor's patch is deep, so that it too is read in long lines. */
-enum { GPUCORE_WARP_BITS = 5, GPUCORE_TRANSPOSED_ACROSS_BITS = 3, GPUCORE_TRANSPOSED_DOWN_BITS = 5 };
+enum { GPUCORE_WARP_BITS = 5, GPUCORE_TRANSPOSED_DOWN_BITS = 5 };
 
 /* In a map, the outputs too. */
 static int gpucore_operand_has_tiles(const gpucore_fusion *fusion, int operand) {
@@ -13,7 +13,7 @@ static int gpucore_operand_has_tiles(const gpucore_fusion *fusion, int operand) 
 /* From the types alone, as these are compiled in. All of a thread's tiles must fit its registers. */
 static void gpucore_choose_tile(const gpucore_device_info *info, const gpucore_fusion *fusion,
                                 gpucore_map_tiling *tiling) {
-    const int most_row_bytes = 256;
+    const int most_tile_bytes = 256;
     int largest = 1, bytes = 0;
     for (int i = 0; i < fusion->count; i++) {
         if (!gpucore_operand_has_tiles(fusion, i)) continue;
@@ -23,8 +23,9 @@ static void gpucore_choose_tile(const gpucore_device_info *info, const gpucore_f
     }
     tiling->run = (int)gpucore_smaller(GPUCORE_CHUNK_BYTES / largest, 8);
     int rows = (int)gpucore_smaller(tiling->run, info->kind == GPUCORE_DEVICE_CPU ? 2 : 4);
-    while (rows > 1 && rows * tiling->run * bytes > most_row_bytes) rows /= 2;
+    while (rows > 1 && rows * tiling->run * bytes > most_tile_bytes) rows /= 2;
     tiling->most_rows = rows;
+    tiling->tile_bytes = rows * tiling->run * bytes;
 
     /* A small map takes as long as one of its threads. */
     int is_small = gpucore_tensor_count(fusion->views) < (int64_t)info->compute_units * 256 * tiling->run;
@@ -105,7 +106,9 @@ static void gpucore_choose_patches(const gpucore_fusion *fusion, int lead, gpuco
     int64_t across = gpucore_divide_up(axes->at[0].extent, tiling->run);
     int64_t down = gpucore_divide_up(axes->at[1].extent, tiling->tile_rows);
     int most_across = is_spaced ? (int)GPUCORE_WARP_BITS : 0;
-    if (tiling->transposes) most_across = GPUCORE_TRANSPOSED_ACROSS_BITS + is_spaced;
+    /* Narrow, as each thread across reads its own line of the transposed tensor; but a map's stores must fill sectors.
+     */
+    if (tiling->transposes) most_across = (tiling->run == 8 ? 3 : 4) + (is_spaced && !fusion->is_reduction);
     tiling->across_bits = gpucore_patch_bits(across, most_across);
     tiling->down_bits = gpucore_patch_bits(down, tiling->transposes ? (int)GPUCORE_TRANSPOSED_DOWN_BITS : 0);
     tiling->spacing_bits = is_spaced ? tiling->across_bits : 0;
