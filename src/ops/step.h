@@ -81,10 +81,10 @@ typedef struct gpucore_setting_value {
 enum { GPUCORE_MAX_SETTINGS = 320 };
 typedef struct gpucore_step {
     gpucore_instance instance;
-    int is_wide; /* an Index has 64 bits */
     int64_t blocks;
     uint64_t work;       /* as in gpucore_launch_work */
     int64_t loop_rounds; /* of one thread, where the problem's size decides them */
+    int is_wide;         /* an Index has 64 bits */
     int setting_count;   /* past the most, the step is refused */
     gpucore_setting_label labels[GPUCORE_MAX_SETTINGS];
     gpucore_setting_value values[GPUCORE_MAX_SETTINGS];

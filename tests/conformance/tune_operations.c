@@ -97,7 +97,7 @@ static gpucore_status convolve(void *buffer, gpucore_queue *on) {
         .stride = {2, 2},
         .pad_before = {1, 1},
         .pad_after = {1, 1},
-        .epilogue = {gpucore_view(buffer, GPUCORE_F16, 1, SHAPE(24)), y, GPUCORE_ACTIVATION_RELU}};
+        .epilogue = {gpucore_view(buffer, GPUCORE_F16, 1, SHAPE(24)), y, .activation = GPUCORE_ACTIVATION_RELU}};
     return gpucore_conv(on, y, gpucore_permute(x, order), gpucore_permute(w, order), &options);
 }
 
