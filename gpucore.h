@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67469
+#line 67465
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -36829,9 +36829,9 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "// Reduces the terms that a user's statements make. A team of threads takes all the tiles (map/tiles.cuh) that have the",
         "// same number on the kept axes.",
         "//",
-        "//   MAP_KEEPS     which of a tile's two axes is kept, if either: 1 for its columns, 2 for its rows",
+        "//   MAP_KEEPS         which of a tile's two axes is kept, if either: 1 for its columns, 2 for its rows",
         "//   RESIDENT_BLOCKS   bounds the registers, which the unaligned paths would otherwise take",
-        "//   LONG_CHAINS   1 if a thread has so many tiles that it must sum a stretch at a time to stay accurate",
+        "//   LONG_CHAINS       1 if a thread has so many tiles that it must sum a stretch at a time to stay accurate",
         "//",
         "// A long reduction is split. The first launch leaves each part's results in `parts`, and a second merges them.",
         "// For the arg forms, the last slot has the strides of a term's position.",
@@ -45233,9 +45233,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "",
         "namespace fused {",
         "",
-        "constexpr int RANK = MAP_AXES, SLOTS = MAP_SLOTS, ROWS = MAP_ROWS, RUN = MAP_RUN;",
-        "",
-        "constexpr int WARP = 32;",
+        "constexpr int RANK = MAP_AXES, SLOTS = MAP_SLOTS, ROWS = MAP_ROWS, RUN = MAP_RUN, WARP = 32;",
         "",
         "struct Axis {",
         "    Divisor extent; // the first two axes count patches",
@@ -45315,8 +45313,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    return space.axes[0].strides[SLOT] * (1 << space.spacing_bits);",
         "}",
         "",
-        "// From the tile's first element. One that is outside stands for one that is inside, so that it can be read and worked",
-        "// on.",
+        "// From the tile's first element. One that is outside stands for one inside, so that it can be read and worked on.",
         "template <int SLOT> __device__ Index offset_in(const Space &space, const Tile &tile, int row, int column) {",
         "    int inside_row = tile.counts[row] > 0 ? row : 0, inside_column = min(column, max(tile.counts[row] - 1, 0));",
         "    return inside_row * space.axes[1].strides[SLOT] + (column > 0 ? inside_column * column_step<SLOT>(space) : 0);",
@@ -45332,8 +45329,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_kernel_files(void) {
         "    }",
         "}",
         "",
-        "// A row whose step is known to the compiler, and which is whole or has a step of 0, takes no arithmetic for each",
-        "// element.",
+        "// With a STEP that the compiler knows, an element takes no arithmetic. The rows must then be whole, unless it is 0.",
         "constexpr int ANY_STEP = -1;",
         "",
         "template <int SLOT, int STEP, typename Element>",

@@ -1,9 +1,9 @@
 // Reduces the terms that a user's statements make. A team of threads takes all the tiles (map/tiles.cuh) that have the
 // same number on the kept axes.
 //
-//   MAP_KEEPS     which of a tile's two axes is kept, if either: 1 for its columns, 2 for its rows
+//   MAP_KEEPS         which of a tile's two axes is kept, if either: 1 for its columns, 2 for its rows
 //   RESIDENT_BLOCKS   bounds the registers, which the unaligned paths would otherwise take
-//   LONG_CHAINS   1 if a thread has so many tiles that it must sum a stretch at a time to stay accurate
+//   LONG_CHAINS       1 if a thread has so many tiles that it must sum a stretch at a time to stay accurate
 //
 // A long reduction is split. The first launch leaves each part's results in `parts`, and a second merges them.
 // For the arg forms, the last slot has the strides of a term's position.

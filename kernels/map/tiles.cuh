@@ -12,9 +12,7 @@
 
 namespace fused {
 
-constexpr int RANK = MAP_AXES, SLOTS = MAP_SLOTS, ROWS = MAP_ROWS, RUN = MAP_RUN;
-
-constexpr int WARP = 32;
+constexpr int RANK = MAP_AXES, SLOTS = MAP_SLOTS, ROWS = MAP_ROWS, RUN = MAP_RUN, WARP = 32;
 
 struct Axis {
     Divisor extent; // the first two axes count patches
@@ -94,8 +92,7 @@ template <int SLOT> __device__ Index column_step(const Space &space) {
     return space.axes[0].strides[SLOT] * (1 << space.spacing_bits);
 }
 
-// From the tile's first element. One that is outside stands for one that is inside, so that it can be read and worked
-// on.
+// From the tile's first element. One that is outside stands for one inside, so that it can be read and worked on.
 template <int SLOT> __device__ Index offset_in(const Space &space, const Tile &tile, int row, int column) {
     int inside_row = tile.counts[row] > 0 ? row : 0, inside_column = min(column, max(tile.counts[row] - 1, 0));
     return inside_row * space.axes[1].strides[SLOT] + (column > 0 ? inside_column * column_step<SLOT>(space) : 0);
@@ -111,8 +108,7 @@ __device__ void load_columns(const Element *first, const Space &space, uint4 (&r
     }
 }
 
-// A row whose step is known to the compiler, and which is whole or has a step of 0, takes no arithmetic for each
-// element.
+// With a STEP that the compiler knows, an element takes no arithmetic. The rows must then be whole, unless it is 0.
 constexpr int ANY_STEP = -1;
 
 template <int SLOT, int STEP, typename Element>
