@@ -124,6 +124,7 @@ def configs_for(case: Case, asked: list[str]) -> list[str]:
 def measure(case: Case, devices: list[Device], card: str | None, options: argparse.Namespace) -> list[Result]:
     """`card` is the peers', if they run."""
     results: list[Result] = []
+    torch.cuda.empty_cache()  # of the last case's graphs
     with contextlib.ExitStack() as stack:
         rivals = [Timing(peer) for peer in peers.peers_for(case, options.nondeterministic)] if card else []
         for device in (device for device in devices if device.backend in cases.TARGETS[case.row]):

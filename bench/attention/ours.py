@@ -51,6 +51,7 @@ class Session:
     def close(self) -> None:
         for kind, handle in [*self.handles, *(("buffer", buffer) for buffer in self.buffers)]:
             getattr(self.device.library, f"gpucore_{kind}_destroy")(handle)
+        self.device.library.gpucore_device_trim(self.device.handle)
 
     def queue(self, function: str, *arguments: object) -> None:
         self.device.call(function, self.device.queue, *arguments)

@@ -2,7 +2,7 @@
 
 import contextlib
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import torch
@@ -34,32 +34,41 @@ def record(work: list[Call], calls: int) -> Callable[[], float]:
 
 
 def attend(case: Case, kernel: str, q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
-    from torch.nn.attention import (
-        SDPBackend,
-        bias,
-        sdpa_kernel,
-    )  # an older PyTorch, without them, still runs --no-peers
+    from torch.nn.attention import SDPBackend, sdpa_kernel  # an older PyTorch, without them, still runs --no-peers
 
-    mask = bias.causal_lower_right(case.queries, case.keys) if case.causal and case.queries != case.keys else None
+    mask = None
+    if case.causal and case.queries != case.keys:
+        from torch.nn.attention.bias import causal_lower_right  # which takes seconds
+
+        mask = causal_lower_right(case.queries, case.keys)
     with sdpa_kernel(getattr(SDPBackend, f"{kernel}_ATTENTION")):
         return torch.nn.functional.scaled_dot_product_attention(
             q, k, v, mask, is_causal=case.causal and mask is None, enable_gqa=case.heads != case.key_heads
         )
 
 
+@contextlib.contextmanager
+def determinism(is_on: bool) -> Iterator[None]:
+    torch.use_deterministic_algorithms(is_on)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
 def differentiate(y: torch.Tensor, inputs: list[torch.Tensor], dy: torch.Tensor, deterministic: bool) -> None:
-    torch.use_deterministic_algorithms(deterministic)
-    torch.autograd.grad(y, inputs, dy, retain_graph=True)
+    with determinism(deterministic):
+        torch.autograd.grad(y, inputs, dy, retain_graph=True)
 
 
 def calls_of(case: Case, kernel: str, deterministic: bool, pool: torch.Tensor) -> list[Call]:
-    torch.use_deterministic_algorithms(deterministic)
     sets = [[pool.as_strided(at.shape, at.strides, at.start) for at in places] for places in input_sets(case)]
     if case.row != "backward":
         return [partial(attend, case, kernel, q, k, v) for q, k, v, _ in sets]
     q, k, v, dy = sets[0]
     inputs = [tensor.detach().requires_grad_() for tensor in (q, k, v)]
-    return [partial(differentiate, attend(case, kernel, *inputs), inputs, dy, deterministic)]
+    with determinism(deterministic):
+        return [partial(differentiate, attend(case, kernel, *inputs), inputs, dy, deterministic)]
 
 
 def start() -> str:
