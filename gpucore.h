@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67470
+#line 67476
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -32023,6 +32023,8 @@ GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel)
 typedef enum gpucore_verdict { GPUCORE_VERDICT_NONE, GPUCORE_VERDICT_PASSED, GPUCORE_VERDICT_FAILED } gpucore_verdict;
 GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name);
 GPUCORE_INTERNAL void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict);
+/* Only until the device closes. */
+GPUCORE_INTERNAL void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict);
 
 /* Other results that the disk cache keeps on those terms. Recalling gives 0 if it has none of this size. */
 GPUCORE_INTERNAL int gpucore_device_recall(gpucore_device *device, const char *name, void *value, size_t size);
@@ -33030,7 +33032,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_device_remember(gpucore_device *devic
 
 /* ---- Verdicts ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict) {
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict) {
     gpucore_lock_acquire(&device->lock);
     const void *known = gpucore_table_find(&device->verdicts, name, strlen(name));
     if (verdict != GPUCORE_VERDICT_NONE || !known)
@@ -59738,7 +59740,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_proof_run(gpucore_device *device, gpu
     gpucore_free(proof->bytes);
 }
 
-/* A verdict lasts, so only a wrong result counts against an operation. A kernel that doesn't build fails by itself. */
+/* Only a wrong result counts against an operation. A proof that doesn't build decides nothing, and is tried again by
+ * the next process. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_judge_operation(gpucore_queue *queue, const char *name, gpucore_prover prover,
                                               gpucore_type type, gpucore_verdict *verdict) {
     gpucore_device *device = gpucore_queue_device(queue);
@@ -59758,7 +59761,10 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_judge_operation(gpucore_queue 
                            proof.is_wrong ? "failed" : "couldn't finish", gpucore_last_error());
     gpucore_restore_error(&earlier);
     *verdict = proof.is_wrong ? GPUCORE_VERDICT_FAILED : GPUCORE_VERDICT_PASSED;
-    gpucore_verdict_keep(device, name, *verdict);
+    if (proof.status == GPUCORE_OK || proof.is_wrong)
+        gpucore_verdict_keep(device, name, *verdict);
+    else
+        gpucore_verdict_remember(device, name, *verdict);
     return GPUCORE_OK;
 }
 

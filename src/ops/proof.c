@@ -141,7 +141,8 @@ GPUCORE_INTERNAL void gpucore_proof_run(gpucore_device *device, gpucore_prover p
     gpucore_free(proof->bytes);
 }
 
-/* A verdict lasts, so only a wrong result counts against an operation. A kernel that doesn't build fails by itself. */
+/* Only a wrong result counts against an operation. A proof that doesn't build decides nothing, and is tried again by
+ * the next process. */
 static gpucore_status gpucore_judge_operation(gpucore_queue *queue, const char *name, gpucore_prover prover,
                                               gpucore_type type, gpucore_verdict *verdict) {
     gpucore_device *device = gpucore_queue_device(queue);
@@ -161,7 +162,10 @@ static gpucore_status gpucore_judge_operation(gpucore_queue *queue, const char *
                            proof.is_wrong ? "failed" : "couldn't finish", gpucore_last_error());
     gpucore_restore_error(&earlier);
     *verdict = proof.is_wrong ? GPUCORE_VERDICT_FAILED : GPUCORE_VERDICT_PASSED;
-    gpucore_verdict_keep(device, name, *verdict);
+    if (proof.status == GPUCORE_OK || proof.is_wrong)
+        gpucore_verdict_keep(device, name, *verdict);
+    else
+        gpucore_verdict_remember(device, name, *verdict);
     return GPUCORE_OK;
 }
 

@@ -81,7 +81,7 @@ GPUCORE_INTERNAL void gpucore_device_remember(gpucore_device *device, const char
 
 /* ---- Verdicts ---- */
 
-static void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict) {
+GPUCORE_INTERNAL void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict) {
     gpucore_lock_acquire(&device->lock);
     const void *known = gpucore_table_find(&device->verdicts, name, strlen(name));
     if (verdict != GPUCORE_VERDICT_NONE || !known)

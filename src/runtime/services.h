@@ -136,6 +136,8 @@ GPUCORE_INTERNAL const void *gpucore_builtin_notes(const gpucore_kernel *kernel)
 typedef enum gpucore_verdict { GPUCORE_VERDICT_NONE, GPUCORE_VERDICT_PASSED, GPUCORE_VERDICT_FAILED } gpucore_verdict;
 GPUCORE_INTERNAL gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name);
 GPUCORE_INTERNAL void gpucore_verdict_keep(gpucore_device *device, const char *name, gpucore_verdict verdict);
+/* Only until the device closes. */
+GPUCORE_INTERNAL void gpucore_verdict_remember(gpucore_device *device, const char *name, gpucore_verdict verdict);
 
 /* Other results that the disk cache keeps on those terms. Recalling gives 0 if it has none of this size. */
 GPUCORE_INTERNAL int gpucore_device_recall(gpucore_device *device, const char *name, void *value, size_t size);

@@ -1,4 +1,7 @@
 /* Each operation reads ones from x, and writes to y, which starts as twos. */
+#define _POSIX_C_SOURCE 200809L
+#include <stdlib.h>
+
 #include "scenes.h"
 
 static gpucore_status prepare(void) {
@@ -83,6 +86,20 @@ static gpucore_status softmax(void) {
     return expect_y(32, 0.125f);
 }
 
+/* On a device that has to prove it first, which a stand-in can't. */
+static gpucore_status proved_softmax(void) {
+    setenv("GPUCORE_TRUST_DRIVER", stage.runs_kernels ? "0" : "1", 1);
+    gpucore_status status = gpucore_device_open(&stage.options, &props.device);
+    setenv("GPUCORE_TRUST_DRIVER", "1", 1);
+    TRY(status);
+    TRY(gpucore_queue_create(props.device, &props.queue));
+    TRY(gpucore_buffer_create(props.device, 32 * sizeof(float), &props.buffers[0]));
+    TRY(fill_floats(props.queue, props.buffers[0], 32, 1));
+    const gpucore_tensor x = gpucore_matrix(props.buffers[0], GPUCORE_F32, 4, 8);
+    TRY(gpucore_softmax(props.queue, x, x, 1, NULL));
+    return read_and_expect(props.queue, props.buffers[0], 32, 0.125f, stage.runs_kernels);
+}
+
 static gpucore_status log_softmax(void) {
     TRY(prepare());
     TRY(gpucore_log_softmax(stage.queue, y_as(4, 8), x_as(4, 8), 1, NULL));
@@ -135,6 +152,7 @@ const scene operation_scenes[] = {
     {"reduce", reduce, OPERATION},
     {"pooling", pool, OPERATION},
     {"softmax", softmax, OPERATION},
+    {"proved softmax", proved_softmax, OPERATION | OPENS | UNPROVED},
     {"log softmax", log_softmax, OPERATION},
     {"rms norm", rms_norm, OPERATION},
     {"layer norm", layer_norm, OPERATION},

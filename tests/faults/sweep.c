@@ -247,6 +247,7 @@ int main(int argc, char **argv) {
     signal(SIGABRT, report_crash);
     signal(SIGALRM, report_crash);
     setenv("GPUCORE_SYSFS", "/nonexistent", 1);
+    setenv("GPUCORE_TRUST_DRIVER", "1", 1);
     fails_all = getenv("GPUCORE_TEST_FAULTS") && strcmp(getenv("GPUCORE_TEST_FAULTS"), "all") == 0;
     stage.backend = argv[1];
     load_stand_ins(argv + 2);
