@@ -13464,8 +13464,8 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_parse_spellings(gpucore_compil
         int is_wanted = 0;
         for (; gpucore_token_is(c->at.token + 1, "="); gpucore_take(c))
             is_wanted |= gpucore_token_is(gpucore_take(c), gpucore_facts_of_target(c)->name);
-        const char *text = gpucore_parse_string(c)->as.text;
-        if (is_wanted) spelling = text;
+        const gpucore_node *text = gpucore_parse_string(c);
+        if (is_wanted) spelling = gpucore_literal_unescape(c, text->token, text->as.text);
     } while (gpucore_accept(c, ","));
     return spelling;
 }
@@ -23761,7 +23761,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "8b0de84b49a4ed036ea112a002e0dcf8"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "fb49cec09b25c1f1b61b930b3627c71b"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

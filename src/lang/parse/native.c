@@ -74,8 +74,8 @@ GPUCORE_INTERNAL const char *gpucore_parse_spellings(gpucore_compiler *c) {
         int is_wanted = 0;
         for (; gpucore_token_is(c->at.token + 1, "="); gpucore_take(c))
             is_wanted |= gpucore_token_is(gpucore_take(c), gpucore_facts_of_target(c)->name);
-        const char *text = gpucore_parse_string(c)->as.text;
-        if (is_wanted) spelling = text;
+        const gpucore_node *text = gpucore_parse_string(c);
+        if (is_wanted) spelling = gpucore_literal_unescape(c, text->token, text->as.text);
     } while (gpucore_accept(c, ","));
     return spelling;
 }
