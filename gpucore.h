@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67476
+#line 67626
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -3116,7 +3116,8 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1 << 16,    /* makes a call of each; keeping NaN keeps their order too */
     GPUCORE_QUIRK_INLINED_STRUCTS = 1 << 17,        /* loses copies of structs in what clang has inlined */
     GPUCORE_QUIRK_UNROLLED_COPIES = 1 << 18,        /* loses the stores of a loop that copies structs, if it unrolls */
-    GPUCORE_QUIRK_UNMASKED_LOADS = 1 << 24, /* reads an address that all threads share, in a branch that none takes */
+    GPUCORE_QUIRK_UNMASKED_LOADS = 1 << 19, /* reads an address that all threads share, in a branch that none takes */
+    GPUCORE_QUIRK_LATE_INLINING = 1 << 20,  /* leaves the variables of a large kernel with calls in memory */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */
@@ -3709,7 +3710,8 @@ struct gpucore_lang_function {
     gpucore_pointer_map *result_map;
     size_t tally; /* what the current pass has found of it */
     const char *printed;
-    unsigned id; /* in SPIR-V */
+    unsigned id;                                 /* in SPIR-V */
+    int stays_whole, is_inlined, inlined_height; /* see print/spirv/inline.c */
 };
 
 /* ---- Nodes ---- */
@@ -6925,7 +6927,8 @@ enum {
                                  GPUCORE_QUIRK_DOUBLE_ROUNDING | GPUCORE_QUIRK_RUNS_ON_AFTER_LOOPS,
     GPUCORE_QUIRKS_OF_NVIDIA_VULKAN = GPUCORE_QUIRK_SKIPPED_ROUNDINGS | GPUCORE_QUIRK_WIDE_ORDER |
                                       GPUCORE_QUIRK_EARLY_SATURATION | GPUCORE_QUIRK_LOWEST_BIT |
-                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES
+                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES |
+                                      GPUCORE_QUIRK_LATE_INLINING
 };
 
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_device *device, gpucore_lang_driver driver,
@@ -7393,9 +7396,10 @@ GPUCORE_INTERNAL const char *gpucore_print_c_module(gpucore_printer *p);
 /* Printing a module as SPIR-V for Vulkan 1.2.
  *
  * Integers of either sign have one type, since each instruction says which it means; half and bf16 are 16 plain bits.
- * Nothing is optimised: drivers inline the functions and keep the variables in registers.
+ * Optimising is left to the drivers, which keep the variables in registers. Most also inline the functions.
  *
  *   module.c, function.c, statement.c, expression.c    the walk over the tree, from the top down
+ *   inline.c                                           its way into the functions that are called
  *   arithmetic.c, native.c, names.c, printf.c          the instructions that compute
  *   variables.c, places.c, address.c                   where a value is
  *   memory.c, packing.c, cells.c                       how it is loaded from there, and stored
@@ -7643,8 +7647,9 @@ typedef struct gpucore_spv {
     /* The function being printed. */
     const gpucore_lang_function *function;
     gpucore_spv_words locals, code;
-    gpucore_spv_id block; /* none where no thread can come */
-    gpucore_spv_label *on_break, *on_continue;
+    gpucore_spv_id block;                                  /* none where no thread can come */
+    gpucore_spv_label *on_break, *on_continue, *on_return; /* the last only where the function is inlined */
+    gpucore_spv_id result;      /* the variable for what it returns, if that is large or it is inlined */
     const gpucore_token *token; /* whose line the code is from, or NULL */
 } gpucore_spv;
 
@@ -7922,8 +7927,19 @@ GPUCORE_INTERNAL const gpucore_spv_name *gpucore_spv_find_name(const char *text,
 /* The value or the type that the node's text gives. */
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_native(gpucore_spv *s, const gpucore_node *node);
 
+/* ---- inline.c ---- */
+
+GPUCORE_INTERNAL void gpucore_spv_choose_inlined(gpucore_lang_module *module);
+/* `arguments` are those that a call would pass. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_inline(gpucore_spv *s, const gpucore_node *call,
+                                                   const gpucore_spv_id *arguments);
+
 /* ---- function.c, module.c ---- */
 
+GPUCORE_INTERNAL int gpucore_spv_returns_value(const gpucore_lang_function *function);
+/* Starts the lives of the current function's parameters and temporaries. A large result's variable is the last
+ * argument. */
+GPUCORE_INTERNAL void gpucore_spv_take_parameters(gpucore_spv *s, const gpucore_spv_id *arguments);
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_returned_type(gpucore_spv *s, const gpucore_lang_function *function);
 /* `value` may be NULL. */
 GPUCORE_INTERNAL void gpucore_spv_return(gpucore_spv *s, const gpucore_node *value);
@@ -16907,6 +16923,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_call(gpucore_spv *s, co
     for (int i = 0; i < node->count; i++)
         gpucore_spv_append_word(s, &operands, gpucore_spv_argument(s, node->operands[i]));
     if (result) gpucore_spv_append_word(s, &operands, result);
+    if (node->as.function->is_inlined) return gpucore_spv_inline(s, node, operands.words + 1);
     return gpucore_spv_value_of_list(s, GPUCORE_OpFunctionCall, gpucore_spv_returned_type(s, node->as.function),
                                      operands.words, operands.count);
 }
@@ -17043,7 +17060,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_end_loop(gpucore_spv *s, gpucore_
 
 /* ---- Arguments and results: a large one is passed by a pointer to a variable of the caller's ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_returns_value(const gpucore_lang_function *function) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_spv_returns_value(const gpucore_lang_function *function) {
     return function->result->kind != GPUCORE_TYPE_VOID && !gpucore_spv_is_large(function->result);
 }
 
@@ -17058,30 +17075,45 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_passed_type(gpucore_spv *s
     return gpucore_spv_is_large(type) ? gpucore_spv_pointer_type(s, GPUCORE_StorageClassFunction, id) : id;
 }
 
-/* The parameters take the ids that follow the function's. A large result's is the last. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_parameter(const gpucore_spv *s, int position) {
-    return s->function->id + 1 + (uint32_t)position;
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_place gpucore_spv_target_of(gpucore_spv *s, gpucore_spv_id pointer, const gpucore_lang_type *type) {
+    return gpucore_spv_named_place(pointer, gpucore_spv_type(s, type, NULL), GPUCORE_StorageClassFunction);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_place gpucore_spv_large_parameter(gpucore_spv *s, int position, const gpucore_lang_type *type) {
-    return gpucore_spv_named_place(gpucore_spv_parameter(s, position), gpucore_spv_type(s, type, NULL),
-                                   GPUCORE_StorageClassFunction);
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_define_temporaries(gpucore_spv *s) {
+    for (int i = 0; i < s->function->temporaries.count; i++)
+        gpucore_spv_define(s, gpucore_variable_at(&s->function->temporaries, i), 0);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_take_parameters(gpucore_spv *s, const gpucore_spv_id *arguments) {
+    const gpucore_lang_list *parameters = &s->function->parameters;
+    for (int i = 0; i < parameters->count; i++) {
+        gpucore_variable *parameter = gpucore_variable_at(parameters, i);
+        if (gpucore_spv_is_large(parameter->type))
+            gpucore_spv_adopt(s, parameter, gpucore_spv_target_of(s, arguments[i], parameter->type));
+        else
+            gpucore_spv_define(s, parameter, arguments[i]);
+    }
+    s->result = gpucore_spv_is_large(s->function->result) ? arguments[parameters->count] : 0;
+    gpucore_spv_define_temporaries(s);
 }
 
 /* C lets a function that runs off its end be called for its effects. */
 GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_return(gpucore_spv *s, const gpucore_node *value) {
     const gpucore_lang_function *function = s->function;
-    if (gpucore_spv_returns_value(function)) {
-        gpucore_spv_id result = value
-                                    ? gpucore_spv_expression(s, value)
-                                    : gpucore_spv_value(s, GPUCORE_OpUndef, gpucore_spv_returned_type(s, function), 0);
-        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1, result);
+    gpucore_spv_id returned = 0;
+    if (value && gpucore_spv_is_large(function->result))
+        gpucore_spv_compute_into(s, gpucore_spv_target_of(s, s->result, function->result), value);
+    else if (value)
+        returned = gpucore_spv_expression(s, value);
+
+    if (function->is_inlined) {
+        if (returned && gpucore_spv_returns_value(function))
+            gpucore_spv_write(s, &s->code, GPUCORE_OpStore, 2, s->result, returned);
+        gpucore_spv_branch(s, s->on_return);
+    } else if (gpucore_spv_returns_value(function)) {
+        if (!returned) returned = gpucore_spv_value(s, GPUCORE_OpUndef, gpucore_spv_returned_type(s, function), 0);
+        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1, returned);
     } else {
-        if (value && gpucore_spv_is_large(function->result))
-            gpucore_spv_compute_into(s, gpucore_spv_large_parameter(s, function->parameters.count, function->result),
-                                     value);
-        else if (value)
-            gpucore_spv_effect(s, value);
         gpucore_spv_write(s, &s->code, GPUCORE_OpReturn, 0);
     }
     s->block = 0;
@@ -17089,6 +17121,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_return(gpucore_spv *s, const gpuc
 
 /* ---- Functions ---- */
 
+/* Returns the function's id. Its parameters take the ids that follow. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_begin_function(gpucore_spv *s, const char *name, const gpucore_lang_list *parameters,
                                                  uint32_t control) {
     gpucore_spv_words types = {NULL, 0, 0};
@@ -17123,26 +17156,17 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_end_function(gpucore_spv *s) {
     s->locals.count = s->code.count = 0;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_body(gpucore_spv *s) {
-    for (int i = 0; i < s->function->temporaries.count; i++)
-        gpucore_spv_define(s, gpucore_variable_at(&s->function->temporaries, i), 0);
-    gpucore_spv_statement(s, s->function->body);
-    gpucore_spv_end_function(s);
-}
-
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_function(gpucore_spv *s, gpucore_lang_function *function) {
-    int is_inlined = gpucore_is_tuned(s->compiler, function->token) || function->token->file->is_builtin;
+    int wants_inlining = gpucore_is_tuned(s->compiler, function->token) || function->token->file->is_builtin;
     s->function = function;
     function->id = gpucore_spv_begin_function(s, function->name->text, &function->parameters,
-                                              is_inlined ? GPUCORE_FunctionControlInline : 0);
-    for (int i = 0; i < function->parameters.count; i++) {
-        gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
-        if (gpucore_spv_is_large(parameter->type))
-            gpucore_spv_adopt(s, parameter, gpucore_spv_large_parameter(s, i, parameter->type));
-        else
-            gpucore_spv_define(s, parameter, gpucore_spv_parameter(s, i));
-    }
-    gpucore_spv_body(s);
+                                              wants_inlining ? GPUCORE_FunctionControlInline : 0);
+    gpucore_spv_words arguments = {NULL, 0, 0};
+    for (int i = 0; i <= function->parameters.count; i++)
+        gpucore_spv_append_word(s, &arguments, function->id + 1 + (uint32_t)i);
+    gpucore_spv_take_parameters(s, arguments.words);
+    gpucore_spv_statement(s, function->body);
+    gpucore_spv_end_function(s);
 }
 
 /* `variable` may be NULL. One that stays in the argument block is read where it is used. */
@@ -17162,15 +17186,20 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_kernel(gpucore_spv *s, gpucore_lang_
         gpucore_spv_take_argument(s, gpucore_variable_at(&kernel->parameters, i));
     gpucore_spv_take_argument(s, s->module->constant_base);
     gpucore_spv_take_argument(s, s->module->fault_word);
-    gpucore_spv_body(s);
+    gpucore_spv_define_temporaries(s);
+    gpucore_spv_statement(s, kernel->body);
+    gpucore_spv_end_function(s);
 }
 
 GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_functions(gpucore_spv *s) {
     const gpucore_lang_module *module = s->module;
     if (module->constant_base) module->constant_base->is_hoisted = 1;
     if (module->fault_word) module->fault_word->is_hoisted = 1;
-    for (int i = 0; i < module->functions.count; i++)
-        if (gpucore_function_at(module, i) != module->kernel) gpucore_spv_function(s, gpucore_function_at(module, i));
+    gpucore_spv_choose_inlined(s->module);
+    for (int i = 0; i < module->functions.count; i++) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        if (function != module->kernel && !function->is_inlined) gpucore_spv_function(s, function);
+    }
     gpucore_spv_kernel(s, module->kernel);
     if (!module->finale) return module->kernel->id;
 
@@ -17179,6 +17208,127 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_functions(gpucore_spv *
     gpucore_spv_value(s, GPUCORE_OpFunctionCall, gpucore_spv_returned_type(s, s->function), 1, module->finale->id);
     gpucore_spv_end_function(s);
     return entry;
+}
+
+/* ======== src/lang/print/spirv/inline.c ======== */
+/* Writes functions out in their callers, for a driver that would leave a large kernel's variables in memory if it had
+ * to do that itself. */
+
+enum { GPUCORE_SPV_MOST_INLINED_NODES = 1 << 18, GPUCORE_SPV_MOST_INLINED_HEIGHT = 400 };
+
+/* ---- Which functions ---- */
+
+/* SPIR-V can't leave two constructs at once, and needs a way through every loop's step. So a function stays one if it
+ * returns from a loop or a switch, may never end, or is called by a step. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_keep_awkward(gpucore_compiler *c, gpucore_lang_function *function, const gpucore_node *node,
+                                     int is_step) {
+    if (!node) return;
+    gpucore_spend(c, 1);
+    if (node->kind == GPUCORE_NODE_CALL && is_step) node->as.function->stays_whole = 1;
+    if (gpucore_jumps_caught_by(node) && (!node->operands[0] || gpucore_jumps_out_of(c, node) & GPUCORE_JUMP_RETURN))
+        function->stays_whole = 1;
+    for (int i = 0; i < node->count; i++) {
+        int follows_body = (gpucore_is_loop(node) && i == 1) || (node->kind == GPUCORE_NODE_DO && i == 0);
+        gpucore_spv_keep_awkward(c, function, node->operands[i], is_step || follows_body);
+    }
+}
+
+/* Adds the nodes to the function's tally, with those of what it inlines, and returns their height. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_measure(gpucore_lang_function *function, const gpucore_node *node) {
+    if (!node) return 0;
+    const gpucore_lang_function *callee =
+        node->kind == GPUCORE_NODE_CALL && node->as.function->is_inlined ? node->as.function : NULL;
+    int height = callee ? callee->inlined_height : 0;
+    if (function->tally <= GPUCORE_SPV_MOST_INLINED_NODES) function->tally += 1 + (callee ? callee->tally : 0);
+    for (int i = 0; i < node->count; i++) {
+        int inner = gpucore_spv_measure(function, node->operands[i]);
+        if (inner > height) height = inner;
+    }
+    return height + 1;
+}
+
+/* Inlines the functions of up to this many nodes, and returns how many the module then has. */
+GPUCORE_LOCAL GPUCORE_COLD size_t gpucore_spv_inline_up_to(gpucore_lang_module *module, size_t most_nodes) {
+    size_t total = 0;
+    for (int i = 0; i < module->functions.count; i++) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        function->tally = 0;
+        function->inlined_height = gpucore_spv_measure(function, function->body);
+        function->is_inlined = !function->stays_whole && function->tally <= most_nodes &&
+                               function->inlined_height <= GPUCORE_SPV_MOST_INLINED_HEIGHT;
+        if (!function->is_inlined) total += function->tally;
+    }
+    return total;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_choose_inlined(gpucore_lang_module *module) {
+    if (!(module->compiler->request->device.quirks & GPUCORE_QUIRK_LATE_INLINING)) return;
+    module->kernel->stays_whole = 1;
+    if (module->finale) module->finale->stays_whole = 1;
+    for (int i = 0; i < module->functions.count; i++) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        gpucore_spv_keep_awkward(module->compiler, function, function->body, 0);
+    }
+    size_t most_nodes = GPUCORE_SPV_MOST_INLINED_NODES;
+    while (gpucore_spv_inline_up_to(module, most_nodes) > GPUCORE_SPV_MOST_INLINED_NODES && most_nodes) most_nodes /= 8;
+}
+
+/* ---- Their code ---- */
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_run_straight(gpucore_spv *s, const gpucore_node *body) {
+    for (int i = 0; i + 1 < body->count; i++) gpucore_spv_statement(s, body->operands[i]);
+    const gpucore_node *last = body->operands[body->count - 1];
+    gpucore_spv_mark_line(s, last->token);
+    return gpucore_spv_expression(s, last->operands[0]);
+}
+
+/* A `return` is then a break from a switch that has only a default. */
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_run_in_switch(gpucore_spv *s, const gpucore_node *body) {
+    gpucore_spv_label end = gpucore_spv_new_label(s), only = gpucore_spv_new_label(s);
+    gpucore_spv_write(s, &s->code, GPUCORE_OpSelectionMerge, 2, end.id, 0);
+    gpucore_spv_write(s, &s->code, GPUCORE_OpSwitch, 2, gpucore_spv_uint(s, 0), only.id);
+    s->block = 0;
+    s->on_return = &end;
+    gpucore_spv_enter(s, &only);
+    gpucore_spv_statement(s, body);
+    gpucore_spv_enter(s, &end);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_spv_ends_in_only_return(gpucore_compiler *c, const gpucore_node *body) {
+    for (int i = 0; i + 1 < body->count; i++)
+        if (gpucore_jumps_out_of(c, body->operands[i])) return 0;
+    const gpucore_node *last = body->count ? body->operands[body->count - 1] : NULL;
+    return last && last->kind == GPUCORE_NODE_RETURN && last->operands[0];
+}
+
+GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_run_body(gpucore_spv *s) {
+    const gpucore_lang_function *function = s->function;
+    const gpucore_node *body = function->body;
+    const int gives_value = gpucore_spv_returns_value(function);
+    if (gives_value && gpucore_spv_ends_in_only_return(s->compiler, body)) return gpucore_spv_run_straight(s, body);
+
+    gpucore_spv_id type = gpucore_spv_returned_type(s, function);
+    if (gives_value) s->result = gpucore_spv_new_variable(s, GPUCORE_StorageClassFunction, type, NULL);
+    if (gpucore_jumps_out_of(s->compiler, body))
+        gpucore_spv_run_in_switch(s, body);
+    else
+        gpucore_spv_statement(s, body);
+    return gives_value ? gpucore_spv_value(s, GPUCORE_OpLoad, type, 1, s->result) : 0;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_spv_id gpucore_spv_inline(gpucore_spv *s, const gpucore_node *call,
+                                                   const gpucore_spv_id *arguments) {
+    const gpucore_lang_function *caller = s->function;
+    gpucore_spv_label *outer_return = s->on_return;
+    gpucore_spv_id outer_result = s->result;
+    s->function = call->as.function;
+    gpucore_spv_take_parameters(s, arguments);
+    gpucore_spv_id value = gpucore_spv_run_body(s);
+    s->function = caller;
+    s->on_return = outer_return;
+    s->result = outer_result;
+    gpucore_spv_mark_line(s, call->token);
+    return value;
 }
 
 /* ======== src/lang/print/spirv/memory.c ======== */
@@ -23761,7 +23911,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "fb49cec09b25c1f1b61b930b3627c71b"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "5abc3311e7a88c8f23a533e9992ca4e4"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

@@ -24,7 +24,8 @@ enum {
                                  GPUCORE_QUIRK_DOUBLE_ROUNDING | GPUCORE_QUIRK_RUNS_ON_AFTER_LOOPS,
     GPUCORE_QUIRKS_OF_NVIDIA_VULKAN = GPUCORE_QUIRK_SKIPPED_ROUNDINGS | GPUCORE_QUIRK_WIDE_ORDER |
                                       GPUCORE_QUIRK_EARLY_SATURATION | GPUCORE_QUIRK_LOWEST_BIT |
-                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES
+                                      GPUCORE_QUIRK_NEGATED_SHORTS | GPUCORE_QUIRK_BOOL_INDICES |
+                                      GPUCORE_QUIRK_LATE_INLINING
 };
 
 GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device, gpucore_lang_driver driver,

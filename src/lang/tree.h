@@ -269,7 +269,8 @@ struct gpucore_lang_function {
     gpucore_pointer_map *result_map;
     size_t tally; /* what the current pass has found of it */
     const char *printed;
-    unsigned id; /* in SPIR-V */
+    unsigned id;                                 /* in SPIR-V */
+    int stays_whole, is_inlined, inlined_height; /* see print/spirv/inline.c */
 };
 
 /* ---- Nodes ---- */

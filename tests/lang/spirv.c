@@ -54,6 +54,7 @@ static gpucore_lang_request plain(const char *source) {
 static gpucore_lang_request on(gpucore_lang_driver driver, const char *source) {
     gpucore_lang_request request = plain(source);
     gpucore_lang_device_set_driver(&request.device, driver, 0);
+    request.device.quirks &= ~(unsigned)GPUCORE_QUIRK_LATE_INLINING; /* so that the workarounds keep their names */
     return request;
 }
 
@@ -209,6 +210,28 @@ static void only_the_indices_that_stay_variable_are_hidden(void **state) {
     ASSERT_MODULE(on(GPUCORE_LANG_DRIVER_NVIDIA, chosen), "__hidden_index");
 }
 
+static gpucore_lang_request inlining(const char *source) {
+    gpucore_lang_request request = plain(source);
+    request.device.quirks = GPUCORE_QUIRK_LATE_INLINING;
+    return request;
+}
+
+static void functions_are_inlined_for_a_driver_that_needs_it(void **state) {
+    (void)state;
+    ASSERT_MODULE(inlining("__device__ int sign(int x) { if (x < 0) return -1; else return x > 0; }"
+                           "__device__ void add(int &sum, int x) { if (!x) return; sum += sign(x); }" KERNEL(
+                               "while (sign(n--)) add(*p, n && sign(p[1]));")),
+                  "OpSwitch", "!OpFunctionCall");
+    ASSERT_MODULE(
+        inlining("__device__ int find(int *p) { for (int i = 0; i < 9; i++) if (p[i]) return i; return 0; }"
+                 "__device__ int next(int i) { if (i % 2) return i + 1; else return i + 3; }"
+                 "__device__ void hang() { for (;;); }" KERNEL("for (n = find(p); n < 9; n = next(n)) hang();")),
+        "%find = OpFunction", "%next = OpFunction", "%hang = OpFunction");
+    ASSERT_MODULE(inlining("template <int N> __device__ int f(int x) { if constexpr (N) return f<N - 1>(f<N - 1>(x)); "
+                           "else return x * x; }" KERNEL("*p = f<40>(n);")),
+                  "OpFunctionCall");
+}
+
 /* ---- Native text ---- */
 
 static gpucore_lang_request escaping(const char *source) {
@@ -258,6 +281,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(an_atomic_on_a_local_is_refused),
         cmocka_unit_test(no_driver_pays_for_the_faults_of_another),
         cmocka_unit_test(only_the_indices_that_stay_variable_are_hidden),
+        cmocka_unit_test(functions_are_inlined_for_a_driver_that_needs_it),
         cmocka_unit_test(templates_may_name_instructions_and_types),
         cmocka_unit_test(bad_native_text_is_refused),
     };

@@ -71,6 +71,7 @@ GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_call(gpucore_spv *s, const gpucore_n
     for (int i = 0; i < node->count; i++)
         gpucore_spv_append_word(s, &operands, gpucore_spv_argument(s, node->operands[i]));
     if (result) gpucore_spv_append_word(s, &operands, result);
+    if (node->as.function->is_inlined) return gpucore_spv_inline(s, node, operands.words + 1);
     return gpucore_spv_value_of_list(s, GPUCORE_OpFunctionCall, gpucore_spv_returned_type(s, node->as.function),
                                      operands.words, operands.count);
 }

@@ -3,7 +3,7 @@
 
 /* ---- Arguments and results: a large one is passed by a pointer to a variable of the caller's ---- */
 
-static int gpucore_spv_returns_value(const gpucore_lang_function *function) {
+GPUCORE_INTERNAL int gpucore_spv_returns_value(const gpucore_lang_function *function) {
     return function->result->kind != GPUCORE_TYPE_VOID && !gpucore_spv_is_large(function->result);
 }
 
@@ -18,30 +18,45 @@ static gpucore_spv_id gpucore_spv_passed_type(gpucore_spv *s, const gpucore_lang
     return gpucore_spv_is_large(type) ? gpucore_spv_pointer_type(s, GPUCORE_StorageClassFunction, id) : id;
 }
 
-/* The parameters take the ids that follow the function's. A large result's is the last. */
-static gpucore_spv_id gpucore_spv_parameter(const gpucore_spv *s, int position) {
-    return s->function->id + 1 + (uint32_t)position;
+static gpucore_spv_place gpucore_spv_target_of(gpucore_spv *s, gpucore_spv_id pointer, const gpucore_lang_type *type) {
+    return gpucore_spv_named_place(pointer, gpucore_spv_type(s, type, NULL), GPUCORE_StorageClassFunction);
 }
 
-static gpucore_spv_place gpucore_spv_large_parameter(gpucore_spv *s, int position, const gpucore_lang_type *type) {
-    return gpucore_spv_named_place(gpucore_spv_parameter(s, position), gpucore_spv_type(s, type, NULL),
-                                   GPUCORE_StorageClassFunction);
+static void gpucore_spv_define_temporaries(gpucore_spv *s) {
+    for (int i = 0; i < s->function->temporaries.count; i++)
+        gpucore_spv_define(s, gpucore_variable_at(&s->function->temporaries, i), 0);
+}
+
+GPUCORE_INTERNAL void gpucore_spv_take_parameters(gpucore_spv *s, const gpucore_spv_id *arguments) {
+    const gpucore_lang_list *parameters = &s->function->parameters;
+    for (int i = 0; i < parameters->count; i++) {
+        gpucore_variable *parameter = gpucore_variable_at(parameters, i);
+        if (gpucore_spv_is_large(parameter->type))
+            gpucore_spv_adopt(s, parameter, gpucore_spv_target_of(s, arguments[i], parameter->type));
+        else
+            gpucore_spv_define(s, parameter, arguments[i]);
+    }
+    s->result = gpucore_spv_is_large(s->function->result) ? arguments[parameters->count] : 0;
+    gpucore_spv_define_temporaries(s);
 }
 
 /* C lets a function that runs off its end be called for its effects. */
 GPUCORE_INTERNAL void gpucore_spv_return(gpucore_spv *s, const gpucore_node *value) {
     const gpucore_lang_function *function = s->function;
-    if (gpucore_spv_returns_value(function)) {
-        gpucore_spv_id result = value
-                                    ? gpucore_spv_expression(s, value)
-                                    : gpucore_spv_value(s, GPUCORE_OpUndef, gpucore_spv_returned_type(s, function), 0);
-        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1, result);
+    gpucore_spv_id returned = 0;
+    if (value && gpucore_spv_is_large(function->result))
+        gpucore_spv_compute_into(s, gpucore_spv_target_of(s, s->result, function->result), value);
+    else if (value)
+        returned = gpucore_spv_expression(s, value);
+
+    if (function->is_inlined) {
+        if (returned && gpucore_spv_returns_value(function))
+            gpucore_spv_write(s, &s->code, GPUCORE_OpStore, 2, s->result, returned);
+        gpucore_spv_branch(s, s->on_return);
+    } else if (gpucore_spv_returns_value(function)) {
+        if (!returned) returned = gpucore_spv_value(s, GPUCORE_OpUndef, gpucore_spv_returned_type(s, function), 0);
+        gpucore_spv_write(s, &s->code, GPUCORE_OpReturnValue, 1, returned);
     } else {
-        if (value && gpucore_spv_is_large(function->result))
-            gpucore_spv_compute_into(s, gpucore_spv_large_parameter(s, function->parameters.count, function->result),
-                                     value);
-        else if (value)
-            gpucore_spv_effect(s, value);
         gpucore_spv_write(s, &s->code, GPUCORE_OpReturn, 0);
     }
     s->block = 0;
@@ -49,6 +64,7 @@ GPUCORE_INTERNAL void gpucore_spv_return(gpucore_spv *s, const gpucore_node *val
 
 /* ---- Functions ---- */
 
+/* Returns the function's id. Its parameters take the ids that follow. */
 static gpucore_spv_id gpucore_spv_begin_function(gpucore_spv *s, const char *name, const gpucore_lang_list *parameters,
                                                  uint32_t control) {
     gpucore_spv_words types = {NULL, 0, 0};
@@ -83,26 +99,17 @@ static void gpucore_spv_end_function(gpucore_spv *s) {
     s->locals.count = s->code.count = 0;
 }
 
-static void gpucore_spv_body(gpucore_spv *s) {
-    for (int i = 0; i < s->function->temporaries.count; i++)
-        gpucore_spv_define(s, gpucore_variable_at(&s->function->temporaries, i), 0);
-    gpucore_spv_statement(s, s->function->body);
-    gpucore_spv_end_function(s);
-}
-
 static void gpucore_spv_function(gpucore_spv *s, gpucore_lang_function *function) {
-    int is_inlined = gpucore_is_tuned(s->compiler, function->token) || function->token->file->is_builtin;
+    int wants_inlining = gpucore_is_tuned(s->compiler, function->token) || function->token->file->is_builtin;
     s->function = function;
     function->id = gpucore_spv_begin_function(s, function->name->text, &function->parameters,
-                                              is_inlined ? GPUCORE_FunctionControlInline : 0);
-    for (int i = 0; i < function->parameters.count; i++) {
-        gpucore_variable *parameter = gpucore_variable_at(&function->parameters, i);
-        if (gpucore_spv_is_large(parameter->type))
-            gpucore_spv_adopt(s, parameter, gpucore_spv_large_parameter(s, i, parameter->type));
-        else
-            gpucore_spv_define(s, parameter, gpucore_spv_parameter(s, i));
-    }
-    gpucore_spv_body(s);
+                                              wants_inlining ? GPUCORE_FunctionControlInline : 0);
+    gpucore_spv_words arguments = {NULL, 0, 0};
+    for (int i = 0; i <= function->parameters.count; i++)
+        gpucore_spv_append_word(s, &arguments, function->id + 1 + (uint32_t)i);
+    gpucore_spv_take_parameters(s, arguments.words);
+    gpucore_spv_statement(s, function->body);
+    gpucore_spv_end_function(s);
 }
 
 /* `variable` may be NULL. One that stays in the argument block is read where it is used. */
@@ -122,15 +129,20 @@ static void gpucore_spv_kernel(gpucore_spv *s, gpucore_lang_function *kernel) {
         gpucore_spv_take_argument(s, gpucore_variable_at(&kernel->parameters, i));
     gpucore_spv_take_argument(s, s->module->constant_base);
     gpucore_spv_take_argument(s, s->module->fault_word);
-    gpucore_spv_body(s);
+    gpucore_spv_define_temporaries(s);
+    gpucore_spv_statement(s, kernel->body);
+    gpucore_spv_end_function(s);
 }
 
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_functions(gpucore_spv *s) {
     const gpucore_lang_module *module = s->module;
     if (module->constant_base) module->constant_base->is_hoisted = 1;
     if (module->fault_word) module->fault_word->is_hoisted = 1;
-    for (int i = 0; i < module->functions.count; i++)
-        if (gpucore_function_at(module, i) != module->kernel) gpucore_spv_function(s, gpucore_function_at(module, i));
+    gpucore_spv_choose_inlined(s->module);
+    for (int i = 0; i < module->functions.count; i++) {
+        gpucore_lang_function *function = gpucore_function_at(module, i);
+        if (function != module->kernel && !function->is_inlined) gpucore_spv_function(s, function);
+    }
     gpucore_spv_kernel(s, module->kernel);
     if (!module->finale) return module->kernel->id;
 

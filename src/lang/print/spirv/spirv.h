@@ -1,9 +1,10 @@
 /* Printing a module as SPIR-V for Vulkan 1.2.
  *
  * Integers of either sign have one type, since each instruction says which it means; half and bf16 are 16 plain bits.
- * Nothing is optimised: drivers inline the functions and keep the variables in registers.
+ * Optimising is left to the drivers, which keep the variables in registers. Most also inline the functions.
  *
  *   module.c, function.c, statement.c, expression.c    the walk over the tree, from the top down
+ *   inline.c                                           its way into the functions that are called
  *   arithmetic.c, native.c, names.c, printf.c          the instructions that compute
  *   variables.c, places.c, address.c                   where a value is
  *   memory.c, packing.c, cells.c                       how it is loaded from there, and stored
@@ -48,8 +49,9 @@ typedef struct gpucore_spv {
     /* The function being printed. */
     const gpucore_lang_function *function;
     gpucore_spv_words locals, code;
-    gpucore_spv_id block; /* none where no thread can come */
-    gpucore_spv_label *on_break, *on_continue;
+    gpucore_spv_id block;                                  /* none where no thread can come */
+    gpucore_spv_label *on_break, *on_continue, *on_return; /* the last only where the function is inlined */
+    gpucore_spv_id result;      /* the variable for what it returns, if that is large or it is inlined */
     const gpucore_token *token; /* whose line the code is from, or NULL */
 } gpucore_spv;
 
@@ -327,8 +329,19 @@ GPUCORE_INTERNAL const gpucore_spv_name *gpucore_spv_find_name(const char *text,
 /* The value or the type that the node's text gives. */
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_native(gpucore_spv *s, const gpucore_node *node);
 
+/* ---- inline.c ---- */
+
+GPUCORE_INTERNAL void gpucore_spv_choose_inlined(gpucore_lang_module *module);
+/* `arguments` are those that a call would pass. */
+GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_inline(gpucore_spv *s, const gpucore_node *call,
+                                                   const gpucore_spv_id *arguments);
+
 /* ---- function.c, module.c ---- */
 
+GPUCORE_INTERNAL int gpucore_spv_returns_value(const gpucore_lang_function *function);
+/* Starts the lives of the current function's parameters and temporaries. A large result's variable is the last
+ * argument. */
+GPUCORE_INTERNAL void gpucore_spv_take_parameters(gpucore_spv *s, const gpucore_spv_id *arguments);
 GPUCORE_INTERNAL gpucore_spv_id gpucore_spv_returned_type(gpucore_spv *s, const gpucore_lang_function *function);
 /* `value` may be NULL. */
 GPUCORE_INTERNAL void gpucore_spv_return(gpucore_spv *s, const gpucore_node *value);
