@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67626
+#line 67628
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -27274,8 +27274,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_cl_write_vendor_s(const gpucore_adapter 
         if (registers) snprintf(options, capacity, " -cl-nv-maxrregcount=%d", registers);
     } else if (gpucore_cl_is_intel(adapter)) {
         /* The GPUs that have XMX can give a thread twice the registers, and then run half as many. */
-        int has_large_registers = adapter->traits.xmx_lanes && gpucore_cl_holds_tiles(source);
-        int length = snprintf(options, capacity, "%s", has_large_registers ? " -cl-intel-256-GRF-per-thread" : "");
+        const char *registers =
+            gpucore_cl_holds_tiles(source) ? " -cl-intel-256-GRF-per-thread" : " -cl-intel-enable-auto-large-GRF-mode";
+        int length = snprintf(options, capacity, "%s", adapter->traits.xmx_lanes ? registers : "");
         int lanes = gpucore_cl_intel_subgroup_size(adapter, source);
         if (lanes)
             snprintf(options + length, capacity - (size_t)length, GPUCORE_CL_ATTRIBUTE("intel_reqd_sub_group_size(%d)"),
@@ -48724,8 +48725,8 @@ GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_config_lay_out(gpucore_hardwar
 /* ======== src/config/engine_amd.c ======== */
 /* AMD's matrix instructions: kernels/engines/mfma.cuh and wmma.cuh.
  *
- * Loads pass through registers, so more than two stages would hide nothing more. Each candidate has 32 KiB at most, so
- * that two blocks share a compute unit's 64. */
+ * Loads pass through registers, so more than two stages would hide nothing more. A depth of 128 with the largest tiles
+ * is for I8. */
 
 /* ======== src/config/engines.h ======== */
 /* What the engines' descriptions share. Each engine_NAME.c says what one needs, how it lays out a config, and which
@@ -60799,7 +60800,8 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_radix_size_tile(gpucore_hardware hardwar
                         (value_bytes > 0 || gpucore_type_is_whole(keys->type));
     tiling->threads = (int)gpucore_smaller(gpucore_streaming_threads(info), room >= 32 << 10 ? 256 : 128);
     tiling->digit_bits = gpucore_shift_for(tiling->threads);
-    tiling->items = (int)gpucore_smaller((room >= 48 << 10 ? 128 : 64) / staged, 32);
+    const int has_few_registers = gpucore_hardware_is(hardware, "xe-lp");
+    tiling->items = (int)gpucore_smaller((room >= 48 << 10 && !has_few_registers ? 128 : 64) / staged, 32);
     if (is_long && room >= 160 << 10 && info->max_threads >= 1024) {
         tiling->threads = value_bytes > 0 ? 1024 : 512;
         tiling->items = (64 << 10) / staged / tiling->threads;

@@ -43,8 +43,9 @@ static void gpucore_cl_write_vendor_s(const gpucore_adapter *adapter, const gpuc
         if (registers) snprintf(options, capacity, " -cl-nv-maxrregcount=%d", registers);
     } else if (gpucore_cl_is_intel(adapter)) {
         /* The GPUs that have XMX can give a thread twice the registers, and then run half as many. */
-        int has_large_registers = adapter->traits.xmx_lanes && gpucore_cl_holds_tiles(source);
-        int length = snprintf(options, capacity, "%s", has_large_registers ? " -cl-intel-256-GRF-per-thread" : "");
+        const char *registers =
+            gpucore_cl_holds_tiles(source) ? " -cl-intel-256-GRF-per-thread" : " -cl-intel-enable-auto-large-GRF-mode";
+        int length = snprintf(options, capacity, "%s", adapter->traits.xmx_lanes ? registers : "");
         int lanes = gpucore_cl_intel_subgroup_size(adapter, source);
         if (lanes)
             snprintf(options + length, capacity - (size_t)length, GPUCORE_CL_ATTRIBUTE("intel_reqd_sub_group_size(%d)"),

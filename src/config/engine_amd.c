@@ -1,7 +1,7 @@
 /* AMD's matrix instructions: kernels/engines/mfma.cuh and wmma.cuh.
  *
- * Loads pass through registers, so more than two stages would hide nothing more. Each candidate has 32 KiB at most, so
- * that two blocks share a compute unit's 64. */
+ * Loads pass through registers, so more than two stages would hide nothing more. A depth of 128 with the largest tiles
+ * is for I8. */
 #include "src/config/engines.h"
 
 /* ---- mfma ---- */

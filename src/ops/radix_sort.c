@@ -26,7 +26,8 @@ static void gpucore_radix_size_tile(gpucore_hardware hardware, const gpucore_sor
                         (value_bytes > 0 || gpucore_type_is_whole(keys->type));
     tiling->threads = (int)gpucore_smaller(gpucore_streaming_threads(info), room >= 32 << 10 ? 256 : 128);
     tiling->digit_bits = gpucore_shift_for(tiling->threads);
-    tiling->items = (int)gpucore_smaller((room >= 48 << 10 ? 128 : 64) / staged, 32);
+    const int has_few_registers = gpucore_hardware_is(hardware, "xe-lp");
+    tiling->items = (int)gpucore_smaller((room >= 48 << 10 && !has_few_registers ? 128 : 64) / staged, 32);
     if (is_long && room >= 160 << 10 && info->max_threads >= 1024) {
         tiling->threads = value_bytes > 0 ? 1024 : 512;
         tiling->items = (64 << 10) / staged / tiling->threads;

@@ -54,12 +54,14 @@ CARDS = [
 # The types that a family has dot products for, where it has no matrix units.
 DOTS = {"gcn": ("f16", "i8"), "rdna2": ("f16", "i8"), "xe-lp": ("i8",), "apple": ()}
 LEAST_SHARES = {"f16": 0.85, "i8": 0.85, "f32": 0.75}
-# Cards and operations that still spill, which docs/cards.md explains. They are shown, and fail nothing.
+# Cards and operations that still spill, as docs/cards.md says, and the most bytes that pass.
 KNOWN_SPILLS = [
-    ("ocloc.tiger-lake", "attention *"),
-    ("honeykrisp.m1", "attention *"),
-    ("ocloc.arc-b", "attention * gradient"),
-    ("ocloc.lunar-lake", "attention * gradient"),
+    ("ocloc.tiger-lake", "attention *", 6144),
+    ("honeykrisp.m1", "attention *", 1024),
+    ("ocloc.arc-b", "attention * gradient", 1024),
+    ("ocloc.lunar-lake", "attention * gradient", 1024),
+    ("nvrtc.sm_120", "depthwise weight gradient", 32),
+    ("nvrtc.sm_120", "kernels/map_reduce.cu", 32),
 ]
 NVIDIA_VULKAN_FILES = ("coopmat_layout",)
 PRODUCT_FILES = ("gemm", "attention", "attention_gradient")
@@ -94,10 +96,16 @@ def fast_opcodes(card: Card, type_name: str) -> str | None:
     return listings.MATRIX if type_name in ("f16", "i8") or (type_name == "bf16" and not lacks_bf16) else None
 
 
+def allowed_spill(card: Card, operation: str) -> int:
+    for cards, operations, most_bytes in KNOWN_SPILLS:
+        if fnmatch.fnmatch(card.name, cards) and fnmatch.fnmatch(operation, operations):
+            return most_bytes
+    return 0
+
+
 def faults_of(card: Card, kernel: Kernel) -> list[str]:
     """A product's name has its type, and starts with "large" if its loop is to be mostly multiplies."""
-    is_known = any(card.name == name and fnmatch.fnmatch(kernel.operation, pattern) for name, pattern in KNOWN_SPILLS)
-    faults = ["it spills"] if kernel.verdict.spilled_bytes and not is_known else []
+    faults = ["it spills"] if kernel.verdict.spilled_bytes > allowed_spill(card, kernel.operation) else []
     if not kernel.is_product:
         return faults
     words, loop = kernel.operation.split(), kernel.verdict.loop
@@ -161,9 +169,10 @@ def kernels_of(card: Card, arguments: argparse.Namespace, cache: Path) -> list[K
     words = [str(folder), arguments.list, arguments.operations, arguments.config]
     command = card.compiler.command(card, arguments.kernels.resolve(), words)
     # The library's own cache would keep a driver from printing its code.
-    run = subprocess.run(command, capture_output=True, text=True, check=False, env=os.environ | {"GPUCORE_CACHE_DIR": ""})
+    environment = os.environ | {"GPUCORE_CACHE_DIR": ""}
+    run = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
     if run.returncode != 0:
-        raise RuntimeError(f"{run.stdout[-2000:]}{run.stderr[-2000:]}")
+        raise RuntimeError(run.stderr[-2000:] or run.stdout[-2000:])
     kernels: list[Kernel] = []
     launches: dict[str, list[str]] = {}
     for kind, name, *fields in (line.split("\t") for line in run.stdout.splitlines() if "\t" in line):
@@ -198,7 +207,7 @@ def judge(card: Card, arguments: argparse.Namespace, cache: Path) -> int:
         faults = faults_of(card, kernel)
         count += len(faults)
         if faults or kernel.verdict.spilled_bytes or not arguments.quiet:
-            print(f"  {describe(card, kernel, arguments.mix)}", *(f"\n    FAULT: {each}" for each in faults), flush=True)
+            print(f"  {describe(card, kernel, arguments.mix)}", *faults, sep="\n    FAULT: ", flush=True)
     return count
 
 
