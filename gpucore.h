@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67628
+#line 67629
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -17058,6 +17058,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_spv_end_loop(gpucore_spv *s, gpucore_
 /* ======== src/lang/print/spirv/function.c ======== */
 /* Functions, and the entry point. */
 
+enum { GPUCORE_SPV_MOST_PARAMETERS = 255 };
+
 /* ---- Arguments and results: a large one is passed by a pointer to a variable of the caller's ---- */
 
 GPUCORE_INTERNAL GPUCORE_COLD int gpucore_spv_returns_value(const gpucore_lang_function *function) {
@@ -17132,7 +17134,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_spv_id gpucore_spv_begin_function(gpucore_spv
     }
     if (gpucore_spv_is_large(s->function->result))
         gpucore_spv_append_word(s, &types, gpucore_spv_passed_type(s, s->function->result, NULL));
-    if (types.count > 256)
+    if (types.count - 1 > GPUCORE_SPV_MOST_PARAMETERS)
         gpucore_reject_unsupported(s->compiler, s->function->token,
                                    "on Vulkan, a function may take 255 arguments at most");
     gpucore_spv_id type = gpucore_spv_declare_list(s, GPUCORE_OpTypeFunction, 0, types.words, types.count);
@@ -17161,10 +17163,9 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_spv_function(gpucore_spv *s, gpucore_lan
     s->function = function;
     function->id = gpucore_spv_begin_function(s, function->name->text, &function->parameters,
                                               wants_inlining ? GPUCORE_FunctionControlInline : 0);
-    gpucore_spv_words arguments = {NULL, 0, 0};
-    for (int i = 0; i <= function->parameters.count; i++)
-        gpucore_spv_append_word(s, &arguments, function->id + 1 + (uint32_t)i);
-    gpucore_spv_take_parameters(s, arguments.words);
+    gpucore_spv_id arguments[GPUCORE_SPV_MOST_PARAMETERS + 1] = {0};
+    for (int i = 0; i <= function->parameters.count; i++) arguments[i] = function->id + 1 + (uint32_t)i;
+    gpucore_spv_take_parameters(s, arguments);
     gpucore_spv_statement(s, function->body);
     gpucore_spv_end_function(s);
 }
@@ -23911,7 +23912,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "5abc3311e7a88c8f23a533e9992ca4e4"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "a6e0187d9d06e5e370397759439b85ae"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

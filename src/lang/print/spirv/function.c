@@ -1,6 +1,8 @@
 /* Functions, and the entry point. */
 #include "src/lang/print/spirv/spirv.h"
 
+enum { GPUCORE_SPV_MOST_PARAMETERS = 255 };
+
 /* ---- Arguments and results: a large one is passed by a pointer to a variable of the caller's ---- */
 
 GPUCORE_INTERNAL int gpucore_spv_returns_value(const gpucore_lang_function *function) {
@@ -75,7 +77,7 @@ static gpucore_spv_id gpucore_spv_begin_function(gpucore_spv *s, const char *nam
     }
     if (gpucore_spv_is_large(s->function->result))
         gpucore_spv_append_word(s, &types, gpucore_spv_passed_type(s, s->function->result, NULL));
-    if (types.count > 256)
+    if (types.count - 1 > GPUCORE_SPV_MOST_PARAMETERS)
         gpucore_reject_unsupported(s->compiler, s->function->token,
                                    "on Vulkan, a function may take 255 arguments at most");
     gpucore_spv_id type = gpucore_spv_declare_list(s, GPUCORE_OpTypeFunction, 0, types.words, types.count);
@@ -104,10 +106,9 @@ static void gpucore_spv_function(gpucore_spv *s, gpucore_lang_function *function
     s->function = function;
     function->id = gpucore_spv_begin_function(s, function->name->text, &function->parameters,
                                               wants_inlining ? GPUCORE_FunctionControlInline : 0);
-    gpucore_spv_words arguments = {NULL, 0, 0};
-    for (int i = 0; i <= function->parameters.count; i++)
-        gpucore_spv_append_word(s, &arguments, function->id + 1 + (uint32_t)i);
-    gpucore_spv_take_parameters(s, arguments.words);
+    gpucore_spv_id arguments[GPUCORE_SPV_MOST_PARAMETERS + 1] = {0};
+    for (int i = 0; i <= function->parameters.count; i++) arguments[i] = function->id + 1 + (uint32_t)i;
+    gpucore_spv_take_parameters(s, arguments);
     gpucore_spv_statement(s, function->body);
     gpucore_spv_end_function(s);
 }
