@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67629
+#line 67641
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -50966,7 +50966,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_tunings_save_profile(gpucor
 /* gpucore_attention: checking its tensors and options. */
 
 /* ======== src/ops/attention.h ======== */
-/* Fused attention: its checked call (attention.c), its config (attention_config.c) and its launches
+/* Fused attention: its checked call (attention.c), its config (attention_config.c, attention_layout.c) and its launches
  * (attention_steps.c). */
 #ifndef GPUCORE_OPS_ATTENTION_H
 #define GPUCORE_OPS_ATTENTION_H
@@ -51748,6 +51748,11 @@ GPUCORE_INTERNAL gpucore_team_facts gpucore_team_facts_of(const gpucore_device_t
                                                           const gpucore_attention_tiling *tiling);
 GPUCORE_INTERNAL int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major);
 GPUCORE_INTERNAL int gpucore_padded_width(int width, int pieces, int unit);
+GPUCORE_INTERNAL int gpucore_attention_suits_tma(const gpucore_attention_call *call);
+/* Why the config can't run this call on this device, or NULL after working out the rest of the tiling. */
+GPUCORE_INTERNAL const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                                       gpucore_attention_tiling *tiling);
+
 /* The first call on a device runs a probe (coopmat_layout.c). */
 GPUCORE_INTERNAL gpucore_status gpucore_coopmat_is_open(gpucore_device *device, gpucore_type type, int *is_open);
 /* Gives the reason why the config's engine can't multiply this type here, or else NULL, and sets `is_open`. */
@@ -52130,33 +52135,6 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_attention(gpucore_queue *que
 /* ======== src/ops/attention_config.c ======== */
 /* Which config an attention gets: the first of a table that suits its sizes and fits the device. */
 
-/* ======== kernels/attention/layouts.h ======== */
-/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */
-#ifndef GPUCORE_ATTENTION_LAYOUTS_H
-#define GPUCORE_ATTENTION_LAYOUTS_H
-
-
-/* The elements that a token takes in a tile: what every engine's permutation of chunks can deal with. */
-GPUCORE_LAYOUT int gpucore_token_pitch(int width) { return width <= 32 ? width : (width + 63) / 64 * 64; }
-
-/* ---- alternating: q, the buffers, and the teams' scratch ---- */
-
-GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffers, int buffer_chunks, int scratch_chunks) {
-    return q_chunks + buffers * buffer_chunks + scratch_chunks;
-}
-
-/* ---- hopper: the stages of q, k and v, a tensor map for each, the work of each q, and two barriers a stage ---- */
-
-enum { GPUCORE_ATTENTION_MAP_CHUNKS = 8, GPUCORE_ATTENTION_WORK_CHUNKS = 4 };
-
-GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_stages, int q_chunks, int stages, int k_and_v_chunks) {
-    const int ticket_chunks = 1;
-    return q_stages * (q_chunks + GPUCORE_ATTENTION_WORK_CHUNKS + 1) + stages * (k_and_v_chunks + 2) +
-           3 * GPUCORE_ATTENTION_MAP_CHUNKS + ticket_chunks;
-}
-
-#endif
-
 #include <string.h>
 
 /* It suits heads up to so wide, where a key head has at least so many rows, and at most so many keys or, with 0, any.
@@ -52170,7 +52148,7 @@ typedef struct gpucore_attention_candidate {
 static const gpucore_attention_candidate gpucore_attention_candidates[] = {
     /*                     widest  least rows  most keys    M    N    K  team M  stages  blocks */
     {GPUCORE_ENGINE_WGMMA,     64,         65,        80, 128,  80, 256,     64,      4,      1},
-    {GPUCORE_ENGINE_WGMMA,     64,       2048,         0, 192, 128, 256,     64,      4,      1},
+    {GPUCORE_ENGINE_WGMMA,     64,       1000,         0, 192, 128, 256,     64,      4,      1},
     {GPUCORE_ENGINE_WGMMA,     64,         65,         0, 128, 128, 256,     64,      4,      1},
     {GPUCORE_ENGINE_WGMMA,    128,         65,         0, 128, 128, 256,     64,      2,      1},
     {GPUCORE_ENGINE_WGMMA,    192,         65,         0, 128,  96, 256,     64,      2,      1},
@@ -52183,7 +52161,9 @@ static const gpucore_attention_candidate gpucore_attention_candidates[] = {
     {GPUCORE_ENGINE_MMA,       64,          0,         0,  16,  64, 256,     16,      2,     10},
     {GPUCORE_ENGINE_MMA,      128,          0,         0,  16,  64, 256,     16,      2,      5},
     {GPUCORE_ENGINE_MMA,      256,          0,         0,  16,  32, 256,     16,      2,      5},
-    {GPUCORE_ENGINE_COOPMAT,   64,         65,         0, 128,  64,  64,     32,      2,      2},
+    {GPUCORE_ENGINE_COOPMAT,   64,        100,         0, 128,  64,  64,     32,      2,      2},
+    {GPUCORE_ENGINE_COOPMAT,   64,         33,         0,  64,  32,  64,     32,      1,      4},
+    {GPUCORE_ENGINE_COOPMAT,  128,        400,         0, 128,  32, 128,     32,      1,      2},
     {GPUCORE_ENGINE_COOPMAT,  128,         33,         0,  64,  48, 128,     16,      2,      2},
     {GPUCORE_ENGINE_COOPMAT,  256,         33,         0,  64,  48, 128,     16,      1,      2},
     {GPUCORE_ENGINE_COOPMAT,  256,         17,         0,  64,  32,  64,     16,      1,      2},
@@ -52235,78 +52215,6 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_most_value_width(gpucore_har
     return gpucore_hardware_is(hardware, "xe2") ? 128 : 256;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
-                                                          const gpucore_attention_tiling *tiling) {
-    const gpucore_matrix_units *units = type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
-    const gpucore_team_facts fma = {32, 0, {16, 32, 1}}, mma = {32, 0, {16, 16, 16}}, wgmma = {128, 0, {64, 16, 16}},
-                             mfma = {64, 1, {16, 16, 32}}, wmma = {32, 1, {16, 16, 16}},
-                             coopmat = {traits->wave_size, !tiling->is_open, units->subgroup},
-                             coopmat2 = {256, 1, {32, 32, 32}},
-                             xmx = {traits->xmx_lanes, 0, {traits->xmx_lanes, 8, 16}};
-    switch (tiling->config.engine) {
-    case GPUCORE_ENGINE_MMA: return mma;
-    case GPUCORE_ENGINE_WGMMA: return wgmma;
-    case GPUCORE_ENGINE_MFMA: return mfma;
-    case GPUCORE_ENGINE_WMMA: return wmma;
-    case GPUCORE_ENGINE_XMX: return xmx;
-    case GPUCORE_ENGINE_COOPMAT: return coopmat;
-    case GPUCORE_ENGINE_COOPMAT2: return coopmat2;
-    default: return fma;
-    }
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major) {
-    if (engine == GPUCORE_ENGINE_FMA) return gpucore_fma_tile_chunks(mn, k, k_major, sizeof(float));
-    if (engine == GPUCORE_ENGINE_COOPMAT || engine == GPUCORE_ENGINE_COOPMAT2)
-        return gpucore_padded_tile_chunks(mn, k, k_major, 2);
-    return engine == GPUCORE_ENGINE_XMX ? gpucore_xmx_tile_chunks(mn, k, 2) : gpucore_swizzled_tile_chunks(mn, k, 2);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_alternating_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {
-    const gpucore_config *config = &tiling->config;
-    const int engine = config->engine, teams = config->m / config->warp_m;
-    const int k_pitch = gpucore_token_pitch(tiling->width / tiling->pieces);
-    const int v_pitch = gpucore_token_pitch(tiling->value_width / tiling->pieces);
-    int scratch = 0;
-    if (team->is_opaque || engine == GPUCORE_ENGINE_FMA)
-        scratch = gpucore_attention_tile_chunks(engine, config->warp_m, config->n, 1);
-    if (team->is_opaque) scratch = (int)gpucore_larger(scratch, config->warp_m * gpucore_sums_pitch(config->n, 4));
-    tiling->resources.mainloop = GPUCORE_MAINLOOP_MULTISTAGE;
-    tiling->resources.threads = teams * team->lanes;
-    return gpucore_alternating_chunks(
-        gpucore_attention_tile_chunks(engine, config->m, gpucore_token_pitch(tiling->width), 1), config->stages,
-        (int)gpucore_larger(gpucore_attention_tile_chunks(engine, config->n, k_pitch, 1),
-                            gpucore_attention_tile_chunks(engine, v_pitch, config->n, 0)),
-        teams * scratch);
-}
-
-/* A second stage of q lets the producer run ahead into the next work, where there is room for it. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_ring_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team, size_t shared_bytes) {
-    const gpucore_config *config = &tiling->config;
-    const int k_pitch = (int)gpucore_round_up(tiling->width, 64);
-    const int q_chunks = gpucore_swizzled_tile_chunks(config->m, k_pitch, 2);
-    const int k_and_v_chunks =
-        gpucore_swizzled_tile_chunks(config->n, k_pitch + (int)gpucore_round_up(tiling->value_width, 64), 2);
-    const size_t with_two = (size_t)gpucore_attention_ring_chunks(2, q_chunks, config->stages, k_and_v_chunks);
-    tiling->q_stages = with_two * GPUCORE_CHUNK_BYTES <= shared_bytes ? 2 : 1;
-    tiling->resources.mainloop = GPUCORE_MAINLOOP_HOPPER;
-    tiling->resources.threads = (1 + config->m / config->warp_m) * team->lanes;
-    return gpucore_attention_ring_chunks(tiling->q_stages, q_chunks, config->stages, k_and_v_chunks);
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_tma_reads(const gpucore_tensor *cache) {
-    if (gpucore_type_is_quantised(cache->type) || !gpucore_tokens_have_runs(cache, 8)) return 0;
-    for (int axis = 0; axis <= GPUCORE_WIDTH_AXIS; axis++)
-        if (cache->shape[axis] == 0 || cache->shape[axis] > 1 << 30 ||
-            (cache->shape[axis] > 1 && cache->strides[axis] <= 0))
-            return 0;
-    return 1;
-}
-
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_attention_suits_tma(const gpucore_attention_call *call) {
-    return !call->options.block_table.buffer && gpucore_tma_reads(&call->k) && gpucore_tma_reads(&call->v);
-}
-
 GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_refuses_engine(const gpucore_device_traits *traits, gpucore_type type,
                                                     int engine) {
     gpucore_product_class problem;
@@ -52333,59 +52241,6 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_check_engine(gpuc
     tiling->is_open = 0;
     if (*reason || proved.engine != GPUCORE_ENGINE_COOPMAT) return GPUCORE_OK;
     return gpucore_coopmat_is_open(gpucore_queue_device(queue), type, &tiling->is_open);
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_padded_width(int width, int pieces, int unit) {
-    return (int)gpucore_round_up(gpucore_larger(width, 1), pieces * gpucore_larger(unit, 16));
-}
-
-/* Why the config can't run this call on this device, or NULL after working out the rest of the tiling. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gpucore_attention_call *call,
-                                             gpucore_attention_tiling *tiling) {
-    const gpucore_config *config = &tiling->config;
-    const gpucore_team_facts team = gpucore_team_facts_of(hardware.traits, call->q.type, tiling);
-    const int is_ring = config->engine == GPUCORE_ENGINE_WGMMA;
-    if (config->m % config->warp_m || config->warp_m % team.unit.m || config->n % team.unit.n ||
-        config->n % gpucore_larger(team.unit.k, 16))
-        return "its rows and columns must be whole multiples of what the engine multiplies at once";
-    if (team.is_opaque && !(gpucore_is_power_of_two(config->n) && gpucore_is_power_of_two(config->warp_m)))
-        return "its columns and warp_rows must be powers of two";
-    if (config->engine == GPUCORE_ENGINE_COOPMAT2 && config->m != config->warp_m) return "its block is one team";
-    if (config->tma && !(is_ring && gpucore_attention_suits_tma(call)))
-        return "tma needs wgmma, and an aligned cache that is neither paged nor quantised";
-    if (!is_ring && (config->stages > 2 || (config->stages == 1 && config->engine == GPUCORE_ENGINE_MMA)))
-        return "it has 2 stages, or 1 where loads pass through registers";
-    if (config->cluster > 1 || config->slices > 1) return "attention has no clusters or slices";
-
-    tiling->pieces = is_ring ? 1
-                             : (int)gpucore_divide_up(gpucore_larger(gpucore_larger(call->width, call->value_width), 1),
-                                                      gpucore_larger(config->k, 16));
-    tiling->width = gpucore_padded_width(call->width, tiling->pieces, team.unit.k);
-    tiling->value_width = gpucore_padded_width(call->value_width, tiling->pieces, team.unit.n);
-    if (config->warp_m * (tiling->value_width + config->n) > 256 * gpucore_larger(team.lanes, 32))
-        return "a team's sums don't fit its registers";
-    if (is_ring && (config->warp_m != 64 || config->m > 192 || config->stages < 2 || config->blocks > 1))
-        return "a block is up to 3 teams of 64 rows, has 2 stages or more, and has a compute unit to itself";
-
-    memset(&tiling->resources, 0, sizeof tiling->resources);
-    tiling->resources.matrix = team.unit;
-    tiling->q_stages = 1;
-    tiling->q_uses_tma = config->tma && gpucore_tma_reads(&call->q) && config->m % (call->heads / call->key_heads) == 0;
-    tiling->resources.shared_bytes = (is_ring ? gpucore_ring_layout(tiling, &team, hardware.traits->shared_bytes)
-                                              : gpucore_alternating_layout(tiling, &team)) *
-                                     GPUCORE_CHUNK_BYTES;
-    if (tiling->resources.threads > hardware.info->max_threads) return "it has more threads than the device allows";
-    /* A block's vote takes a word, and emulated shuffles take some for each thread. */
-    const int kept_bytes = config->engine == GPUCORE_ENGINE_FMA ? 8 * tiling->resources.threads
-                           : team.is_opaque                     ? 64
-                                                                : 0;
-    if ((size_t)(tiling->resources.shared_bytes + kept_bytes) > hardware.traits->shared_bytes)
-        return "it needs more shared memory than the device has";
-    return NULL;
-}
-
-GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_attention_row_tiles(const gpucore_attention_call *call, const gpucore_config *config) {
-    return gpucore_divide_up(call->heads / call->key_heads * call->queries, config->m);
 }
 
 /* The fewest that keep the device busy. The lengths may be far shorter than the keys, and then some splits idle. */
@@ -52461,6 +52316,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_choose(gpucore_qu
              i++) {
             const gpucore_attention_candidate *candidate = gpucore_attention_candidate_at(hardware, i);
             if (!candidate || (request.engine != GPUCORE_UNSET && request.engine != candidate->engine)) continue;
+            if (request.engine == GPUCORE_UNSET && candidate->engine == GPUCORE_ENGINE_COOPMAT2) continue; /* slower */
             if (!gpucore_attention_suits(candidate, call, hardware.info, pass == 0 ? rows : INT64_MAX)) continue;
             tiling->config = gpucore_attention_config_of(candidate, call, &request);
             GPUCORE_TRY(gpucore_attention_check_engine(queue, call->q.type, tiling, &reason));
@@ -52790,6 +52646,33 @@ GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_attention_gradient(gpucore_q
 #define GPUCORE_ATTENTION_GRADIENT_LAYOUTS_H
 
 
+/* ======== kernels/attention/layouts.h ======== */
+/* How attention lays out shared memory, in chunks of 16 bytes. The host includes this too, as C. */
+#ifndef GPUCORE_ATTENTION_LAYOUTS_H
+#define GPUCORE_ATTENTION_LAYOUTS_H
+
+
+/* The elements that a token takes in a tile: what every engine's permutation of chunks can deal with. */
+GPUCORE_LAYOUT int gpucore_token_pitch(int width) { return width <= 32 ? width : (width + 63) / 64 * 64; }
+
+/* ---- alternating: q, the buffers, and the teams' scratch ---- */
+
+GPUCORE_LAYOUT int gpucore_alternating_chunks(int q_chunks, int buffers, int buffer_chunks, int scratch_chunks) {
+    return q_chunks + buffers * buffer_chunks + scratch_chunks;
+}
+
+/* ---- hopper: the stages of q, k and v, a tensor map for each, the work of each q, and two barriers a stage ---- */
+
+enum { GPUCORE_ATTENTION_MAP_CHUNKS = 8, GPUCORE_ATTENTION_WORK_CHUNKS = 4 };
+
+GPUCORE_LAYOUT int gpucore_attention_ring_chunks(int q_stages, int q_chunks, int stages, int k_and_v_chunks) {
+    const int ticket_chunks = 1;
+    return q_stages * (q_chunks + GPUCORE_ATTENTION_WORK_CHUNKS + 1) + stages * (k_and_v_chunks + 2) +
+           3 * GPUCORE_ATTENTION_MAP_CHUNKS + ticket_chunks;
+}
+
+#endif
+
 /* pieces: two buffers, the teams' scratch, and a step's statistics. Tokens that are to be held pass through first. */
 GPUCORE_LAYOUT int gpucore_pieces_chunks(int buffer_chunks, int scratch_chunks, int n, int held_chunks) {
     int chunks = 2 * buffer_chunks + scratch_chunks + n / 2;
@@ -52976,6 +52859,135 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_gradient_choose(gpucore_que
     }
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED, "the config \"%s\" can't be used: %s",
                         call->options.config ? call->options.config : "", reason);
+}
+
+/* ======== src/ops/attention_layout.c ======== */
+/* Whether a config fits an attention and a device, and how it lays out shared memory. */
+
+#include <string.h>
+
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
+                                                          const gpucore_attention_tiling *tiling) {
+    const gpucore_matrix_units *units = type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
+    const gpucore_team_facts fma = {32, 0, {16, 32, 1}}, mma = {32, 0, {16, 16, 16}}, wgmma = {128, 0, {64, 16, 16}},
+                             mfma = {64, 1, {16, 16, 32}}, wmma = {32, 1, {16, 16, 16}},
+                             coopmat = {traits->wave_size, !tiling->is_open, units->subgroup},
+                             coopmat2 = {256, 1, {32, 32, 32}},
+                             xmx = {traits->xmx_lanes, 0, {traits->xmx_lanes, 8, 16}};
+    switch (tiling->config.engine) {
+    case GPUCORE_ENGINE_MMA: return mma;
+    case GPUCORE_ENGINE_WGMMA: return wgmma;
+    case GPUCORE_ENGINE_MFMA: return mfma;
+    case GPUCORE_ENGINE_WMMA: return wmma;
+    case GPUCORE_ENGINE_XMX: return xmx;
+    case GPUCORE_ENGINE_COOPMAT: return coopmat;
+    case GPUCORE_ENGINE_COOPMAT2: return coopmat2;
+    default: return fma;
+    }
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major) {
+    if (engine == GPUCORE_ENGINE_FMA) return gpucore_fma_tile_chunks(mn, k, k_major, sizeof(float));
+    if (engine == GPUCORE_ENGINE_COOPMAT || engine == GPUCORE_ENGINE_COOPMAT2)
+        return gpucore_padded_tile_chunks(mn, k, k_major, 2);
+    return engine == GPUCORE_ENGINE_XMX ? gpucore_xmx_tile_chunks(mn, k, 2) : gpucore_swizzled_tile_chunks(mn, k, 2);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_alternating_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {
+    const gpucore_config *config = &tiling->config;
+    const int engine = config->engine, teams = config->m / config->warp_m;
+    const int k_pitch = gpucore_token_pitch(tiling->width / tiling->pieces);
+    const int v_pitch = gpucore_token_pitch(tiling->value_width / tiling->pieces);
+    int scratch = 0;
+    if (team->is_opaque || engine == GPUCORE_ENGINE_FMA)
+        scratch = gpucore_attention_tile_chunks(engine, config->warp_m, config->n, 1);
+    if (team->is_opaque) scratch = (int)gpucore_larger(scratch, config->warp_m * gpucore_sums_pitch(config->n, 4));
+    tiling->resources.mainloop = GPUCORE_MAINLOOP_MULTISTAGE;
+    tiling->resources.threads = teams * team->lanes;
+    return gpucore_alternating_chunks(
+        gpucore_attention_tile_chunks(engine, config->m, gpucore_token_pitch(tiling->width), 1), config->stages,
+        (int)gpucore_larger(gpucore_attention_tile_chunks(engine, config->n, k_pitch, 1),
+                            gpucore_attention_tile_chunks(engine, v_pitch, config->n, 0)),
+        teams * scratch);
+}
+
+/* A second stage of q lets the producer run ahead into the next work, where there is room for it. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_ring_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team, size_t shared_bytes) {
+    const gpucore_config *config = &tiling->config;
+    const int k_pitch = (int)gpucore_round_up(tiling->width, 64);
+    const int q_chunks = gpucore_swizzled_tile_chunks(config->m, k_pitch, 2);
+    const int k_and_v_chunks =
+        gpucore_swizzled_tile_chunks(config->n, k_pitch + (int)gpucore_round_up(tiling->value_width, 64), 2);
+    const size_t with_two = (size_t)gpucore_attention_ring_chunks(2, q_chunks, config->stages, k_and_v_chunks);
+    tiling->q_stages = with_two * GPUCORE_CHUNK_BYTES <= shared_bytes ? 2 : 1;
+    tiling->resources.mainloop = GPUCORE_MAINLOOP_HOPPER;
+    tiling->resources.threads = (1 + config->m / config->warp_m) * team->lanes;
+    return gpucore_attention_ring_chunks(tiling->q_stages, q_chunks, config->stages, k_and_v_chunks);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_tma_reads(const gpucore_tensor *cache) {
+    if (gpucore_type_is_quantised(cache->type) || !gpucore_tokens_have_runs(cache, 8)) return 0;
+    for (int axis = 0; axis <= GPUCORE_WIDTH_AXIS; axis++)
+        if (cache->shape[axis] == 0 || cache->shape[axis] > 1 << 30 ||
+            (cache->shape[axis] > 1 && cache->strides[axis] <= 0))
+            return 0;
+    return 1;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_suits_tma(const gpucore_attention_call *call) {
+    return !call->options.block_table.buffer && gpucore_tma_reads(&call->k) && gpucore_tma_reads(&call->v);
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_padded_width(int width, int pieces, int unit) {
+    return (int)gpucore_round_up(gpucore_larger(width, 1), pieces * gpucore_larger(unit, 16));
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                                       gpucore_attention_tiling *tiling) {
+    const gpucore_config *config = &tiling->config;
+    const gpucore_team_facts team = gpucore_team_facts_of(hardware.traits, call->q.type, tiling);
+    const int is_ring = config->engine == GPUCORE_ENGINE_WGMMA;
+    if (config->m % config->warp_m || config->warp_m % team.unit.m || config->n % team.unit.n ||
+        config->n % gpucore_larger(team.unit.k, 16))
+        return "its rows and columns must be whole multiples of what the engine multiplies at once";
+    if (team.is_opaque && !(gpucore_is_power_of_two(config->n) && gpucore_is_power_of_two(config->warp_m)))
+        return "its columns and warp_rows must be powers of two";
+    if (config->engine == GPUCORE_ENGINE_COOPMAT2 && config->m != config->warp_m) return "its block is one team";
+    if (config->tma && !(is_ring && gpucore_attention_suits_tma(call)))
+        return "tma needs wgmma, and an aligned cache that is neither paged nor quantised";
+    if (!is_ring && (config->stages > 2 || (config->stages == 1 && config->engine == GPUCORE_ENGINE_MMA)))
+        return "it has 2 stages, or 1 where loads pass through registers";
+    if (config->cluster > 1 || config->slices > 1) return "attention has no clusters or slices";
+
+    tiling->pieces = is_ring ? 1
+                             : (int)gpucore_divide_up(gpucore_larger(gpucore_larger(call->width, call->value_width), 1),
+                                                      gpucore_larger(config->k, 16));
+    tiling->width = gpucore_padded_width(call->width, tiling->pieces, team.unit.k);
+    tiling->value_width = gpucore_padded_width(call->value_width, tiling->pieces, team.unit.n);
+    if (config->warp_m * (tiling->value_width + config->n) > 256 * gpucore_larger(team.lanes, 32))
+        return "a team's sums don't fit its registers";
+    if (is_ring && (config->warp_m != 64 || config->m > 192 || config->stages < 2 || config->blocks > 1))
+        return "a block is up to 3 teams of 64 rows, has 2 stages or more, and has a compute unit to itself";
+
+    memset(&tiling->resources, 0, sizeof tiling->resources);
+    tiling->resources.matrix = team.unit;
+    tiling->q_stages = 1;
+    tiling->q_uses_tma = config->tma && gpucore_tma_reads(&call->q) && config->m % (call->heads / call->key_heads) == 0;
+    tiling->resources.shared_bytes = (is_ring ? gpucore_ring_layout(tiling, &team, hardware.traits->shared_bytes)
+                                              : gpucore_alternating_layout(tiling, &team)) *
+                                     GPUCORE_CHUNK_BYTES;
+    if (tiling->resources.threads > hardware.info->max_threads) return "it has more threads than the device allows";
+    /* A block's vote takes a word, and emulated shuffles take some for each thread. */
+    const int kept_bytes = config->engine == GPUCORE_ENGINE_FMA ? 8 * tiling->resources.threads
+                           : team.is_opaque                     ? 64
+                                                                : 0;
+    if ((size_t)(tiling->resources.shared_bytes + kept_bytes) > hardware.traits->shared_bytes)
+        return "it needs more shared memory than the device has";
+    return NULL;
+}
+
+GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_attention_row_tiles(const gpucore_attention_call *call, const gpucore_config *config) {
+    return gpucore_divide_up(call->heads / call->key_heads * call->queries, config->m);
 }
 
 /* ======== src/ops/attention_steps.c ======== */

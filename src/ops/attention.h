@@ -1,4 +1,4 @@
-/* Fused attention: its checked call (attention.c), its config (attention_config.c) and its launches
+/* Fused attention: its checked call (attention.c), its config (attention_config.c, attention_layout.c) and its launches
  * (attention_steps.c). */
 #ifndef GPUCORE_OPS_ATTENTION_H
 #define GPUCORE_OPS_ATTENTION_H
@@ -64,6 +64,11 @@ GPUCORE_INTERNAL gpucore_team_facts gpucore_team_facts_of(const gpucore_device_t
                                                           const gpucore_attention_tiling *tiling);
 GPUCORE_INTERNAL int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major);
 GPUCORE_INTERNAL int gpucore_padded_width(int width, int pieces, int unit);
+GPUCORE_INTERNAL int gpucore_attention_suits_tma(const gpucore_attention_call *call);
+/* Why the config can't run this call on this device, or NULL after working out the rest of the tiling. */
+GPUCORE_INTERNAL const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gpucore_attention_call *call,
+                                                       gpucore_attention_tiling *tiling);
+
 /* The first call on a device runs a probe (coopmat_layout.c). */
 GPUCORE_INTERNAL gpucore_status gpucore_coopmat_is_open(gpucore_device *device, gpucore_type type, int *is_open);
 /* Gives the reason why the config's engine can't multiply this type here, or else NULL, and sets `is_open`. */
