@@ -59978,7 +59978,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_host_add_scaled(double *to, double facto
 GPUCORE_LOCAL GPUCORE_COLD void gpucore_host_attend(const gpucore_attention_samples *s, int row, int first, int end) {
     enum { WIDTH = GPUCORE_PROOF_WIDTH };
     const int own = row * WIDTH;
-    double weights[GPUCORE_PROOF_KEYS];
+    double weights[GPUCORE_PROOF_KEYS] = {0};
     for (int j = first; j < end; j++)
         weights[j] = s->options.scale * gpucore_host_dot(s->q.at + own, s->k.at + j * WIDTH);
     s->log_sum_exp.at[row] = gpucore_host_log_sum_exp(weights + first, end - first);
