@@ -1,3 +1,3 @@
 # CMakeLists.txt builds this on macOS and Windows. Here its operations are left to tests/selftest.
 portable = executable('portable', 'internals.c', dependencies: gpucore_dep, override_options: 'optimization=0')
-test('portable', within, args: ['host', portable], suite: 'portable', workdir: meson.current_build_dir(), kwargs: test_defaults)
+test('portable', within, args: ['host', portable], suite: 'portable', kwargs: test_defaults)
