@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67641
+#line 67643
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -52719,6 +52719,8 @@ static const struct {
     gpucore_gradient_candidate candidate;
 } gpucore_gradient_by_card[] = {
     {"sm_75",  {GPUCORE_ENGINE_MMA,  128,  64, 16, 128, 16, 2}},
+    {"sm_86",  {GPUCORE_ENGINE_MMA,  128,  64, 32, 128, 16, 2}},
+    {"sm_89",  {GPUCORE_ENGINE_MMA,  128,  64, 32, 128, 16, 2}},
     {"sm_120", {GPUCORE_ENGINE_MMA,  128,  64, 32, 128, 16, 2}},
     {"rdna3",  {GPUCORE_ENGINE_WMMA, 128,  64, 16,  32, 16, 1}},
     {"rdna4",  {GPUCORE_ENGINE_WMMA, 128,  64, 16,  32, 16, 1}},

@@ -36,6 +36,8 @@ static const struct {
     gpucore_gradient_candidate candidate;
 } gpucore_gradient_by_card[] = {
     {"sm_75",  {GPUCORE_ENGINE_MMA,  128,  64, 16, 128, 16, 2}},
+    {"sm_86",  {GPUCORE_ENGINE_MMA,  128,  64, 32, 128, 16, 2}},
+    {"sm_89",  {GPUCORE_ENGINE_MMA,  128,  64, 32, 128, 16, 2}},
     {"sm_120", {GPUCORE_ENGINE_MMA,  128,  64, 32, 128, 16, 2}},
     {"rdna3",  {GPUCORE_ENGINE_WMMA, 128,  64, 16,  32, 16, 1}},
     {"rdna4",  {GPUCORE_ENGINE_WMMA, 128,  64, 16,  32, 16, 1}},

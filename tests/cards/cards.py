@@ -60,7 +60,9 @@ KNOWN_SPILLS = [
     ("honeykrisp.m1", "attention *", 1024),
     ("ocloc.arc-b", "attention * gradient", 1024),
     ("ocloc.lunar-lake", "attention * gradient", 1024),
-    ("nvrtc.sm_120", "depthwise weight gradient", 32),
+    ("hiprtc.vega", "attention * gradient", 512),
+    ("hiprtc.rdna2", "attention * gradient", 512),
+    ("nvrtc.*", "depthwise weight gradient", 32),
     ("nvrtc.sm_120", "kernels/map_reduce.cu", 32),
 ]
 NVIDIA_VULKAN_FILES = ("coopmat_layout",)

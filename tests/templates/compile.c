@@ -136,9 +136,12 @@ static int architecture_has(int engine) {
            (engine == GPUCORE_ENGINE_WGMMA && traits.ptx_level == 90);
 }
 
-/* A candidate may be for one layout, or for quantised weights alone. */
+/* A candidate may be for one layout, for I8, or for quantised weights alone. */
 static int compile_candidate(const gpucore_config *config) {
-    gpucore_product product = square_product(config->engine == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : GPUCORE_F16, 0);
+    gpucore_product product = square_product(GPUCORE_I8, 1);
+    if (is_amd() && config->engine == amd_engine() && config->m * config->k >= 128 * 128)
+        return compile_product(&product, config, "i8 NT");
+    product = square_product(config->engine == GPUCORE_ENGINE_FMA ? GPUCORE_F32 : GPUCORE_F16, 0);
     if (compile_product(&product, config, "NN")) return 1;
     /* Only NVIDIA has the asynchronous copies that fma's deep pipelines need. */
     if (config->engine == GPUCORE_ENGINE_FMA) return is_amd() && config->stages > 2;
