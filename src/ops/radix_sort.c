@@ -1,4 +1,5 @@
 /* Sorting long rows, through kernels/radix_sort.cu. The passes go to and fro between the outputs and one spare copy. */
+#include "src/config/profile.h"
 #include "src/ops/indexing.h"
 
 enum { GPUCORE_MOST_GROUP_SHIFT = 3, GPUCORE_FEW_TILES = 1024, GPUCORE_LONG_SORT = 1 << 23 };
