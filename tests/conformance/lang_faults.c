@@ -144,10 +144,17 @@ static void large_private_arrays_run_or_are_refused(void **state) {
 static void large_structs_pass_by_value(void **state) {
     (void)state;
     static const char *const entries[] = {"large_argument", "arguments_are_copies"};
+    /* NVIDIA's Vulkan driver refuses the first one's Table, whether or not it is passed. */
+    const int may_refuse = backend_is("vulkan") && gpucore_device_describe(device)->kind != GPUCORE_DEVICE_CPU;
     for (int i = 0; i < 2; i++) {
         gpucore_kernel *kernel = load_test_kernel("faults.cu", entries[i]);
-        assert_ok(run_with(kernel, 6, i ? THREADS : 256));
-        assert_all(6);
+        gpucore_status status = run_with(kernel, 6, i ? THREADS : 256);
+        if (status != GPUCORE_OK && may_refuse && i == 0) {
+            assert_refused(status, GPUCORE_ERROR_COMPILE, "the driver refused");
+        } else {
+            assert_ok(status);
+            assert_all(6);
+        }
         gpucore_kernel_destroy(kernel);
     }
 }
