@@ -63,7 +63,6 @@ KNOWN_SPILLS = [
     ("hiprtc.vega", "attention * gradient", 512),
     ("hiprtc.rdna2", "attention * gradient", 512),
     ("nvrtc.*", "depthwise weight gradient", 32),
-    ("nvrtc.sm_120", "kernels/map_reduce.cu", 32),
 ]
 NVIDIA_VULKAN_FILES = ("coopmat_layout",)
 PRODUCT_FILES = ("gemm", "attention", "attention_gradient")
