@@ -1,7 +1,6 @@
 // A consumer. Exponentials take about half as long as the products, so it hides them twice over: it weighs one block's
-// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores. That block before
-// may be the last of other work, so the tensor cores don't idle between two. Work with no keys has one block, all
-// hidden.
+// scores while the block before is multiplied by v, and the consumers take turns at the tensor cores. Work with no keys
+// has one block, all hidden.
 #pragma once
 #include "kernels/attention/hopper/stages.cuh"
 #include "kernels/attention/results.cuh"
@@ -82,22 +81,15 @@ template <typename Attention> struct Consumer {
     }
 
     // Gives false if none is left.
-    __device__ bool take_work(Work &next) const {
+    __device__ bool take_work() {
         queries.await_filled();
         if (!Attention::Q_USES_TMA) Engine::fence_tiles();
-        next = Shared::work(queries);
+        work = Shared::work(queries);
         // Shuffles show the compiler that the whole warp takes the same turns, so it can use uniform registers.
-        next.batch = __shfl_sync(~0u, next.batch, 0);
-        next.first_key = __shfl_sync(~0u, next.first_key, 0);
-        next.end_key = __shfl_sync(~0u, next.end_key, 0);
-        return next.batch >= 0;
-    }
-
-    __device__ void start_work(const Problem &problem, const Tensors<Attention> &tensors, const Work &next) {
-        work = next;
-        first = work.end_key - N;
-        softmax.start(Attention::SCALES_FIRST ? 1 : problem.scale);
-        scorer.start(problem, tensors, work, m());
+        work.batch = __shfl_sync(~0u, work.batch, 0);
+        work.first_key = __shfl_sync(~0u, work.first_key, 0);
+        work.end_key = __shfl_sync(~0u, work.end_key, 0);
+        return work.batch >= 0;
     }
 
     __device__ bool is_at_last_block() const { return first <= work.first_key; }
@@ -118,56 +110,35 @@ template <typename Attention> struct Consumer {
         if (!is_at_last_block()) await_block(keys);
     }
 
-    __device__ void start_products() {
+    __device__ void take_first_block(const Problem &problem, const Tensors<Attention> &tensors) {
+        float factors[ROWS];
+        first = work.end_key - N;
+        await_block(keys);
+        start_scores();
+        softmax.start(Attention::SCALES_FIRST ? 1 : problem.scale);
+        scorer.start(problem, tensors, work, m());
+        Engine::template await_products<0>();
+        weigh(problem, tensors, factors);
+        weights.take(scores, 0);
+        sums.clear();
+    }
+
+    __device__ void take_next_block(const Problem &problem, const Tensors<Attention> &tensors) {
+        float factors[ROWS];
+        first -= N;
         await_turn();
         start_scores();
         start_sums();
         pass_turn();
-    }
-
-    __device__ void finish_products(const Problem &problem, const Tensors<Attention> &tensors, float (&factors)[ROWS]) {
         Engine::template await_products<1>();
         weigh(problem, tensors, factors);
         finish_sums();
         scores.pin();
         weights.take(scores, 0);
+        if (__any_sync(~0u, factors[0] != 1 || factors[1] != 1)) sums.map_rows(Times(), factors);
     }
 
-    // With no sums to overlap.
-    __device__ void begin_alone(const Problem &problem, const Tensors<Attention> &tensors, const Work &next) {
-        float factors[ROWS];
-        await_block(keys);
-        start_scores();
-        start_work(problem, tensors, next);
-        Engine::template await_products<0>();
-        weigh(problem, tensors, factors);
-        weights.take(scores, 0);
-    }
-
-    __device__ void run_blocks(const Problem &problem, const Tensors<Attention> &tensors) {
-        sums.clear();
-#pragma unroll 1
-        while (!is_at_last_block()) {
-            float factors[ROWS];
-            first -= N;
-            start_products();
-            finish_products(problem, tensors, factors);
-            if (__any_sync(~0u, factors[0] != 1 || factors[1] != 1)) sums.map_rows(Times(), factors);
-        }
-    }
-
-    __device__ void end_and_begin(const Problem &problem, const Tensors<Attention> &tensors, const Work &next) {
-        Results<Attention, Layout> results;
-        float factors[ROWS];
-        await_block(keys);
-        start_products();
-        results.start(problem, tensors, work, m(), softmax);
-        start_work(problem, tensors, next);
-        finish_products(problem, tensors, factors);
-        results.store(sums, 0);
-    }
-
-    __device__ void end_alone(const Problem &problem, const Tensors<Attention> &tensors) {
+    __device__ void finish_work(const Problem &problem, const Tensors<Attention> &tensors) {
         Results<Attention, Layout> results;
         start_sums();
         results.start(problem, tensors, work, m(), softmax);
@@ -175,28 +146,15 @@ template <typename Attention> struct Consumer {
         results.store(sums, 0);
     }
 
-    // With one stage of q, the next can't arrive in time for the overlap. Three consumers lack the registers.
     static __device__ void run(const Problem &problem, const Tensors<Attention> &tensors) {
         Consumer own = {(int)Engine::team()};
-        Work next;
         if (own.team == CONSUMERS) own.pass_turn();
-        if constexpr (Shared::Q_STAGES == 1 || CONSUMERS == 3) {
 #pragma unroll 1
-            while (own.take_work(next)) {
-                own.begin_alone(problem, tensors, next);
-                own.run_blocks(problem, tensors);
-                own.end_alone(problem, tensors);
-            }
-        } else {
-            own.take_work(next);
-            own.begin_alone(problem, tensors, next);
+        while (own.take_work()) {
+            own.take_first_block(problem, tensors);
 #pragma unroll 1
-            for (;;) {
-                own.run_blocks(problem, tensors);
-                if (!own.take_work(next)) break;
-                own.end_and_begin(problem, tensors, next);
-            }
-            own.end_alone(problem, tensors);
+            while (!own.is_at_last_block()) own.take_next_block(problem, tensors);
+            own.finish_work(problem, tensors);
         }
     }
 };
