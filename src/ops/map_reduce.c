@@ -48,7 +48,7 @@ static int gpucore_tile_lanes(const gpucore_device_info *info, const gpucore_map
  * kept a part has many results, so there are fewer. A transposition gains from more, which keep its blocks in step. */
 static void gpucore_split_tiles(const gpucore_device_info *info, const gpucore_map_tiling *tiling, int64_t most_splits,
                                 gpucore_tile_deal *deal) {
-    const int blocks_per_unit = (deal->keeps == 1 ? 12 : 48) * (tiling->transposes ? 3 : 1);
+    const int blocks_per_unit = (deal->keeps == 1 ? 12 : 48) * (tiling->transposes ? 6 : 1);
     int64_t rounds = gpucore_divide_up(deal->tiles, deal->lanes);
     int64_t groups = gpucore_divide_up(tiling->numbers[0], deal->threads / deal->lanes);
     int64_t to_fill = gpucore_larger(info->compute_units, 1) * blocks_per_unit / groups;
