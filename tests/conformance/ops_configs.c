@@ -18,6 +18,8 @@
 #include "src/config/engines.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 
+static int has_clusters(void) { return strcmp(gpucore_device_describe(device)->backend, "opencl") != 0; }
+
 static int device_lacks_room(void) {
     const char *reason = gpucore_last_error();
     return strstr(reason, "shared memory") || strstr(reason, "more threads") || strstr(reason, "more than 2 stages");
@@ -63,7 +65,7 @@ static void every_candidate(void **state) {
     if (!has_engine(engine.name)) skip_because(gpucore_last_error());
     size_t last = engine.candidate_count - 1;
     for (size_t i = 0; i < last && gpucore_device_describe(device)->kind != GPUCORE_DEVICE_CPU; i++)
-        check_candidate(&engine, &engine.candidates[i]);
+        if (engine.candidates[i].cluster <= 1 || has_clusters()) check_candidate(&engine, &engine.candidates[i]);
     /* The last is every device's last resort. */
     assert_true(check_candidate(&engine, &engine.candidates[last]));
 }
@@ -102,8 +104,7 @@ static void more_tiles_than_the_device_holds(void **state) {
     (void)state;
     if (gpucore_device_describe(device)->kind == GPUCORE_DEVICE_CPU) skip_because("a CPU has no persistent engine");
     const char *const configs[] = {NULL, "wgmma tma=0", "wgmma tma=1 cluster=1", "wgmma tma=1 cluster=2"};
-    int has_clusters = strcmp(gpucore_device_describe(device)->backend, "opencl") != 0;
-    int count = !has_engine("wgmma") ? 1 : has_clusters ? 4 : 3;
+    int count = !has_engine("wgmma") ? 1 : has_clusters() ? 4 : 3;
     for (int i = 0; i < count; i++)
         check_gemm((gemm_case){GPUCORE_F16, .m = 8200, .n = 520, .k = 72, .c.bias = GPUCORE_F16, .config = configs[i]});
 }
