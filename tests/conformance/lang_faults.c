@@ -145,12 +145,13 @@ static void large_structs_pass_by_value(void **state) {
     (void)state;
     static const char *const entries[] = {"large_argument", "arguments_are_copies"};
     /* NVIDIA's Vulkan driver refuses the first one's Table, whether or not it is passed. */
-    const int may_refuse = backend_is("vulkan") && gpucore_device_describe(device)->kind != GPUCORE_DEVICE_CPU;
+    const gpucore_device_info *info = gpucore_device_describe(device);
+    const int may_refuse = strcmp(info->backend, "vulkan") == 0 && info->kind != GPUCORE_DEVICE_CPU;
     for (int i = 0; i < 2; i++) {
         gpucore_kernel *kernel = load_test_kernel("faults.cu", entries[i]);
         gpucore_status status = run_with(kernel, 6, i ? THREADS : 256);
         if (status != GPUCORE_OK && may_refuse && i == 0) {
-            assert_refused(status, GPUCORE_ERROR_COMPILE, "the driver refused");
+            assert_refused(status, GPUCORE_ERROR_UNSUPPORTED, "the driver refused");
         } else {
             assert_ok(status);
             assert_all(6);

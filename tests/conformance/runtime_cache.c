@@ -93,10 +93,16 @@ static void the_dump_folder_gets_what_is_compiled(void **state) {
     unsetenv("GPUCORE_DUMP_DIR");
     glob_t dumps = files_in(*state, "add-*");
     assert_int_equal(dumps.gl_pathc, 1);
-    static char text[1 << 20];
+    static uint32_t words[1 << 18];
     FILE *file = fopen(dumps.gl_pathv[0], "rb");
-    assert_true(file && fread(text, 1, sizeof text - 1, file) > 0);
-    assert_non_null(strstr(text, "31337"));
+    assert_true(file && fread(words, 1, sizeof words - 1, file) > 0);
+    if (strstr(dumps.gl_pathv[0], ".spv")) {
+        size_t at = 0;
+        while (at < sizeof words / sizeof *words && words[at] != 31337) at++;
+        assert_true(at < sizeof words / sizeof *words);
+    } else {
+        assert_non_null(strstr((const char *)words, "31337"));
+    }
     fclose(file);
     globfree(&dumps);
 }
