@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67601
+#line 67619
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -8719,10 +8719,25 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_lends_argument(gpucore_compiler *c, const
     return 1;
 }
 
+/* NVIDIA's OpenCL may give a function the caller's own struct in place of a copy. Where that could show, the caller
+ * makes the copy, and lends it. */
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_needs_own_copy(gpucore_compiler *c, const gpucore_node *call, int position) {
+    const gpucore_lang_type *type = gpucore_variable_at(&call->as.function->parameters, position)->type;
+    const gpucore_token *token = call->as.function->token;
+    if (!c->request->device.accepts_ptx || c->request->device.target != GPUCORE_LANG_OPENCL ||
+        type->kind != GPUCORE_TYPE_STRUCT || gpucore_type_is_empty(type) || token->file->is_builtin ||
+        gpucore_is_tuned(c, token) || !gpucore_names_object(call->operands[position]))
+        return 0;
+    gpucore_lang_function *function = gpucore_function_define(c, call->as.function, call->token);
+    return gpucore_variable_at(&function->parameters, position)->is_changed ||
+           gpucore_use_of_parameter(c, function, position) & (GPUCORE_USE_STALE | GPUCORE_USE_ESCAPES);
+}
+
 /* The built-in functions are sure to read their arguments, so even a plain place may be read for them. */
 GPUCORE_LOCAL GPUCORE_COLD gpucore_passing gpucore_passing_of(gpucore_compiler *c, const gpucore_node *call, int position,
                                           int gives_referent) {
     const gpucore_lang_type *type = gpucore_variable_at(&call->as.function->parameters, position)->type;
+    if (gpucore_needs_own_copy(c, call, position)) return GPUCORE_PASS_TEMPORARY;
     if (type->kind != GPUCORE_TYPE_REFERENCE) return GPUCORE_PASS_VALUE;
     gpucore_lang_function *function = gpucore_function_define(c, call->as.function, call->token);
     const gpucore_node *argument = call->operands[position];
@@ -8790,6 +8805,9 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_node *gpucore_specialise_call(gpucore_lang
         if (passing == GPUCORE_PASS_VALUE && gpucore_node_is_place(argument) &&
             gpucore_variable_at(&call->as.function->parameters, i)->type->kind == GPUCORE_TYPE_REFERENCE)
             argument = gpucore_resolve_regions(module, gpucore_temporary_copy(c, argument));
+        if (passing == GPUCORE_PASS_TEMPORARY &&
+            gpucore_variable_at(&call->as.function->parameters, i)->type->kind == GPUCORE_TYPE_STRUCT)
+            argument = gpucore_address_of(c, argument, argument->type);
         gpucore_list_add(c, &arguments, argument);
     }
     gpucore_function_define(c, call->as.function, call->token);
@@ -23912,7 +23930,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "a6e0187d9d06e5e370397759439b85ae"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "ce5b3c9f9362724c8e8c7614d7177201"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

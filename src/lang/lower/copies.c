@@ -148,10 +148,25 @@ static int gpucore_lends_argument(gpucore_compiler *c, const gpucore_node *call,
     return 1;
 }
 
+/* NVIDIA's OpenCL may give a function the caller's own struct in place of a copy. Where that could show, the caller
+ * makes the copy, and lends it. */
+static int gpucore_needs_own_copy(gpucore_compiler *c, const gpucore_node *call, int position) {
+    const gpucore_lang_type *type = gpucore_variable_at(&call->as.function->parameters, position)->type;
+    const gpucore_token *token = call->as.function->token;
+    if (!c->request->device.accepts_ptx || c->request->device.target != GPUCORE_LANG_OPENCL ||
+        type->kind != GPUCORE_TYPE_STRUCT || gpucore_type_is_empty(type) || token->file->is_builtin ||
+        gpucore_is_tuned(c, token) || !gpucore_names_object(call->operands[position]))
+        return 0;
+    gpucore_lang_function *function = gpucore_function_define(c, call->as.function, call->token);
+    return gpucore_variable_at(&function->parameters, position)->is_changed ||
+           gpucore_use_of_parameter(c, function, position) & (GPUCORE_USE_STALE | GPUCORE_USE_ESCAPES);
+}
+
 /* The built-in functions are sure to read their arguments, so even a plain place may be read for them. */
 static gpucore_passing gpucore_passing_of(gpucore_compiler *c, const gpucore_node *call, int position,
                                           int gives_referent) {
     const gpucore_lang_type *type = gpucore_variable_at(&call->as.function->parameters, position)->type;
+    if (gpucore_needs_own_copy(c, call, position)) return GPUCORE_PASS_TEMPORARY;
     if (type->kind != GPUCORE_TYPE_REFERENCE) return GPUCORE_PASS_VALUE;
     gpucore_lang_function *function = gpucore_function_define(c, call->as.function, call->token);
     const gpucore_node *argument = call->operands[position];
@@ -219,6 +234,9 @@ GPUCORE_INTERNAL gpucore_node *gpucore_specialise_call(gpucore_lang_module *modu
         if (passing == GPUCORE_PASS_VALUE && gpucore_node_is_place(argument) &&
             gpucore_variable_at(&call->as.function->parameters, i)->type->kind == GPUCORE_TYPE_REFERENCE)
             argument = gpucore_resolve_regions(module, gpucore_temporary_copy(c, argument));
+        if (passing == GPUCORE_PASS_TEMPORARY &&
+            gpucore_variable_at(&call->as.function->parameters, i)->type->kind == GPUCORE_TYPE_STRUCT)
+            argument = gpucore_address_of(c, argument, argument->type);
         gpucore_list_add(c, &arguments, argument);
     }
     gpucore_function_define(c, call->as.function, call->token);
