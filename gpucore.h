@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67619
+#line 67626
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -27962,6 +27962,7 @@ enum {
     GPUCORE_VK_ERROR_OUT_OF_HOST_MEMORY = -1,
     GPUCORE_VK_ERROR_OUT_OF_DEVICE_MEMORY = -2,
     GPUCORE_VK_ERROR_DEVICE_LOST = -4,
+    GPUCORE_VK_ERROR_UNKNOWN = -13,
     GPUCORE_VK_API_VERSION_1_2 = 0x402000,
     GPUCORE_VK_API_VERSION_1_3 = 0x403000,
     GPUCORE_VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR = 1,
@@ -31103,6 +31104,12 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_create_pipeline(const gpuco
     info.stage = stage;
     info.layout = device->layout;
     int32_t result = device->api.vkCreateComputePipelines(device->handle, cache, 1, &info, NULL, pipeline);
+    const size_t private_bytes = shader->source->program.private_bytes;
+    if (result == GPUCORE_VK_ERROR_UNKNOWN && private_bytes >= 16 << 10) /* NVIDIA's limit, which it doesn't name */
+        return GPUCORE_FAIL(
+            GPUCORE_ERROR_UNSUPPORTED,
+            "the driver refused it; its variables take %llu bytes for each thread, so move its arrays to a buffer",
+            (unsigned long long)private_bytes);
     return gpucore_vk_check(result, "vkCreateComputePipelines");
 }
 

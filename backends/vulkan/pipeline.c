@@ -26,6 +26,12 @@ static gpucore_status gpucore_vk_create_pipeline(const gpucore_vk_device *device
     info.stage = stage;
     info.layout = device->layout;
     int32_t result = device->api.vkCreateComputePipelines(device->handle, cache, 1, &info, NULL, pipeline);
+    const size_t private_bytes = shader->source->program.private_bytes;
+    if (result == GPUCORE_VK_ERROR_UNKNOWN && private_bytes >= 16 << 10) /* NVIDIA's limit, which it doesn't name */
+        return GPUCORE_FAIL(
+            GPUCORE_ERROR_UNSUPPORTED,
+            "the driver refused it; its variables take %llu bytes for each thread, so move its arrays to a buffer",
+            (unsigned long long)private_bytes);
     return gpucore_vk_check(result, "vkCreateComputePipelines");
 }
 
