@@ -80,15 +80,18 @@ static void expect(gradient_tensors *g) {
     mirror_upload(&g->forward.log_sum_exp);
 }
 
+/* dS is rounded too. It grows with the root of v's width, and the scale falls with that of k's. */
 static void check_results(const gradient_tensors *g) {
     static const char *const names[] = {"dq", "dk", "dv", "the sinks' gradient"};
+    const attention_case *test = &g->forward.test;
+    const double growth = fmax(1, sqrt((double)test->value_width / (double)test->width) / 4);
     for (int i = 0; i < RESULTS && g->results[i].values; i++) {
         const mirror *result = &g->results[i];
         double largest = 1;
         char label[240];
         for (int64_t j = 0; j < result->count; j++) largest = fmax(largest, fabs(result->values[j]));
-        snprintf(label, sizeof label, "%s: %s", names[i], describe_case(&g->forward.test));
-        mirror_check(result, result->values, largest * rounding_of(g->forward.test.type), label);
+        snprintf(label, sizeof label, "%s: %s", names[i], describe_case(test));
+        mirror_check(result, result->values, (i == DV ? 1 : growth) * largest * rounding_of(test->type), label);
     }
 }
 
