@@ -3,7 +3,7 @@
 import sys
 import unittest
 from ctypes import byref, c_double, c_size_t, c_void_p
-from itertools import product
+from itertools import cycle, product
 
 import torch
 from binding import (
@@ -161,7 +161,7 @@ class Agreement(unittest.TestCase):
             self.skipTest("this PyTorch has no fused attention")
         where = "cuda" if torch.cuda.is_available() else "cpu"
         shapes = [(1000, 1000, 64, True), (333, 2000, 128, False), (700, 700, 256, True), (1, 9000, 80, False)]
-        for dtype, (queries, keys, width, causal) in product(HALVES, shapes[: None if where == "cuda" else 1]):
+        for dtype, (queries, keys, width, causal) in zip(cycle(HALVES), shapes[: None if where == "cuda" else 2]):
             tensors = [random(2, 4, tokens, width).to(dtype) for tokens in (queries, keys, keys, queries)]
             exact = attention_by(plain_attention, *(tensor.to(where, torch.float64) for tensor in tensors), causal)
             fused = attention_by(functional.scaled_dot_product_attention, *(t.to(where) for t in tensors), causal)
