@@ -2611,13 +2611,13 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lock_destroy(gpucore_lock *lock) { pt
 
 #if defined(_MSC_VER) && !defined(__clang__)
 #include <intrin.h>
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_flag_raise(gpucore_flag *flag) { _InterlockedOr(flag, 1); }
+GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { _InterlockedOr(flag, 1); }
 GPUCORE_INTERNAL void gpucore_flag_lower(gpucore_flag *flag) { _InterlockedAnd(flag, 0); }
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return _InterlockedOr((gpucore_flag *)flag, 0) != 0;
 }
 #else
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_flag_raise(gpucore_flag *flag) { __atomic_store_n(flag, 1, __ATOMIC_RELEASE); }
+GPUCORE_INTERNAL void gpucore_flag_raise(gpucore_flag *flag) { __atomic_store_n(flag, 1, __ATOMIC_RELEASE); }
 GPUCORE_INTERNAL void gpucore_flag_lower(gpucore_flag *flag) { __atomic_store_n(flag, 0, __ATOMIC_RELEASE); }
 GPUCORE_INTERNAL int gpucore_flag_is_raised(const gpucore_flag *flag) {
     return __atomic_load_n(flag, __ATOMIC_ACQUIRE) != 0;
@@ -2672,7 +2672,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_log(const gpucore_logger *logger, gpu
 
 #include <string.h>
 
-GPUCORE_INTERNAL GPUCORE_COLD double gpucore_logarithm(double value) {
+GPUCORE_INTERNAL GPUCORE_LONG double gpucore_logarithm(double value) {
     const double of_two = 0.6931471805599453;
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
@@ -2684,7 +2684,7 @@ GPUCORE_INTERNAL GPUCORE_COLD double gpucore_logarithm(double value) {
     return exponent * of_two + 2 * ratio * sum;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD double gpucore_exponential(double value) {
+GPUCORE_INTERNAL double gpucore_exponential(double value) {
     int squarings = 0;
     double result = 1;
     for (; value * value > 0.25 && squarings < 12; squarings++) value /= 2;
@@ -30274,7 +30274,7 @@ typedef struct gpucore_vk_push {
 } gpucore_vk_push;
 
 /* For a batch that has spilled nothing yet. A full device may still have room for one launch's arguments. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_vk_grow_spills(gpucore_vk_device *device, gpucore_vk_batch *batch, size_t least) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_vk_grow_spills(gpucore_vk_device *device, gpucore_vk_batch *batch, size_t least) {
     const size_t sizes[] = {GPUCORE_VK_SPILL_BYTES, least};
     gpucore_status status = GPUCORE_ERROR_MEMORY;
     gpucore_vk_deallocate(device, &batch->spills);
@@ -32651,7 +32651,7 @@ GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_pack_argument(const gpucore_ke
     }
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_pack_hidden_pointers(const gpucore_kernel_object *kernel, gpucore_dispatch *dispatch) {
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_pack_hidden_pointers(const gpucore_kernel_object *kernel, gpucore_dispatch *dispatch) {
     const gpucore_lang_program *program = &kernel->source.program;
     const gpucore_alarm *alarm = &kernel->alarm;
     const gpucore_memory **memories = dispatch->memories + program->parameter_count;
@@ -33223,7 +33223,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_verdict gpucore_verdict_load(gpucore_device *
     return passed ? GPUCORE_VERDICT_PASSED : GPUCORE_VERDICT_FAILED;
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name) {
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_verdict gpucore_verdict_find(gpucore_device *device, const char *name) {
     if (device->adapter->traits.runs_nothing) return GPUCORE_VERDICT_PASSED;
     gpucore_lock_acquire(&device->lock);
     const char *mark = (const char *)gpucore_table_find(&device->verdicts, name, strlen(name));
@@ -33789,7 +33789,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_driver_is_trusted(const gpucore_adapter *
     return 0;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_device_trusts_driver(const gpucore_device *device) { return device->trusts_driver; }
+GPUCORE_INTERNAL int gpucore_device_trusts_driver(const gpucore_device *device) { return device->trusts_driver; }
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_device_start(const gpucore_native_device *native, const gpucore_device_options *options,
                                            gpucore_device **device) {
@@ -34230,7 +34230,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_alarm_destroy(gpucore_device *device,
 
 /* ---- Alarms in the device's memory ---- */
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_alarm_defer(gpucore_queue_object *queue, const gpucore_alarm *alarm) {
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_alarm_defer(gpucore_queue_object *queue, const gpucore_alarm *alarm) {
     gpucore_lock *lock = &queue->owned.device->faults.relay_lock;
     size_t place = 0;
     gpucore_lock_acquire(lock);
@@ -48401,7 +48401,7 @@ GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_exclusion_of(const gpucore_exclus
 }
 
 /* mma's candidates give up stages for a device with less shared memory, or with no asynchronous copies. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_config gpucore_with_stages_that_fit(const gpucore_contest *contest, gpucore_config config) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_config gpucore_with_stages_that_fit(const gpucore_contest *contest, gpucore_config config) {
     gpucore_resources resources;
     if (config.engine != GPUCORE_ENGINE_MMA || contest->request->stages != GPUCORE_UNSET) return config;
     gpucore_config unsplit = config;
@@ -48427,7 +48427,7 @@ GPUCORE_LOCAL GPUCORE_LONG void gpucore_contest_engine(gpucore_contest *contest,
     }
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_engine_suits(int id, const gpucore_device_traits *traits,
+GPUCORE_INTERNAL int gpucore_engine_suits(int id, const gpucore_device_traits *traits,
                                           const gpucore_product_class *problem) {
     if (id == GPUCORE_ENGINE_DOT)
         return problem->operands[GPUCORE_A].type == GPUCORE_I8 ? traits->language.has_integer_dot
@@ -48591,14 +48591,14 @@ GPUCORE_INTERNAL char *gpucore_put_word(char *to, const char *word) {
     return to;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD char *gpucore_put_number(char *to, int number) {
+GPUCORE_LOCAL char *gpucore_put_number(char *to, int number) {
     int scale = 1;
     while (number / scale >= 10) scale *= 10;
     for (; scale > 0; scale /= 10) *to++ = (char)('0' + number / scale % 10);
     return to;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_config_print(const gpucore_config *config, gpucore_plan *plan) {
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_config_print(const gpucore_config *config, gpucore_plan *plan) {
     const char *engine = gpucore_engine_of(config->engine).name;
     *gpucore_put_word(plan->engine, engine) = '\0';
     char *end = gpucore_put_word(plan->config, engine);
@@ -48625,7 +48625,7 @@ GPUCORE_INTERNAL int gpucore_request_is_open(const gpucore_config *request) {
     return request->engine == GPUCORE_UNSET;
 }
 
-GPUCORE_INTERNAL int gpucore_config_feature(const gpucore_config *config) {
+GPUCORE_INTERNAL GPUCORE_COLD int gpucore_config_feature(const gpucore_config *config) {
     if (config->cluster > 1) return GPUCORE_FEATURE_CLUSTER;
     return config->tma ? (int)GPUCORE_FEATURE_TMA : config->engine;
 }
@@ -48671,7 +48671,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_part_elements(const gpucore_produc
            gpucore_round_up(problem->operands[GPUCORE_B].extent, GPUCORE_PART_ROW_ALIGNMENT);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL gpucore_product_class gpucore_class_of_parts(const gpucore_product_class *problem) {
     gpucore_product_class parts = *problem;
     parts.c_type = problem->accumulator_type;
     parts.c_is_aligned = parts.c_has_even_rows = 1;
@@ -48885,7 +48885,7 @@ GPUCORE_INTERNAL int gpucore_swizzled_stage_chunks(const gpucore_product_class *
 
 /* ---- mfma ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mfma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_mfma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     int generation = gpucore_amd_matrix_generation(traits);
     if (generation == 0 || generation >= 11) return "it needs an AMD gfx908, gfx90a, gfx94x or gfx950, under HIP";
     return gpucore_refuses_all_but_packed(problem);
@@ -48911,7 +48911,7 @@ static const gpucore_config gpucore_mfma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mfma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_LONG const gpucore_engine *gpucore_mfma_engine(void) {
     static const gpucore_engine engine = {
         "mfma",
         "\"kernels/engines/mfma.cuh\"",
@@ -48927,7 +48927,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mfma_engine(void) {
 
 /* ---- wmma ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_wmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_wmma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     if (gpucore_amd_matrix_generation(traits) < 11) return "it needs an AMD gfx110x, gfx115x or gfx120x, under HIP";
     return gpucore_refuses_all_but_packed(problem);
 }
@@ -48952,7 +48952,7 @@ static const gpucore_config gpucore_wmma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wmma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_LONG const gpucore_engine *gpucore_wmma_engine(void) {
     static const gpucore_engine engine = {
         "wmma",
         "\"kernels/engines/wmma.cuh\"",
@@ -48977,7 +48977,7 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_matrix_units *gpucore_matrix_units_for(
 
 /* ---- coopmat ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_coopmat_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     const char *reason = gpucore_refuses_all_but_packed(problem);
     if (reason) return reason;
     gpucore_matrix_shape unit = gpucore_matrix_units_for(traits, problem)->subgroup;
@@ -49032,7 +49032,7 @@ static const gpucore_config gpucore_coopmat_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_coopmat_engine(void) {
+GPUCORE_INTERNAL GPUCORE_LONG const gpucore_engine *gpucore_coopmat_engine(void) {
     static const gpucore_engine engine = {
         "coopmat",
         "\"kernels/engines/coopmat.cuh\"",
@@ -49139,7 +49139,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_dot_engine(void) {
 /* ======== src/config/engine_fma.c ======== */
 /* The engine that runs anywhere: kernels/engines/fma.cuh. */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_fma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_fma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     (void)traits;
     (void)problem;
     return NULL;
@@ -49202,7 +49202,7 @@ GPUCORE_INTERNAL GPUCORE_LONG const gpucore_engine *gpucore_fma_engine(void) {
 /* ======== src/config/engine_mma.c ======== */
 /* NVIDIA's tensor cores, a warp at a time: kernels/engines/mma.cuh. */
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
+GPUCORE_LOCAL const char *gpucore_mma_refuses(const gpucore_device_traits *traits, const gpucore_product_class *problem) {
     gpucore_type type = problem->operands[GPUCORE_A].type;
     if (traits->ptx_level < 75) return "it needs an NVIDIA GPU from sm_75 on, under CUDA, HIP or OpenCL";
     if (traits->ptx_level < 80 && (type == GPUCORE_BF16 || type == GPUCORE_F32))
@@ -49240,7 +49240,7 @@ static const gpucore_config gpucore_mma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_mma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_LONG const gpucore_engine *gpucore_mma_engine(void) {
     static const gpucore_engine engine = {
         "mma",
         "\"kernels/engines/mma.cuh\"",
@@ -49469,7 +49469,7 @@ static const gpucore_config gpucore_wgmma_candidates[] = {
 };
 /* clang-format on */
 
-GPUCORE_INTERNAL GPUCORE_COLD const gpucore_engine *gpucore_wgmma_engine(void) {
+GPUCORE_INTERNAL GPUCORE_LONG const gpucore_engine *gpucore_wgmma_engine(void) {
     static const gpucore_engine engine = {
         "wgmma",
         "\"kernels/engines/wgmma.cuh\"",
@@ -49550,13 +49550,13 @@ GPUCORE_LOCAL GPUCORE_LONG const gpucore_engine *gpucore_engine_at(int id) {
 GPUCORE_INTERNAL gpucore_engine gpucore_engine_of(int id) { return *gpucore_engine_at(id); }
 GPUCORE_INTERNAL const gpucore_engine_model *gpucore_engine_model_of(int id) { return &gpucore_engine_at(id)->model; }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_refuses_all_but_16_bits(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL const char *gpucore_refuses_all_but_16_bits(const gpucore_product_class *problem) {
     gpucore_type type = problem->operands[GPUCORE_A].type;
     if (type == problem->operands[GPUCORE_B].type && gpucore_type_is_16_bit(type) && problem->k > 0) return NULL;
     return "it multiplies F16 or BF16 operands";
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_refuses_all_but_packed(const gpucore_product_class *problem) {
+GPUCORE_INTERNAL const char *gpucore_refuses_all_but_packed(const gpucore_product_class *problem) {
     int has_bytes = problem->operands[GPUCORE_A].type == GPUCORE_I8 && problem->operands[GPUCORE_B].type == GPUCORE_I8;
     if ((has_bytes && problem->k > 0) || !gpucore_refuses_all_but_16_bits(problem)) return NULL;
     return "it multiplies F16, BF16 or I8 operands";
@@ -49579,7 +49579,7 @@ GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_loader_refuses(const gpucore_p
 }
 
 /* An element that is read alone has a register to itself, and another for its address. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_fetched_words(const gpucore_operand_class *operand, int elements, int threads) {
+GPUCORE_LOCAL int gpucore_fetched_words(const gpucore_operand_class *operand, int elements, int threads) {
     int per_chunk = gpucore_chunk_elements(operand->type);
     int chunks = (int)gpucore_divide_up(elements / per_chunk, threads);
     return chunks * (operand->is_aligned || operand->has_halves ? 4 : 2 * per_chunk);
@@ -49614,7 +49614,7 @@ GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_lay_out_multistage(const gpuco
     return gpucore_loader_refuses(problem, config, resources->threads);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_lay_out_squares(const gpucore_product_class *problem, const gpucore_config *config,
+GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_lay_out_squares(const gpucore_product_class *problem, const gpucore_config *config,
                                                      int k_per_line, gpucore_resources *resources) {
     int square = gpucore_chunk_elements(problem->accumulator_type),
         sum_bytes = gpucore_type_size(problem->accumulator_type);
@@ -49646,7 +49646,7 @@ typedef struct gpucore_model {
     int64_t units;
 } gpucore_model;
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_config_is_variant(const gpucore_config *config, const gpucore_resources *resources) {
     switch (gpucore_engine_model_of(config->engine)->variant) {
     case GPUCORE_VARIANT_ASYNC: return config->stages > 2;
     case GPUCORE_VARIANT_BLOCKS: return resources->mainloop == GPUCORE_MAINLOOP_STREAM_BLOCKS;
@@ -49794,7 +49794,7 @@ typedef struct gpucore_profile_name {
     char text[256];
 } gpucore_profile_name;
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_amd_family_name(const gpucore_device_traits *traits) {
+GPUCORE_LOCAL const char *gpucore_amd_family_name(const gpucore_device_traits *traits) {
     int generation = gpucore_amd_matrix_generation(traits);
     if (generation > 0 && generation < 11) return "cdna";
     if (generation == 12 || traits->bf16.subgroup.m) return "rdna4";
@@ -49803,7 +49803,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_amd_family_name(const gpucore_dev
 }
 
 /* Vulkan and OpenCL name no architecture, but its waves and its matrix units tell the family. NULL if it is unknown. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_family_name(gpucore_hardware hardware) {
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_family_name(gpucore_hardware hardware) {
     const gpucore_device_traits *traits = hardware.traits;
     if (hardware.info->kind == GPUCORE_DEVICE_CPU) return NULL;
     if (hardware.info->name && strncmp(hardware.info->name, "Apple ", 6) == 0)
@@ -49830,7 +49830,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_profile_name gpucore_name_at_level(gpucore_ha
     return name;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_hardware_is(gpucore_hardware hardware, const char *name) {
+GPUCORE_INTERNAL int gpucore_hardware_is(gpucore_hardware hardware, const char *name) {
     const char *family = gpucore_family_name(hardware);
     if (strncmp(name, "sm_", 3) == 0) return hardware.traits->ptx_level == strtol(name + 3, NULL, 10);
     return family && strcmp(family, name) == 0;
@@ -49871,7 +49871,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_profile gpucore_shipped_profile(gpucore_ha
     return gpucore_profile_from(gpucore_profile_files(), hardware, GPUCORE_PROFILE_DEVICE);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_compute_units(gpucore_hardware hardware, const gpucore_profile *profile) {
+GPUCORE_INTERNAL int64_t gpucore_compute_units(gpucore_hardware hardware, const gpucore_profile *profile) {
     return hardware.info->compute_units > 0 ? hardware.info->compute_units
                                             : gpucore_larger((int64_t)profile->unit.count, 1);
 }
@@ -51873,7 +51873,7 @@ GPUCORE_INTERNAL double gpucore_host_log_sum_exp(const double *row, int length);
 
 #endif
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_add_batch_axis(gpucore_tensor *tensor) {
+GPUCORE_INTERNAL void gpucore_add_batch_axis(gpucore_tensor *tensor) {
     for (int i = tensor->rank++; i > 0; i--) {
         tensor->shape[i] = tensor->shape[i - 1];
         tensor->strides[i] = tensor->strides[i - 1];
@@ -51882,15 +51882,15 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_add_batch_axis(gpucore_tensor *tensor
     tensor->strides[0] = 0;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_attention_type(gpucore_type type) { return type == GPUCORE_F32 || gpucore_type_is_16_bit(type); }
+GPUCORE_LOCAL int gpucore_is_attention_type(gpucore_type type) { return type == GPUCORE_F32 || gpucore_type_is_16_bit(type); }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_attention_type(const gpucore_tensor *tensor, const char *name) {
+GPUCORE_INTERNAL gpucore_status gpucore_check_attention_type(const gpucore_tensor *tensor, const char *name) {
     if (gpucore_is_attention_type(tensor->type)) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be F16, BF16 or F32", name,
                         gpucore_type_name(tensor->type));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_cache_type(const gpucore_tensor *cache, const char *name, gpucore_type q_type) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_check_cache_type(const gpucore_tensor *cache, const char *name, gpucore_type q_type) {
     if (cache->type == q_type) return GPUCORE_OK;
     if (cache->type != GPUCORE_Q8_0 && cache->type != GPUCORE_Q4_0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be %s as q is, or Q8_0 or Q4_0", name,
@@ -51901,7 +51901,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_check_cache_type(const gpucore
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is quantised, so its blocks must run along its last axis", name);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_extents(const gpucore_tensor *tensor, const char *name, int rank,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_check_extents(const gpucore_tensor *tensor, const char *name, int rank,
                                                       const int64_t *extents, int count, const char *axes) {
     gpucore_tensor expected = *tensor;
     expected.rank = rank;
@@ -51913,14 +51913,14 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_extents(const gpucore
                         rank == count && count > 1 ? "batch, " : "", axes);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_type_is(const gpucore_tensor *tensor, const char *name,
+GPUCORE_INTERNAL gpucore_status gpucore_check_type_is(const gpucore_tensor *tensor, const char *name,
                                                       gpucore_type type) {
     if (tensor->type == type) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "%s is %s, but must be %s", name, gpucore_type_name(tensor->type),
                         gpucore_type_name(type));
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_list(gpucore_queue *queue, const gpucore_tensor *list, const char *name,
+GPUCORE_INTERNAL gpucore_status gpucore_check_list(gpucore_queue *queue, const gpucore_tensor *list, const char *name,
                                                    gpucore_type type, int64_t count, const char *axis) {
     if (gpucore_tensor_is_absent(list)) return GPUCORE_OK;
     GPUCORE_TRY(gpucore_check_tensor(queue, list, name));
@@ -51941,7 +51941,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_check_table(gpucore_
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_check_shapes(gpucore_queue *queue, gpucore_attention_call *call) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_attention_check_shapes(gpucore_queue *queue, gpucore_attention_call *call) {
     const gpucore_tensor *q = &call->q, *k = &call->k, *v = &call->v;
     const int is_paged = !gpucore_tensor_is_absent(&call->options.block_table), cache_rank = is_paged ? 4 : q->rank;
     if (q->rank != 3 && q->rank != 4)
@@ -51975,7 +51975,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_check_shapes(gpucore
     return is_paged ? gpucore_attention_check_table(queue, call) : GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_check_extras(gpucore_queue *queue, gpucore_attention_call *call) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_attention_check_extras(gpucore_queue *queue, gpucore_attention_call *call) {
     gpucore_attention_options *options = &call->options;
     GPUCORE_TRY(gpucore_check_list(queue, &options->alibi_slopes, "alibi_slopes", GPUCORE_F32, call->heads, "heads"));
     GPUCORE_TRY(gpucore_check_list(queue, &options->sinks, "sinks", GPUCORE_F32, call->heads, "heads"));
@@ -52001,16 +52001,16 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_check_extras(gpucore
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_is_normal_f32(double value) { return value >= FLT_MIN && value <= FLT_MAX; }
+GPUCORE_LOCAL int gpucore_is_normal_f32(double value) { return value >= FLT_MIN && value <= FLT_MAX; }
 
 /* By Newton's method, as the header links no maths library. */
-GPUCORE_LOCAL GPUCORE_COLD double gpucore_inverse_root(int number) {
+GPUCORE_LOCAL double gpucore_inverse_root(int number) {
     double root = 8;
     for (int i = 0; i < 8; i++) root = (root + number / root) / 2;
     return 1 / root;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_check_numbers(gpucore_attention_call *call) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_attention_check_numbers(gpucore_attention_call *call) {
     gpucore_attention_options *options = &call->options;
     if (options->scale == 0) options->scale = gpucore_inverse_root(call->width);
     if (!gpucore_is_normal_f32(options->scale) && !gpucore_is_normal_f32(-options->scale))
@@ -52023,7 +52023,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_check_numbers(gpucor
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_describe(gpucore_queue *queue, const gpucore_tensor *y,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_attention_describe(gpucore_queue *queue, const gpucore_tensor *y,
                                                            const gpucore_tensor *q, const gpucore_tensor *k,
                                                            const gpucore_tensor *v,
                                                            const gpucore_attention_options *options,
@@ -52047,7 +52047,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_describe(gpucore_
     return gpucore_attention_check_numbers(call);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_check_output(const gpucore_attention_call *call,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_attention_check_output(const gpucore_attention_call *call,
                                                                const gpucore_tensor *output, const char *name) {
     const gpucore_attention_options *options = &call->options;
     const struct {
@@ -52069,14 +52069,14 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_check_output(cons
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_tokens_have_runs(const gpucore_tensor *tensor, int run) {
+GPUCORE_INTERNAL int gpucore_tokens_have_runs(const gpucore_tensor *tensor, int run) {
     if (tensor->strides[GPUCORE_WIDTH_AXIS] != 1 || tensor->shape[GPUCORE_WIDTH_AXIS] % run != 0) return 0;
     for (int axis = 0; axis < GPUCORE_WIDTH_AXIS; axis++)
         if (gpucore_stride_of(tensor, axis) % run != 0) return 0;
     return gpucore_offset_keeps_runs(tensor->offset, tensor->type, run);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_launch(gpucore_queue *queue, const gpucore_attention_call *call) {
+GPUCORE_LOCAL gpucore_status gpucore_attention_launch(gpucore_queue *queue, const gpucore_attention_call *call) {
     gpucore_attention_tiling tiling;
     gpucore_buffer *scratch = NULL;
     GPUCORE_TRY(gpucore_attention_choose(queue, call, gpucore_queue_scratch_limit(queue), &tiling));
@@ -52086,7 +52086,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_launch(gpucore_queue
     return gpucore_attention_queue(queue, call, &tiling, scratch);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_run(gpucore_queue *queue, const gpucore_attention_call *call) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_attention_run(gpucore_queue *queue, const gpucore_attention_call *call) {
     const gpucore_tensor *log_sum_exp = &call->options.log_sum_exp;
     GPUCORE_TRY(gpucore_attention_check_output(call, &call->y, "y"));
     if (log_sum_exp->buffer) {
@@ -52107,7 +52107,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_attention_run(gpucore_queue *q
     return GPUCORE_OK;
 }
 
-GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor q, gpucore_tensor k,
+GPUCORE_API gpucore_status gpucore_attention(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor q, gpucore_tensor k,
                                              gpucore_tensor v, const gpucore_attention_options *options) {
     gpucore_attention_call call;
     GPUCORE_TRY(gpucore_operation_begin_proved(queue, __func__, gpucore_attention_proof, q.type));
@@ -52184,7 +52184,7 @@ static const struct {
 /* clang-format on */
 
 /* Of both tables in turn. NULL for one that is for another card. */
-GPUCORE_LOCAL GPUCORE_COLD const gpucore_attention_candidate *gpucore_attention_candidate_at(gpucore_hardware hardware, size_t place) {
+GPUCORE_LOCAL const gpucore_attention_candidate *gpucore_attention_candidate_at(gpucore_hardware hardware, size_t place) {
     const size_t count = GPUCORE_COUNT(gpucore_attention_by_card);
     if (place >= count) return &gpucore_attention_candidates[place - count];
     return gpucore_hardware_is(hardware, gpucore_attention_by_card[place].hardware)
@@ -52193,12 +52193,12 @@ GPUCORE_LOCAL GPUCORE_COLD const gpucore_attention_candidate *gpucore_attention_
 }
 
 /* A lane of Intel's has no room for the sums of a wide head. */
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_most_value_width(gpucore_hardware hardware) {
+GPUCORE_INTERNAL int gpucore_attention_most_value_width(gpucore_hardware hardware) {
     if (gpucore_hardware_is(hardware, "xe-hpg")) return 64;
     return gpucore_hardware_is(hardware, "xe2") ? 128 : 256;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_refuses_engine(const gpucore_device_traits *traits, gpucore_type type,
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_attention_refuses_engine(const gpucore_device_traits *traits, gpucore_type type,
                                                     int engine) {
     gpucore_product_class problem;
     memset(&problem, 0, sizeof problem);
@@ -52210,7 +52210,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_refuses_engine(const gp
     return gpucore_engine_of(engine).refuses_problem(traits, &problem);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_check_engine(gpucore_queue *queue, gpucore_type type,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_attention_check_engine(gpucore_queue *queue, gpucore_type type,
                                                                gpucore_attention_tiling *tiling, const char **reason) {
     const gpucore_device_traits *traits = gpucore_device_traits_of(gpucore_queue_device(queue));
     gpucore_config proved = tiling->config;
@@ -52227,7 +52227,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_check_engine(gpuc
 }
 
 /* The fewest that keep the device busy. The lengths may be far shorter than the keys, and then some splits idle. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_attention_splits(gpucore_hardware hardware, const gpucore_attention_call *call,
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_attention_splits(gpucore_hardware hardware, const gpucore_attention_call *call,
                                     const gpucore_config *config) {
     const int64_t tiles = call->batches * call->key_heads * gpucore_attention_row_tiles(call, config);
     const int64_t resident = gpucore_larger(hardware.info->compute_units, 8) * config->blocks;
@@ -52241,14 +52241,14 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_attention_splits(gpucore_hardware hardwar
 }
 
 /* A CPU's driver emulates matrix units, and would take minutes to compile their larger tiles. */
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_attention_suits(const gpucore_attention_candidate *candidate, const gpucore_attention_call *call,
+GPUCORE_LOCAL int gpucore_attention_suits(const gpucore_attention_candidate *candidate, const gpucore_attention_call *call,
                                    const gpucore_device_info *info, int64_t rows) {
     if (info->kind == GPUCORE_DEVICE_CPU && gpucore_engine_has_matrix_units(candidate->engine)) rows = 0;
     return gpucore_larger(call->width, call->value_width) <= candidate->widest && rows >= candidate->least_rows &&
            (candidate->most_keys == 0 || call->keys <= candidate->most_keys);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_config gpucore_attention_config_of(const gpucore_attention_candidate *candidate,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_config gpucore_attention_config_of(const gpucore_attention_candidate *candidate,
                                                   const gpucore_attention_call *call, const gpucore_config *request) {
     const int tma = candidate->engine == GPUCORE_ENGINE_WGMMA && gpucore_attention_suits_tma(call);
     const gpucore_config config = {candidate->engine,
@@ -52267,7 +52267,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_config gpucore_attention_config_of(const gpuc
 }
 
 /* Gives the reason why not, or NULL. */
-GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_try(gpucore_hardware hardware, const gpucore_attention_call *call,
+GPUCORE_LOCAL GPUCORE_LONG const char *gpucore_attention_try(gpucore_hardware hardware, const gpucore_attention_call *call,
                                          const gpucore_config *request, size_t scratch_limit,
                                          gpucore_attention_tiling *tiling) {
     gpucore_config *config = &tiling->config;
@@ -52286,7 +52286,7 @@ GPUCORE_LOCAL GPUCORE_COLD const char *gpucore_attention_try(gpucore_hardware ha
                : NULL;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_choose(gpucore_queue *queue, const gpucore_attention_call *call,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_attention_choose(gpucore_queue *queue, const gpucore_attention_call *call,
                                                          size_t scratch_limit, gpucore_attention_tiling *tiling) {
     const gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
     const int64_t rows = call->heads / call->key_heads * call->queries;
@@ -52851,7 +52851,7 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_gradient_choose(gpucore_que
 
 #include <string.h>
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_team_facts gpucore_team_facts_of(const gpucore_device_traits *traits, gpucore_type type,
                                                           const gpucore_attention_tiling *tiling) {
     const gpucore_matrix_units *units = type == GPUCORE_BF16 ? &traits->bf16 : &traits->f16;
     const gpucore_team_facts fma = {32, 0, {16, 32, 1}}, mma = {32, 0, {16, 16, 16}}, wgmma = {128, 0, {64, 16, 16}},
@@ -52871,14 +52871,14 @@ GPUCORE_INTERNAL GPUCORE_COLD gpucore_team_facts gpucore_team_facts_of(const gpu
     }
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major) {
+GPUCORE_INTERNAL int gpucore_attention_tile_chunks(int engine, int mn, int k, int k_major) {
     if (engine == GPUCORE_ENGINE_FMA) return gpucore_fma_tile_chunks(mn, k, k_major, sizeof(float));
     if (engine == GPUCORE_ENGINE_COOPMAT || engine == GPUCORE_ENGINE_COOPMAT2)
         return gpucore_padded_tile_chunks(mn, k, k_major, 2);
     return engine == GPUCORE_ENGINE_XMX ? gpucore_xmx_tile_chunks(mn, k, 2) : gpucore_swizzled_tile_chunks(mn, k, 2);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_alternating_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_alternating_layout(gpucore_attention_tiling *tiling, const gpucore_team_facts *team) {
     const gpucore_config *config = &tiling->config;
     const int engine = config->engine, teams = config->m / config->warp_m;
     const int k_pitch = gpucore_token_pitch(tiling->width / tiling->pieces);
@@ -52923,11 +52923,11 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_suits_tma(const gpucore_atte
     return !call->options.block_table.buffer && gpucore_tma_reads(&call->k) && gpucore_tma_reads(&call->v);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_padded_width(int width, int pieces, int unit) {
+GPUCORE_INTERNAL int gpucore_padded_width(int width, int pieces, int unit) {
     return (int)gpucore_round_up(gpucore_larger(width, 1), pieces * gpucore_larger(unit, 16));
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gpucore_attention_call *call,
+GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_attention_lay_out(gpucore_hardware hardware, const gpucore_attention_call *call,
                                                        gpucore_attention_tiling *tiling) {
     const gpucore_config *config = &tiling->config;
     const gpucore_team_facts team = gpucore_team_facts_of(hardware.traits, call->q.type, tiling);
@@ -52971,7 +52971,7 @@ GPUCORE_INTERNAL GPUCORE_COLD const char *gpucore_attention_lay_out(gpucore_hard
     return NULL;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_attention_row_tiles(const gpucore_attention_call *call, const gpucore_config *config) {
+GPUCORE_INTERNAL int64_t gpucore_attention_row_tiles(const gpucore_attention_call *call, const gpucore_config *config) {
     return gpucore_divide_up(call->heads / call->key_heads * call->queries, config->m);
 }
 
@@ -52987,7 +52987,7 @@ static const gpucore_template gpucore_clear_words_template = {"kernels/clear_wor
 
 enum { GPUCORE_RESULT_RUN = 4 };
 
-GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_attention_rows(const gpucore_attention_call *call) {
+GPUCORE_LOCAL int64_t gpucore_attention_rows(const gpucore_attention_call *call) {
     return call->batches * call->heads * call->queries;
 }
 
@@ -53008,7 +53008,7 @@ GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_counter_count(const gpucore_attention
     return gpucore_round_up(1 + 2 * gpucore_masked_tiles(call, tiling), GPUCORE_RESULT_RUN);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
+GPUCORE_INTERNAL size_t gpucore_attention_scratch_bytes(const gpucore_attention_call *call,
                                                         const gpucore_attention_tiling *tiling) {
     const int splits = tiling->config.splits;
     if (splits == 1 && !tiling->trims_to_mask && tiling->config.engine != GPUCORE_ENGINE_WGMMA) return 0;
@@ -53017,7 +53017,7 @@ GPUCORE_INTERNAL GPUCORE_COLD size_t gpucore_attention_scratch_bytes(const gpuco
     return 4 * words > GPUCORE_MOST_SCRATCH_BYTES ? SIZE_MAX : GPUCORE_WORKSPACE_BYTES + 4 * (size_t)words;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call,
                                                     const gpucore_attention_tiling *tiling, gpucore_buffer *scratch) {
     const int splits = tiling->config.splits;
     gpucore_attention_outputs outputs = {call->y, call->options.log_sum_exp, 0, 0};
@@ -53033,7 +53033,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_attention_outputs gpucore_outputs_of(const gp
 }
 
 /* A tile's last rows may lie past a tensor's end, so its offsets need room for as many more tokens. */
-GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_is_wide(const gpucore_attention_call *call) {
+GPUCORE_INTERNAL GPUCORE_LONG int gpucore_attention_is_wide(const gpucore_attention_call *call) {
     const gpucore_attention_options *options = &call->options;
     const gpucore_tensor *const tensors[] = {&call->y,
                                              &call->q,
@@ -53055,7 +53055,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int gpucore_attention_is_wide(const gpucore_attent
     return call->keys > most || gpucore_attention_rows(call) > most;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_cache(gpucore_instance *instance, const char *const names[3], const gpucore_tensor *cache,
+GPUCORE_LOCAL void gpucore_define_cache(gpucore_instance *instance, const char *const names[3], const gpucore_tensor *cache,
                                  gpucore_type unpacked) {
     const int is_quantised = gpucore_type_is_quantised(cache->type);
     const char *format = cache->type == GPUCORE_Q8_0 ? "BlockFormat<Q8_0, 32, 34>" : "BlockFormat<Q4_0, 32, 18>";
@@ -53065,7 +53065,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_define_cache(gpucore_instance *instance,
                           is_quantised || gpucore_tokens_have_runs(cache, gpucore_chunk_elements(cache->type)));
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_attention_define(gpucore_hardware hardware, const gpucore_attention_call *call,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_attention_define(gpucore_hardware hardware, const gpucore_attention_call *call,
                                                const gpucore_attention_tiling *tiling, gpucore_instance *instance) {
     static const char *const k_names[] = {"K_TYPE", "K_FORMAT", "K_ALIGNED"};
     static const char *const v_names[] = {"V_TYPE", "V_FORMAT", "V_ALIGNED"};
@@ -53105,17 +53105,17 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_attention_define(gpucore_hardware har
 }
 
 /* An absent tensor has no axes. */
-GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_stride_if_any(const gpucore_tensor *tensor, int axis) {
+GPUCORE_LOCAL int64_t gpucore_stride_if_any(const gpucore_tensor *tensor, int axis) {
     return axis < tensor->rank ? gpucore_stride_of(tensor, axis) : 0;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_strides(gpucore_fields problem, const char *name, const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL void gpucore_set_strides(gpucore_fields problem, const char *name, const gpucore_tensor *tensor) {
     static const char *const axes[] = {"batch", "head", "token", "width"};
     gpucore_fields fields = gpucore_struct_field(problem, name, 0);
     for (int axis = 0; axis < 4; axis++) gpucore_set_integer(fields, axes[axis], gpucore_stride_if_any(tensor, axis));
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_attention_is_even(const gpucore_attention_options *options) {
+GPUCORE_LOCAL int gpucore_attention_is_even(const gpucore_attention_options *options) {
     return !options->causal && options->window == 0 && !options->mask.buffer && !options->query_lengths.buffer &&
            !options->key_lengths.buffer;
 }
@@ -53125,7 +53125,7 @@ GPUCORE_INTERNAL GPUCORE_COLD int64_t gpucore_section_heads(const gpucore_device
     return gpucore_larger(gpucore_larger((int64_t)info->cache_bytes, 4 << 20) / 2 / gpucore_larger(bytes, 1), 1);
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_attention_problem(gpucore_step *step, const gpucore_device_info *info,
+GPUCORE_INTERNAL GPUCORE_LONG void gpucore_set_attention_problem(gpucore_step *step, const gpucore_device_info *info,
                                                     const gpucore_attention_call *call, const gpucore_config *config,
                                                     const gpucore_attention_outputs *outputs) {
     const gpucore_attention_options *options = &call->options;
@@ -53171,7 +53171,7 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_set_attention_problem(gpucore_step *s
     gpucore_set_integer(problem, "has_key_lengths", options->key_lengths.buffer != NULL);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_attention_tensors(gpucore_step *step, const gpucore_attention_call *call,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_set_attention_tensors(gpucore_step *step, const gpucore_attention_call *call,
                                           const gpucore_attention_outputs *outputs) {
     const gpucore_attention_options *options = &call->options;
     gpucore_set_tensor(step, "q", &call->q);
@@ -53187,7 +53187,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_set_attention_tensors(gpucore_step *step
     gpucore_set_tensor(step, "block_table", &options->block_table);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_attend_step(gpucore_hardware hardware, const gpucore_attention_call *call,
+GPUCORE_LOCAL GPUCORE_LONG void gpucore_attend_step(gpucore_hardware hardware, const gpucore_attention_call *call,
                                 const gpucore_attention_tiling *tiling, const gpucore_attention_outputs *outputs,
                                 gpucore_buffer *scratch, gpucore_step *step) {
     const gpucore_config *config = &tiling->config;
@@ -53273,7 +53273,7 @@ GPUCORE_LOCAL GPUCORE_COLD double gpucore_attention_bytes(const gpucore_attentio
     return bytes;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_attention_queue(gpucore_queue *queue, const gpucore_attention_call *call,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_attention_queue(gpucore_queue *queue, const gpucore_attention_call *call,
                                                         const gpucore_attention_tiling *tiling,
                                                         gpucore_buffer *scratch) {
     const gpucore_hardware hardware = gpucore_hardware_of(gpucore_queue_device(queue));
@@ -54017,7 +54017,7 @@ GPUCORE_INTERNAL GPUCORE_LONG void gpucore_call_begin(gpucore_op_call *call, con
     call->details = NULL;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD void gpucore_call_hold(gpucore_op_call *call, int which, const gpucore_tensor *tensor) {
+GPUCORE_INTERNAL void gpucore_call_hold(gpucore_op_call *call, int which, const gpucore_tensor *tensor) {
     while (call->tensor_count <= which) call->tensors[call->tensor_count++] = gpucore_absent_tensor;
     call->tensors[which] = *tensor;
 }
@@ -54244,7 +54244,7 @@ GPUCORE_INTERNAL gpucore_status gpucore_check_unquantised(const gpucore_tensor *
                         gpucore_type_name(tensor->type));
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_check_forwards(const gpucore_tensor *tensor, const char *name) {
+GPUCORE_INTERNAL gpucore_status gpucore_check_forwards(const gpucore_tensor *tensor, const char *name) {
     if (gpucore_tensor_reach(tensor).before == 0) return GPUCORE_OK;
     return GPUCORE_FAIL(GPUCORE_ERROR_UNSUPPORTED,
                         "%s has a negative stride, which it can't have here: gpucore_convert it first", name);
@@ -58489,7 +58489,7 @@ GPUCORE_API gpucore_operand gpucore_real(const char *name, double value) {
     return operand;
 }
 
-GPUCORE_API gpucore_operand gpucore_scalar(const char *name, gpucore_type type, const void *value) {
+GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_scalar(const char *name, gpucore_type type, const void *value) {
     gpucore_operand operand = gpucore_bare_operand(name, GPUCORE_OPERAND_SCALAR);
     operand.tensor.type = type;
     if (value)
@@ -58499,7 +58499,7 @@ GPUCORE_API gpucore_operand gpucore_scalar(const char *name, gpucore_type type, 
     return operand;
 }
 
-GPUCORE_API gpucore_operand gpucore_integer(const char *name, int64_t value) {
+GPUCORE_API GPUCORE_COLD_API gpucore_operand gpucore_integer(const char *name, int64_t value) {
     return gpucore_scalar(name, GPUCORE_I64, &value);
 }
 
@@ -59917,7 +59917,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_judge_operation(gpucore_queue 
     return GPUCORE_OK;
 }
 
-GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_prove_once(gpucore_queue *queue, const char *operation, gpucore_prover prover,
+GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_prove_once(gpucore_queue *queue, const char *operation, gpucore_prover prover,
                                                    gpucore_type type) {
     const gpucore_watcher *watcher = gpucore_queue_watcher(queue);
     if (watcher && watcher->is_dry) return GPUCORE_OK;
@@ -60198,7 +60198,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_prove(gpucore_device *device, 
     return status;
 }
 
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_self_check(gpucore_queue *queue, const gpucore_config *config,
                                                    gpucore_type type, int *is_sound) {
     gpucore_device *device = gpucore_queue_device(queue);
     *is_sound = 1;
@@ -60268,7 +60268,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_race(gpucore_device *device, c
 }
 
 /* The verdict lasts, so an engine is given up only if it loses by more than a timing's noise. */
-GPUCORE_INTERNAL GPUCORE_COLD gpucore_status gpucore_engine_pays(gpucore_queue *queue, const gpucore_config *config,
+GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_engine_pays(gpucore_queue *queue, const gpucore_config *config,
                                                     gpucore_type type, int *pays) {
     const double noise = 1.1;
     gpucore_device *device = gpucore_queue_device(queue);
@@ -61106,7 +61106,7 @@ enum {
 };
 
 /* Bytes are multiplied in runs along K, and nothing transposes them cheaply on the way. */
-GPUCORE_LOCAL int gpucore_transposition_pays(const gpucore_product_class *problem, int which) {
+GPUCORE_LOCAL GPUCORE_COLD int gpucore_transposition_pays(const gpucore_product_class *problem, int which) {
     const gpucore_operand_class *operand = &problem->operands[which];
     return gpucore_type_size(operand->type) == 1 && !operand->k_major && problem->k % GPUCORE_CHUNK_BYTES == 0;
 }
@@ -61583,12 +61583,12 @@ enum {
 static const char *const gpucore_rope_names[GPUCORE_ROPE_TENSORS] = {
     "x", "y", "k", "key_cache", "v", "value_cache", "positions", "frequency_factors", "block_table"};
 
-GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_rope_width(const gpucore_op_call *call) {
+GPUCORE_LOCAL int64_t gpucore_rope_width(const gpucore_op_call *call) {
     int64_t asked = ((const gpucore_rope_options *)call->details)->rotary_width;
     return asked ? asked : call->tensors[GPUCORE_X].shape[3];
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_rope_run(const gpucore_op_call *call) {
+GPUCORE_LOCAL int gpucore_rope_run(const gpucore_op_call *call) {
     int run = gpucore_shared_run(&call->tensors[GPUCORE_X], &call->tensors[GPUCORE_Y]);
     for (int i = 0; i < GPUCORE_ROPE_POSITIONS && call->tensors[i].buffer; i++)
         if (!gpucore_tokens_have_runs(&call->tensors[i], run)) return 1;
@@ -61596,7 +61596,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_rope_run(const gpucore_op_call *call) {
 }
 
 /* Gives the route's items. */
-GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_rope_set_route(gpucore_fields problem, const char *name, const gpucore_tensor *ends, int run) {
+GPUCORE_LOCAL GPUCORE_LONG int64_t gpucore_rope_set_route(gpucore_fields problem, const char *name, const gpucore_tensor *ends, int run) {
     gpucore_fields route = gpucore_struct_field(problem, name, 0);
     gpucore_set_strides(route, "from", &ends[0]);
     gpucore_set_strides(route, "to", &ends[1]);
@@ -61607,7 +61607,7 @@ GPUCORE_LOCAL GPUCORE_COLD int64_t gpucore_rope_set_route(gpucore_fields problem
     return line_items * ends->shape[1];
 }
 
-GPUCORE_LOCAL GPUCORE_COLD void gpucore_rope_set_angles(gpucore_fields problem, const gpucore_rope_options *options, int64_t pairs) {
+GPUCORE_LOCAL void gpucore_rope_set_angles(gpucore_fields problem, const gpucore_rope_options *options, int64_t pairs) {
     double base = options->base != 0 ? options->base : 10000, scale = options->scale != 0 ? options->scale : 1;
     gpucore_set_integer(problem, "pairs", pairs);
     gpucore_set_real(problem, "cosine_scale", scale);
@@ -61617,7 +61617,7 @@ GPUCORE_LOCAL GPUCORE_COLD void gpucore_rope_set_angles(gpucore_fields problem, 
         gpucore_set_element(problem, "half_ratios", bit, ratio < 1 ? (int64_t)(ratio * -(double)INT64_MIN) : INT64_MAX);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD int gpucore_rope_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
+GPUCORE_LOCAL GPUCORE_LONG int gpucore_rope_plan(gpucore_hardware hardware, const gpucore_op_call *call, const int *values,
                              size_t scratch_limit, gpucore_launches *launches) {
     static const gpucore_template source = {"kernels/rope.cu", "rope"};
     const gpucore_rope_options *options = (const gpucore_rope_options *)call->details;
@@ -61664,7 +61664,7 @@ GPUCORE_LOCAL GPUCORE_COLD int gpucore_rope_plan(gpucore_hardware hardware, cons
 
 /* ---- Checks ---- */
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_tensors(gpucore_queue *queue, const gpucore_tensor *tensors) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_rope_check_tensors(gpucore_queue *queue, const gpucore_tensor *tensors) {
     const char *const *names = gpucore_rope_names;
     int updates_cache = !gpucore_tensor_is_absent(&tensors[GPUCORE_ROPE_TABLE]);
     for (int i = GPUCORE_ROPE_K; i < GPUCORE_ROPE_POSITIONS; i++)
@@ -61685,7 +61685,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_tensors(gpucore_que
 }
 
 /* Gives each of their tensors a batch. */
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_routes(gpucore_tensor *tensors) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_rope_check_routes(gpucore_tensor *tensors) {
     const gpucore_tensor *x = &tensors[GPUCORE_X], *key_cache = &tensors[GPUCORE_ROPE_KEY_CACHE];
     for (int i = 0; i < GPUCORE_ROPE_POSITIONS && tensors[i].buffer; i++) {
         gpucore_tensor *tensor = &tensors[i];
@@ -61708,7 +61708,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_routes(gpucore_tens
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_lists(gpucore_queue *queue, gpucore_op_call *call) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_rope_check_lists(gpucore_queue *queue, gpucore_op_call *call) {
     const gpucore_tensor *x = &call->tensors[GPUCORE_X], *factors = &call->tensors[GPUCORE_ROPE_FACTORS];
     gpucore_tensor *positions = &call->tensors[GPUCORE_ROPE_POSITIONS], *table = &call->tensors[GPUCORE_ROPE_TABLE];
     const int64_t tokens[] = {x->shape[0], x->shape[2]}, pairs = gpucore_rope_width(call) / 2;
@@ -61727,7 +61727,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_lists(gpucore_queue
     return gpucore_broadcast(positions, "positions", &target, "x's batch and tokens", 0);
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_options(const gpucore_op_call *call, const gpucore_rope_options *options) {
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_rope_check_options(const gpucore_op_call *call, const gpucore_rope_options *options) {
     int64_t width = call->tensors[GPUCORE_X].shape[3], rotary_width = gpucore_rope_width(call);
     if (rotary_width < 0 || rotary_width > width || rotary_width % 2 != 0)
         return GPUCORE_FAIL(GPUCORE_ERROR_INVALID, "the rotary width is %lld, but must be even, and from 0 to %lld",
@@ -61742,7 +61742,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_check_options(const gpuco
     return GPUCORE_OK;
 }
 
-GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
+GPUCORE_LOCAL GPUCORE_LONG gpucore_status gpucore_rope_tensors(gpucore_queue *queue, const gpucore_tensor *y, const gpucore_tensor *x,
                                            const gpucore_rope_options *options) {
     static const gpucore_operation operation = {"rope", gpucore_rope_plan, NULL, 0, NULL};
     const gpucore_cache_update *cache = &options->cache;
@@ -61763,7 +61763,7 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_status gpucore_rope_tensors(gpucore_queue *qu
     return has_work ? gpucore_call_queue(queue, &call) : GPUCORE_OK;
 }
 
-GPUCORE_API GPUCORE_COLD_API gpucore_status gpucore_rope(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
+GPUCORE_API gpucore_status gpucore_rope(gpucore_queue *queue, gpucore_tensor y, gpucore_tensor x,
                                         const gpucore_rope_options *options) {
     gpucore_rope_options defaults;
     if (!options) options = (const gpucore_rope_options *)memset(&defaults, 0, sizeof defaults);

@@ -44,6 +44,7 @@ jobs:
       - run: .ci/run
         env:
           GPUCORE_TEST_OPTIMISED: ${{ github.event_name == 'schedule' && 1 || 0 }}
+          GPUCORE_TEST_CARDS: ${{ github.event_name == 'schedule' && 'usual' || '' }}
       - uses: actions/upload-artifact@v4
         if: failure()
         with:
