@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67626
+#line 67633
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -22233,7 +22233,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "",
         "// Short and with no branch, as it is an activation. Near 0, 1 - 2 / (e^2x + 1) would cancel.",
         "float __portable_tanh(float x) {",
-        "    const float series[] = {-1. / 3,         2. / 15,          -17. / 315,           62. / 2835,",
+        "    const float series[] = {-1. / 3,         2. / 15,          -17. / 315,          62. / 2835,",
         "                            -1382. / 155925, 21844. / 6081075, -929569. / 638512875};",
         "    float size = fabsf(x), square = x * x, near = size + size * square * __polynomial<7>(square, series);",
         "    float far = 1.0f - 2.0f / (__approximate_exp2(size * 2.88539008f) + 1.0f);",
@@ -23930,7 +23930,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "ce5b3c9f9362724c8e8c7614d7177201"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "04fe5e4ba5e375b43c977bd89f2d121e"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.
@@ -49725,9 +49725,10 @@ GPUCORE_LOCAL GPUCORE_LONG double gpucore_compute_cycles(const gpucore_model *mo
     const gpucore_config *config = model->config;
     int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config), model->units);
     const gpucore_device_traits *traits = model->hardware.traits;
+    /* Only the matrix engines' costs were fitted to a whole unit's shared memory. */
+    size_t unit_bytes = model->engine->has_matrix_units ? traits->unit_shared_bytes : 0;
     int64_t resident = gpucore_smaller(
-        config->blocks,
-        gpucore_larger((int64_t)traits->shared_bytes, (int64_t)traits->unit_shared_bytes) / resources->shared_bytes);
+        config->blocks, gpucore_larger((int64_t)traits->shared_bytes, (int64_t)unit_bytes) / resources->shared_bytes);
     int64_t full_waves = tiles / resident, rest = tiles % resident;
     double steps = (double)gpucore_config_k_per_split(model->problem, config) / config->k;
     double in_flight = model->engine->ignores_stages || config->stages == 1 ? 1 : config->stages - 1;
@@ -52251,18 +52252,24 @@ GPUCORE_LOCAL int gpucore_attention_suits(const gpucore_attention_candidate *can
 GPUCORE_LOCAL GPUCORE_LONG gpucore_config gpucore_attention_config_of(const gpucore_attention_candidate *candidate,
                                                   const gpucore_attention_call *call, const gpucore_config *request) {
     const int tma = candidate->engine == GPUCORE_ENGINE_WGMMA && gpucore_attention_suits_tma(call);
-    const gpucore_config config = {candidate->engine,
-                                   candidate->m,
-                                   candidate->n,
-                                   candidate->k,
-                                   candidate->warp_m,
-                                   candidate->n,
-                                   1,
-                                   candidate->stages,
-                                   candidate->blocks,
-                                   tma,
-                                   1,
-                                   1};
+    gpucore_config config = {candidate->engine,
+                             candidate->m,
+                             candidate->n,
+                             candidate->k,
+                             candidate->warp_m,
+                             candidate->n,
+                             1,
+                             candidate->stages,
+                             candidate->blocks,
+                             tma,
+                             1,
+                             1};
+    /* A lone warp unpacks a quantised cache in its registers, which don't hold more keys. */
+    if (config.engine == GPUCORE_ENGINE_MMA && config.m == 16 && config.n > 32 &&
+        (gpucore_type_is_quantised(call->k.type) || gpucore_type_is_quantised(call->v.type))) {
+        config.n = config.warp_n = 32;
+        config.blocks = 8;
+    }
     return gpucore_config_override(config, request);
 }
 
@@ -52966,7 +52973,7 @@ GPUCORE_INTERNAL GPUCORE_LONG const char *gpucore_attention_lay_out(gpucore_hard
     const int kept_bytes = config->engine == GPUCORE_ENGINE_FMA ? 8 * tiling->resources.threads
                            : team.is_opaque                     ? 64
                                                                 : 0;
-    if ((size_t)(tiling->resources.shared_bytes + kept_bytes) > hardware.traits->shared_bytes)
+    if ((size_t)tiling->resources.shared_bytes + (size_t)kept_bytes > hardware.traits->shared_bytes)
         return "it needs more shared memory than the device has";
     return NULL;
 }
@@ -53014,7 +53021,7 @@ GPUCORE_INTERNAL size_t gpucore_attention_scratch_bytes(const gpucore_attention_
     if (splits == 1 && !tiling->trims_to_mask && tiling->config.engine != GPUCORE_ENGINE_WGMMA) return 0;
     double words = (double)gpucore_counter_count(call, tiling);
     if (splits > 1) words += (double)gpucore_attention_rows(call) * splits * (double)(gpucore_part_width(call) + 1);
-    return 4 * words > GPUCORE_MOST_SCRATCH_BYTES ? SIZE_MAX : GPUCORE_WORKSPACE_BYTES + 4 * (size_t)words;
+    return 4 * words > (double)GPUCORE_MOST_SCRATCH_BYTES ? SIZE_MAX : GPUCORE_WORKSPACE_BYTES + 4 * (size_t)words;
 }
 
 GPUCORE_LOCAL GPUCORE_LONG gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call,

@@ -149,9 +149,10 @@ def measure(case: Case, devices: list[Device], card: str | None, options: argpar
 
 
 def summarise(results: list[Result]) -> None:
+    """The targets are for F16 and BF16, so a quantised cache has only its own line."""
     rows: dict[tuple[str, str, str], list[float]] = {}
     for result in results:
-        if result.ratio:
+        if result.ratio and not result.case.type.startswith("q"):
             rows.setdefault((result.case.row, result.device.backend, result.config), []).append(result.ratio)
     for (row, backend, config), ratios in rows.items():
         mean, target = statistics.geometric_mean(ratios), cases.TARGETS[row][backend]

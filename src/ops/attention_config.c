@@ -136,18 +136,24 @@ static int gpucore_attention_suits(const gpucore_attention_candidate *candidate,
 static gpucore_config gpucore_attention_config_of(const gpucore_attention_candidate *candidate,
                                                   const gpucore_attention_call *call, const gpucore_config *request) {
     const int tma = candidate->engine == GPUCORE_ENGINE_WGMMA && gpucore_attention_suits_tma(call);
-    const gpucore_config config = {candidate->engine,
-                                   candidate->m,
-                                   candidate->n,
-                                   candidate->k,
-                                   candidate->warp_m,
-                                   candidate->n,
-                                   1,
-                                   candidate->stages,
-                                   candidate->blocks,
-                                   tma,
-                                   1,
-                                   1};
+    gpucore_config config = {candidate->engine,
+                             candidate->m,
+                             candidate->n,
+                             candidate->k,
+                             candidate->warp_m,
+                             candidate->n,
+                             1,
+                             candidate->stages,
+                             candidate->blocks,
+                             tma,
+                             1,
+                             1};
+    /* A lone warp unpacks a quantised cache in its registers, which don't hold more keys. */
+    if (config.engine == GPUCORE_ENGINE_MMA && config.m == 16 && config.n > 32 &&
+        (gpucore_type_is_quantised(call->k.type) || gpucore_type_is_quantised(call->v.type))) {
+        config.n = config.warp_n = 32;
+        config.blocks = 8;
+    }
     return gpucore_config_override(config, request);
 }
 

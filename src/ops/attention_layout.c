@@ -119,7 +119,7 @@ GPUCORE_INTERNAL const char *gpucore_attention_lay_out(gpucore_hardware hardware
     const int kept_bytes = config->engine == GPUCORE_ENGINE_FMA ? 8 * tiling->resources.threads
                            : team.is_opaque                     ? 64
                                                                 : 0;
-    if ((size_t)(tiling->resources.shared_bytes + kept_bytes) > hardware.traits->shared_bytes)
+    if ((size_t)tiling->resources.shared_bytes + (size_t)kept_bytes > hardware.traits->shared_bytes)
         return "it needs more shared memory than the device has";
     return NULL;
 }

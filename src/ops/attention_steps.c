@@ -37,7 +37,7 @@ GPUCORE_INTERNAL size_t gpucore_attention_scratch_bytes(const gpucore_attention_
     if (splits == 1 && !tiling->trims_to_mask && tiling->config.engine != GPUCORE_ENGINE_WGMMA) return 0;
     double words = (double)gpucore_counter_count(call, tiling);
     if (splits > 1) words += (double)gpucore_attention_rows(call) * splits * (double)(gpucore_part_width(call) + 1);
-    return 4 * words > GPUCORE_MOST_SCRATCH_BYTES ? SIZE_MAX : GPUCORE_WORKSPACE_BYTES + 4 * (size_t)words;
+    return 4 * words > (double)GPUCORE_MOST_SCRATCH_BYTES ? SIZE_MAX : GPUCORE_WORKSPACE_BYTES + 4 * (size_t)words;
 }
 
 static gpucore_attention_outputs gpucore_outputs_of(const gpucore_attention_call *call,

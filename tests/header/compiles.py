@@ -111,7 +111,7 @@ class Header(unittest.TestCase):
 
         def names(text: str) -> set[str]:
             tree = self.output_of(["clang", *C99, "-fsyntax-only", "-Xclang", "-ast-dump"], text)
-            return set(re.findall(at_file_scope + name, tree))
+            return set(re.findall(at_file_scope + name, tree.replace("<scratch space>", "pasted")))
 
         added = names(INCLUDE) - names(self.system_includes())
         self.assertLessEqual({"gpucore_launch", "gpucore_tensor", "GPUCORE_OK"}, added)

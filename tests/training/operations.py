@@ -344,9 +344,13 @@ class Huge(Case):
 
     def new_images(self):
         buffer, view = ctypes.c_void_p(), self.repeated(self.image)
-        self.device.call(
-            "buffer_create", self.device.handle, c_size_t(self.count * self.image.numel() * 2), byref(buffer)
-        )
+        size = self.count * self.image.numel() * 2
+        try:
+            self.device.call("buffer_create", self.device.handle, c_size_t(size), byref(buffer))
+        except GpucoreError as error:
+            if "the largest buffer" not in str(error):
+                raise
+            self.skipTest(str(error))
         self.addCleanup(self.device.library.gpucore_buffer_destroy, buffer)
         view.buffer, view.offset, view.strides[0] = buffer, 0, self.image.numel()
         return view

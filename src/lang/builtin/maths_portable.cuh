@@ -112,7 +112,7 @@ template <typename T> T __portable_tanh(T x) {
 
 // Short and with no branch, as it is an activation. Near 0, 1 - 2 / (e^2x + 1) would cancel.
 float __portable_tanh(float x) {
-    const float series[] = {-1. / 3,         2. / 15,          -17. / 315,           62. / 2835,
+    const float series[] = {-1. / 3,         2. / 15,          -17. / 315,          62. / 2835,
                             -1382. / 155925, 21844. / 6081075, -929569. / 638512875};
     float size = fabsf(x), square = x * x, near = size + size * square * __polynomial<7>(square, series);
     float far = 1.0f - 2.0f / (__approximate_exp2(size * 2.88539008f) + 1.0f);
