@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67633
+#line 67668
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -3116,8 +3116,10 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1 << 16,    /* makes a call of each; keeping NaN keeps their order too */
     GPUCORE_QUIRK_INLINED_STRUCTS = 1 << 17,        /* loses copies of structs in what clang has inlined */
     GPUCORE_QUIRK_UNROLLED_COPIES = 1 << 18,        /* loses the stores of a loop that copies structs, if it unrolls */
-    GPUCORE_QUIRK_UNMASKED_LOADS = 1 << 19, /* reads an address that all threads share, in a branch that none takes */
-    GPUCORE_QUIRK_LATE_INLINING = 1 << 20,  /* leaves the variables of a large kernel with calls in memory */
+    GPUCORE_QUIRK_UNMASKED_LOADS = 1 << 19,   /* reads an address that all threads share, in a branch that none takes */
+    GPUCORE_QUIRK_LATE_INLINING = 1 << 20,    /* leaves the variables of a large kernel with calls in memory */
+    GPUCORE_QUIRK_LOOSE_SATURATION = 1 << 21, /* a float that is NaN or out of range becomes any integer */
+    GPUCORE_QUIRK_SHARED_AT_NULL = 1 << 22,   /* the first shared variable's address is null */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */
@@ -6946,7 +6948,8 @@ GPUCORE_INTERNAL GPUCORE_COLD void gpucore_lang_device_set_driver(gpucore_lang_d
         break;
     case GPUCORE_LANG_DRIVER_MOLTENVK: device->quirks = GPUCORE_QUIRK_SLOW_NO_CONTRACTION; break;
     case GPUCORE_LANG_DRIVER_RUSTICL:
-        device->quirks = GPUCORE_QUIRK_INLINED_STRUCTS | GPUCORE_QUIRK_UNROLLED_COPIES;
+        device->quirks = GPUCORE_QUIRK_INLINED_STRUCTS | GPUCORE_QUIRK_UNROLLED_COPIES |
+                         GPUCORE_QUIRK_LOOSE_SATURATION | GPUCORE_QUIRK_SHARED_AT_NULL;
         break;
     case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
     case GPUCORE_LANG_DRIVER_LAVAPIPE:
@@ -11360,9 +11363,28 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_narrowing(const gpucore_lo
     return node;
 }
 
+GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_saturated(const gpucore_lowering *pass, const gpucore_node *conversion) {
+    static const char *const names[2][2] = {{"__to_uint", "__to_int"}, {"__to_uint64", "__to_int64"}};
+    const gpucore_lang_type *to = conversion->type;
+    const char *name = names[to->size == 8][gpucore_type_is_signed(to) != 0];
+    return gpucore_as_type(pass->compiler, gpucore_through(pass, name, conversion->operands[0]), to);
+}
+
+GPUCORE_LOCAL GPUCORE_COLD void gpucore_check_null_test(const gpucore_lowering *pass, const gpucore_node *pointer) {
+    if (pointer->type->kind == GPUCORE_TYPE_POINTER && gpucore_has_quirk(pass, GPUCORE_QUIRK_SHARED_AT_NULL) &&
+        gpucore_region_space(pointer->region) == GPUCORE_SPACE_SHARED)
+        gpucore_reject_unsupported(
+            pass->compiler, pointer->token,
+            "this driver can't tell a pointer to shared memory from null; keep a flag beside it");
+}
+
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_conversion(const gpucore_lowering *pass, gpucore_node *node) {
     const gpucore_lang_type *from = node->operands[0]->type, *to = node->type;
     if (!gpucore_type_is_arithmetic(to)) return node;
+    if (to->kind == GPUCORE_TYPE_BOOL) gpucore_check_null_test(pass, node->operands[0]);
+    if (gpucore_type_is_real(from) && gpucore_type_is_integer(to) && to->size >= 4 &&
+        gpucore_has_quirk(pass, GPUCORE_QUIRK_LOOSE_SATURATION))
+        return gpucore_saturated(pass, node);
     if (gpucore_type_is_integer(from) && gpucore_type_is_signed(from) && from->size < 8 &&
         gpucore_is_wide_integer(to) && gpucore_has_quirk(pass, GPUCORE_QUIRK_WIDENED_SIGNS))
         return gpucore_as_type(pass->compiler, gpucore_through(pass, "__hidden", node), to);
@@ -11380,6 +11402,8 @@ GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_conversion(const gpucore_l
 
 GPUCORE_LOCAL GPUCORE_COLD gpucore_node *gpucore_safe_binary(const gpucore_lowering *pass, gpucore_node *node) {
     const gpucore_lang_type *type = node->operands[0]->type;
+    for (int i = 0; i < 2 && gpucore_operator_compares(node->op); i++)
+        if (node->operands[i]->kind == GPUCORE_NODE_CONSTANT) gpucore_check_null_test(pass, node->operands[1 - i]);
     if (node->op == GPUCORE_OPERATOR_MULTIPLY && gpucore_type_is_real(type) &&
         gpucore_has_quirk(pass, GPUCORE_QUIRK_ZERO_PRODUCTS))
         return gpucore_with_both_hidden(pass, node, "__hidden", "__hidden");
@@ -23395,6 +23419,17 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
         "// Unsigned numbers are compared rightly, as long as the compiler can't undo the change.",
         "uint64_t __unsigned_order(int64_t x) { return (uint64_t)x ^ (uint64_t)(0x80000000u | __zero()) << 32; }",
         "",
+        "// The driver converts only what is in range. As a float, an integer's largest value rounds up to the first that isn't.",
+        "template <typename To, typename T> To __saturated(T x, To least, To most) {",
+        "    return isnan(x) ? 0 : x <= (T)least ? least : x >= (T)most ? most : (To)x;",
+        "}",
+        "template <typename T> int __to_int(T x) { return __saturated(x, -0x7fffffff - 1, 0x7fffffff); }",
+        "template <typename T> uint __to_uint(T x) { return __saturated(x, 0u, ~0u); }",
+        "template <typename T> long long __to_int64(T x) {",
+        "    return __saturated(x, -0x7fffffffffffffffll - 1, 0x7fffffffffffffffll);",
+        "}",
+        "template <typename T> unsigned long long __to_uint64(T x) { return __saturated(x, 0ull, ~0ull); }",
+        "",
         "// For lower/limits.c. Once the driver's count has run out, every loop ends after one round.",
         "void __check_loop_rounds() {",
         "    uint bits = 1;",
@@ -23930,7 +23965,7 @@ GPUCORE_INTERNAL const gpucore_embedded_file *gpucore_lang_files(void) {
     return files;
 }
 
-GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "04fe5e4ba5e375b43c977bd89f2d121e"; }
+GPUCORE_INTERNAL const char *gpucore_lang_digest(void) { return "d7ceb5a403ef03d3b878f192e1bbd8b7"; }
 
 /* ======== backends/backend.h ======== */
 /* What a backend does for src/runtime: one table of functions.

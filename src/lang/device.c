@@ -43,7 +43,8 @@ GPUCORE_INTERNAL void gpucore_lang_device_set_driver(gpucore_lang_device *device
         break;
     case GPUCORE_LANG_DRIVER_MOLTENVK: device->quirks = GPUCORE_QUIRK_SLOW_NO_CONTRACTION; break;
     case GPUCORE_LANG_DRIVER_RUSTICL:
-        device->quirks = GPUCORE_QUIRK_INLINED_STRUCTS | GPUCORE_QUIRK_UNROLLED_COPIES;
+        device->quirks = GPUCORE_QUIRK_INLINED_STRUCTS | GPUCORE_QUIRK_UNROLLED_COPIES |
+                         GPUCORE_QUIRK_LOOSE_SATURATION | GPUCORE_QUIRK_SHARED_AT_NULL;
         break;
     case GPUCORE_LANG_DRIVER_MESA: device->quirks = GPUCORE_QUIRKS_OF_MESA; break;
     case GPUCORE_LANG_DRIVER_LAVAPIPE:

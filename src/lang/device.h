@@ -54,8 +54,10 @@ typedef enum gpucore_quirk {
     GPUCORE_QUIRK_SLOW_NO_CONTRACTION = 1 << 16,    /* makes a call of each; keeping NaN keeps their order too */
     GPUCORE_QUIRK_INLINED_STRUCTS = 1 << 17,        /* loses copies of structs in what clang has inlined */
     GPUCORE_QUIRK_UNROLLED_COPIES = 1 << 18,        /* loses the stores of a loop that copies structs, if it unrolls */
-    GPUCORE_QUIRK_UNMASKED_LOADS = 1 << 19, /* reads an address that all threads share, in a branch that none takes */
-    GPUCORE_QUIRK_LATE_INLINING = 1 << 20,  /* leaves the variables of a large kernel with calls in memory */
+    GPUCORE_QUIRK_UNMASKED_LOADS = 1 << 19,   /* reads an address that all threads share, in a branch that none takes */
+    GPUCORE_QUIRK_LATE_INLINING = 1 << 20,    /* leaves the variables of a large kernel with calls in memory */
+    GPUCORE_QUIRK_LOOSE_SATURATION = 1 << 21, /* a float that is NaN or out of range becomes any integer */
+    GPUCORE_QUIRK_SHARED_AT_NULL = 1 << 22,   /* the first shared variable's address is null */
 
     /* Hiding from these slows a kernel's inner loops, and the tuned files, which are tested on these drivers, don't
      * meet them. */

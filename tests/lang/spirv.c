@@ -210,6 +210,21 @@ static void only_the_indices_that_stay_variable_are_hidden(void **state) {
     ASSERT_MODULE(on(GPUCORE_LANG_DRIVER_NVIDIA, chosen), "__hidden_index");
 }
 
+static void a_null_test_is_refused_where_shared_memory_starts_at_null(void **state) {
+    (void)state;
+    const char *sources[] = {KERNEL("__shared__ int s[2]; int *q = n ? s : nullptr; if (q) *p = 1;"),
+                             KERNEL("__shared__ int s[2]; int *q = n ? s : nullptr; *p = nullptr == q;"),
+                             KERNEL("__shared__ int s[2]; *p = s + n != s + 1 && p != nullptr;")};
+    for (int i = 0; i < 3; i++) {
+        gpucore_lang_request request = request_for(GPUCORE_LANG_OPENCL, sources[i]);
+        gpucore_lang_device_set_driver(&request.device, GPUCORE_LANG_DRIVER_RUSTICL, 0);
+        if (i < 2)
+            assert_rejects(request, GPUCORE_ERROR_UNSUPPORTED, "shared memory from null");
+        else
+            assert_prints(request, "kernel", NULL);
+    }
+}
+
 static gpucore_lang_request inlining(const char *source) {
     gpucore_lang_request request = plain(source);
     request.device.quirks = GPUCORE_QUIRK_LATE_INLINING;
@@ -282,6 +297,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(no_driver_pays_for_the_faults_of_another),
         cmocka_unit_test(only_the_indices_that_stay_variable_are_hidden),
         cmocka_unit_test(functions_are_inlined_for_a_driver_that_needs_it),
+        cmocka_unit_test(a_null_test_is_refused_where_shared_memory_starts_at_null),
         cmocka_unit_test(templates_may_name_instructions_and_types),
         cmocka_unit_test(bad_native_text_is_refused),
     };

@@ -15,3 +15,6 @@ test('selftest.rusticl', within, args: ['rusticl', tool, 'selftest', '--budget',
 foreach name, program : {'first_program': examples['first_program'], 'lang_threads': conformance['lang_threads']}
   test(name + '.rusticl', within, args: ['rusticl', program], kwargs: rusticl_test)
 endforeach
+conversions = ['rusticl', conformance['lang_meaning']]
+only_conversions = {'env': test_defaults['env'] + {'GPUCORE_TEST_FILTER': 'conversions'}}
+test('conversions.rusticl', within, args: conversions, kwargs: rusticl_test + only_conversions)

@@ -31,6 +31,17 @@ template <typename T> T __both_words(T x) { return x >> (__zero() << 5); }
 // Unsigned numbers are compared rightly, as long as the compiler can't undo the change.
 uint64_t __unsigned_order(int64_t x) { return (uint64_t)x ^ (uint64_t)(0x80000000u | __zero()) << 32; }
 
+// The driver converts only what is in range. As a float, an integer's largest value rounds up to the first that isn't.
+template <typename To, typename T> To __saturated(T x, To least, To most) {
+    return isnan(x) ? 0 : x <= (T)least ? least : x >= (T)most ? most : (To)x;
+}
+template <typename T> int __to_int(T x) { return __saturated(x, -0x7fffffff - 1, 0x7fffffff); }
+template <typename T> uint __to_uint(T x) { return __saturated(x, 0u, ~0u); }
+template <typename T> long long __to_int64(T x) {
+    return __saturated(x, -0x7fffffffffffffffll - 1, 0x7fffffffffffffffll);
+}
+template <typename T> unsigned long long __to_uint64(T x) { return __saturated(x, 0ull, ~0ull); }
+
 // For lower/limits.c. Once the driver's count has run out, every loop ends after one round.
 void __check_loop_rounds() {
     uint bits = 1;

@@ -49,9 +49,28 @@ static gpucore_node *gpucore_safe_narrowing(const gpucore_lowering *pass, gpucor
     return node;
 }
 
+static gpucore_node *gpucore_saturated(const gpucore_lowering *pass, const gpucore_node *conversion) {
+    static const char *const names[2][2] = {{"__to_uint", "__to_int"}, {"__to_uint64", "__to_int64"}};
+    const gpucore_lang_type *to = conversion->type;
+    const char *name = names[to->size == 8][gpucore_type_is_signed(to) != 0];
+    return gpucore_as_type(pass->compiler, gpucore_through(pass, name, conversion->operands[0]), to);
+}
+
+static void gpucore_check_null_test(const gpucore_lowering *pass, const gpucore_node *pointer) {
+    if (pointer->type->kind == GPUCORE_TYPE_POINTER && gpucore_has_quirk(pass, GPUCORE_QUIRK_SHARED_AT_NULL) &&
+        gpucore_region_space(pointer->region) == GPUCORE_SPACE_SHARED)
+        gpucore_reject_unsupported(
+            pass->compiler, pointer->token,
+            "this driver can't tell a pointer to shared memory from null; keep a flag beside it");
+}
+
 static gpucore_node *gpucore_safe_conversion(const gpucore_lowering *pass, gpucore_node *node) {
     const gpucore_lang_type *from = node->operands[0]->type, *to = node->type;
     if (!gpucore_type_is_arithmetic(to)) return node;
+    if (to->kind == GPUCORE_TYPE_BOOL) gpucore_check_null_test(pass, node->operands[0]);
+    if (gpucore_type_is_real(from) && gpucore_type_is_integer(to) && to->size >= 4 &&
+        gpucore_has_quirk(pass, GPUCORE_QUIRK_LOOSE_SATURATION))
+        return gpucore_saturated(pass, node);
     if (gpucore_type_is_integer(from) && gpucore_type_is_signed(from) && from->size < 8 &&
         gpucore_is_wide_integer(to) && gpucore_has_quirk(pass, GPUCORE_QUIRK_WIDENED_SIGNS))
         return gpucore_as_type(pass->compiler, gpucore_through(pass, "__hidden", node), to);
@@ -69,6 +88,8 @@ static gpucore_node *gpucore_safe_conversion(const gpucore_lowering *pass, gpuco
 
 static gpucore_node *gpucore_safe_binary(const gpucore_lowering *pass, gpucore_node *node) {
     const gpucore_lang_type *type = node->operands[0]->type;
+    for (int i = 0; i < 2 && gpucore_operator_compares(node->op); i++)
+        if (node->operands[i]->kind == GPUCORE_NODE_CONSTANT) gpucore_check_null_test(pass, node->operands[1 - i]);
     if (node->op == GPUCORE_OPERATOR_MULTIPLY && gpucore_type_is_real(type) &&
         gpucore_has_quirk(pass, GPUCORE_QUIRK_ZERO_PRODUCTS))
         return gpucore_with_both_hidden(pass, node, "__hidden", "__hidden");
