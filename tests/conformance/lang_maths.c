@@ -140,7 +140,10 @@ static const precision in_float = {sizeof(float), FLT_MANT_DIG, 120, FLT_MIN},
 
 static double arguments[COUNT][2], results[MAX_FUNCTIONS][COUNT];
 
-static double rounded_to(const precision *type, wide x) { return type == &in_float ? (float)x : (double)x; }
+static double rounded_to(const precision *type, wide x) {
+    volatile float narrow = (float)x; /* gcc 12's vectoriser drops a rounding to float and back */
+    return type == &in_float ? narrow : (double)x;
+}
 
 static uint32_t next_random(uint64_t *state) {
     *state = *state * 6364136223846793005U + 1442695040888963407U;

@@ -86,7 +86,10 @@ static void compile_kernel(const char *path) {
     gpucore_text source = {0};
     gpucore_device *device;
     gpucore_kernel *kernel;
-    if (!gpucore_file_read(path, &source) || gpucore_device_open(NULL, &device)) exit(EXIT_FAILURE);
+    if (!gpucore_file_read(path, &source) || gpucore_device_open(NULL, &device)) {
+        puts(gpucore_last_error());
+        exit(EXIT_FAILURE);
+    }
     const gpucore_kernel_options glsl = {.language = GPUCORE_LANGUAGE_GLSL, .signature = ""};
     int is_glsl = strstr(path, ".comp") != NULL;
     gpucore_status status =

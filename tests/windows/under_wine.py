@@ -16,7 +16,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 CONSUMER = ROOT / "tests/install/consumer"
-FOLDER = tempfile.TemporaryDirectory(prefix="gpucore-wine-")
+FOLDER = tempfile.TemporaryDirectory(prefix="gpucore-wine-", ignore_cleanup_errors=True)
 PREFIX = Path(FOLDER.name) / "prefix"
 PRODUCT = "58 64 139 154 -> 830"
 
@@ -32,7 +32,7 @@ def build(options: str, *sources: Path, text: str = "") -> None:
     subprocess.run([*command, "-Wl,--stack,1048576", *objects, *words], input=text, text=True, check=True)
 
 
-def wine(line: str, **variables: str) -> str:
+def run_once(line: str, variables: dict[str, str]) -> tuple[int, str]:
     # Not a pipe, which Wine's services would hold open.
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         command = ["wine", *shlex.split(line)]
@@ -40,9 +40,18 @@ def wine(line: str, **variables: str) -> str:
             command, stdout=output, stderr=output, env=os.environ | variables, timeout=200
         ).returncode
         output.seek(0)
-        if status:
-            raise AssertionError(f"{line} exited with {status}:\n{output.read()}")
-        return output.read()
+        return status, output.read()
+
+
+def wine(line: str, **variables: str) -> str:
+    # On a busy machine, Wine now and then fails to start a process. A program that fails by itself says why.
+    for _ in range(3):
+        status, output = run_once(line, variables)
+        if status != 1 or (output.strip() and "could not be started" not in output):
+            break
+    if status:
+        raise AssertionError(f"{line} exited with {status}:\n{output}")
+    return output
 
 
 def twice_at_once(line: str, **variables: str) -> list[str]:
