@@ -1200,7 +1200,7 @@ GPUCORE_API void gpucore_queue_stop_tuning(gpucore_queue *queue);
 /* For -Wmisleading-indentation, gcc's C compiler indexes this file's lines only as far as it has read when it meets the
  * first `if`. It then looks for each later line from there, which takes seconds. So the first claims to be at the end. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus)
-#line 67668
+#line 67669
 static inline int gpucore_first_if(int holds) {
     if (holds) return 1;
     return 0;
@@ -52252,6 +52252,9 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_attention_check_engine(gpuc
     gpucore_config proved = tiling->config;
     int is_sound = 0;
     *reason = gpucore_attention_refuses_engine(traits, type, proved.engine);
+    if (!*reason && gpucore_engine_has_matrix_units(proved.engine) &&
+        gpucore_device_describe(gpucore_queue_device(queue))->kind == GPUCORE_DEVICE_CPU)
+        *reason = "a CPU's driver emulates its matrices, and would take many minutes to compile attention on them";
     if (*reason) return GPUCORE_OK;
     proved.tma &= proved.engine == GPUCORE_ENGINE_WGMMA;
     proved.cluster = 1;
@@ -52276,10 +52279,8 @@ GPUCORE_LOCAL GPUCORE_LONG int gpucore_attention_splits(gpucore_hardware hardwar
                                1);
 }
 
-/* A CPU's driver emulates matrix units, and would take minutes to compile their larger tiles. */
 GPUCORE_LOCAL int gpucore_attention_suits(const gpucore_attention_candidate *candidate, const gpucore_attention_call *call,
-                                   const gpucore_device_info *info, int64_t rows) {
-    if (info->kind == GPUCORE_DEVICE_CPU && gpucore_engine_has_matrix_units(candidate->engine)) rows = 0;
+                                   int64_t rows) {
     return gpucore_larger(call->width, call->value_width) <= candidate->widest && rows >= candidate->least_rows &&
            (candidate->most_keys == 0 || call->keys <= candidate->most_keys);
 }
@@ -52342,7 +52343,7 @@ GPUCORE_INTERNAL GPUCORE_LONG gpucore_status gpucore_attention_choose(gpucore_qu
             const gpucore_attention_candidate *candidate = gpucore_attention_candidate_at(hardware, i);
             if (!candidate || (request.engine != GPUCORE_UNSET && request.engine != candidate->engine)) continue;
             if (request.engine == GPUCORE_UNSET && candidate->engine == GPUCORE_ENGINE_COOPMAT2) continue; /* slower */
-            if (!gpucore_attention_suits(candidate, call, hardware.info, pass == 0 ? rows : INT64_MAX)) continue;
+            if (!gpucore_attention_suits(candidate, call, pass == 0 ? rows : INT64_MAX)) continue;
             tiling->config = gpucore_attention_config_of(candidate, call, &request);
             GPUCORE_TRY(gpucore_attention_check_engine(queue, call->q.type, tiling, &reason));
             if (!reason) reason = gpucore_attention_try(hardware, call, &request, scratch_limit, tiling);

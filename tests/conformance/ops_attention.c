@@ -143,7 +143,7 @@ static void scores_may_be_far_from_zero(void **state) {
 static void every_option_on_every_engine(void **state) {
     (void)state;
     for (const char *const *engine = engines_for(GPUCORE_F16); *engine; engine++) {
-        if (strcmp(*engine, "stream") == 0) continue;
+        if (strcmp(*engine, "stream") == 0 || (is_on_cpu() && strcmp(*engine, "fma") != 0)) continue;
         attention_case plain = prompt(), test = with_every_option(prompt(), SHAPE(2, 1, 150, 150));
         test.query_lengths = LENGTHS(150, 77);
         test.key_lengths = LENGTHS(149, 140);

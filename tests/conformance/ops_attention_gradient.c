@@ -158,7 +158,7 @@ static void empty_sums_are_zero(void **state) {
 static void every_option_on_every_engine(void **state) {
     (void)state;
     for (const char *const *engine = engines_for(GPUCORE_F16); *engine; engine++) {
-        if (strcmp(*engine, "stream") == 0) continue;
+        if (strcmp(*engine, "stream") == 0 || (is_on_cpu() && strcmp(*engine, "fma") != 0)) continue;
         attention_case plain = usual(), test = with_every_option(usual(), SHAPE(2, 1, 150, 150));
         test.width = 48;
         test.value_width = 24;

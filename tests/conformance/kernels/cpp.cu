@@ -226,7 +226,7 @@ int launch_from_the_host() {
 
 struct Ledger {
     char tag;
-    short entries[2][300];
+    long long entries[2][65];
     int total;
 };
 __device__ Ledger posted(Ledger ledger, int at, int amount) {
@@ -239,9 +239,9 @@ __device__ Ledger posted(Ledger ledger, int at, int amount) {
 TEST(large_structs_are_values) {
     Ledger *stored = (Ledger *)scratch, first = stored[zero], second = {'s'};
     first.tag = 'f';
-    stored[1] = posted(posted(first, 299, 5), zero, -2);
-    EXPECT(first.total == 0 && first.entries[1][299] == 0);
-    EXPECT(stored[1].tag == 'f' && stored[1].total == 3 && stored[1].entries[1][299] == 5);
+    stored[1] = posted(posted(first, 64, 5), zero, -2);
+    EXPECT(first.total == 0 && first.entries[1][64] == 0);
+    EXPECT(stored[1].tag == 'f' && stored[1].total == 3 && stored[1].entries[1][64] == 5);
     EXPECT(posted(zero ? first : second, 7, 9).entries[1][7 + zero] == 9 && second.entries[1][7] == 0);
     first = second = stored[1];
     EXPECT(first.entries[1][zero] == -2 && second.tag == 'f');
