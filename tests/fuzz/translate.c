@@ -11,7 +11,7 @@
 #define GPUCORE_ARENA_BLOCK_BYTES 0 /* a block for each allocation, so that AddressSanitizer sees overruns */
 #include "gpucore.h"
 
-enum { ALL_CAPABILITIES = 0xff, MAX_HEADERS = 128 };
+enum { ALL_CAPABILITIES = 0xff, MAX_HEADERS = 512 };
 
 static const gpucore_lang_device devices[] = {
     {.target = GPUCORE_LANG_CUDA, .capabilities = ALL_CAPABILITIES},
