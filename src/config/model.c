@@ -91,9 +91,9 @@ static double gpucore_compute_cycles(const gpucore_model *model, const gpucore_r
     int64_t tiles = gpucore_divide_up(gpucore_config_tiles(model->problem, config), model->units);
     const gpucore_device_traits *traits = model->hardware.traits;
     /* Only the matrix engines' costs were fitted to a whole unit's shared memory. */
-    size_t unit_bytes = model->engine->has_matrix_units ? traits->unit_shared_bytes : 0;
-    int64_t resident = gpucore_smaller(
-        config->blocks, gpucore_larger((int64_t)traits->shared_bytes, (int64_t)unit_bytes) / resources->shared_bytes);
+    int has_more = model->engine->has_matrix_units && traits->unit_shared_bytes > traits->shared_bytes;
+    int64_t unit_bytes = (int64_t)(has_more ? traits->unit_shared_bytes : traits->shared_bytes);
+    int64_t resident = gpucore_larger(gpucore_smaller(config->blocks, unit_bytes / resources->shared_bytes), 1);
     int64_t full_waves = tiles / resident, rest = tiles % resident;
     double steps = (double)gpucore_config_k_per_split(model->problem, config) / config->k;
     double in_flight = model->engine->ignores_stages || config->stages == 1 ? 1 : config->stages - 1;
