@@ -11,15 +11,14 @@ from binding import (
     ConvOptions,
     Device,
     Epilogue,
-    GpucoreError,
     NormOptions,
     PoolOptions,
     RopeOptions,
     SoftmaxOptions,
 )
+from harness import open_or_skip, run_tests
 from torch.nn import functional
 
-NO_DEVICE = 77
 SUM, MEAN, PRODUCT, MIN, MAX, ARGMIN, ARGMAX, L1, L2, SUM_SQUARES, LOG_SUM_EXP = range(1, 12)
 GELU = 2
 HALVES = torch.float16, torch.bfloat16
@@ -214,12 +213,5 @@ class Agreement(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    try:
-        Agreement.device = Device(sys.argv[1])
-    except GpucoreError as error:
-        print(f"skipped: {error}")
-        sys.exit(NO_DEVICE)
-    print(f"PyTorch {torch.__version__} against {Agreement.device.name}")
-    outcome = unittest.main(argv=sys.argv[:1], exit=False).result
-    Agreement.device.close()
-    sys.exit(not outcome.wasSuccessful())
+    Agreement.device = open_or_skip(sys.argv[1])
+    run_tests(Agreement.device)

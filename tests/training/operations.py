@@ -14,8 +14,8 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "pytorch"))
 
 import binding
 from binding import Device, GpucoreError, NormOptions, PoolOptions, SoftmaxOptions, Tensor
+from harness import open_or_skip, run_tests
 
-NO_DEVICE = 77
 SUM, MEAN, MIN, MAX = 1, 2, 4, 5
 RELU, GELU = 1, 2
 REDUCTIONS = {"mean": 0, "sum": 1, "none": 2}
@@ -388,13 +388,6 @@ class Huge(Case):
 
 
 if __name__ == "__main__":
-    try:
-        Case.device = Device(sys.argv[1])
-    except GpucoreError as error:
-        print(f"skipped: {error}")
-        sys.exit(NO_DEVICE)
+    Case.device = open_or_skip(sys.argv[1])
     Case.is_cpu = Case.device.name.startswith(("pthread", "cpu", "llvmpipe"))
-    print(f"PyTorch {torch.__version__} against {Case.device.name}")
-    outcome = unittest.main(argv=[sys.argv[0], *sys.argv[2:]], exit=False).result
-    Case.device.close()
-    sys.exit(not outcome.wasSuccessful())
+    run_tests(Case.device)
